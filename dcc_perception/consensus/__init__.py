@@ -1,0 +1,1 @@
+"""DeCompositional Consensus: one segmentation hypothesis per class, each scored by its parts."""

@@ -1,0 +1,92 @@
+"""Carries a hypothesis from the samples back to every input point, and measures its parts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from dcc_perception.arrays import Floats, Ints
+from dcc_perception.boxes import Box, fit_box
+from dcc_perception.inference import Verdict
+from dcc_perception.observation import Observation
+from dcc_perception.pieces import nearest_samples, split_into_pieces
+from dcc_perception.preprocessing import lengths, valid_rows
+from dcc_perception.prior import UNKNOWN, ObjectClass, PartPrior
+from dcc_perception.result import DROPPED, Part, Recognition
+
+_SURELY_SINGLE = 0.8
+
+
+@dataclass(frozen=True)
+class Labelling:
+    part_ids: Ints
+    parts: tuple[Part, ...]
+    missing_parts: tuple[str, ...]
+    box: Box
+
+
+def label_points(
+    observation: Observation,
+    verdict: Verdict,
+    described: ObjectClass | None,
+    prior: PartPrior,
+    part_names: tuple[str, ...],
+) -> Labelling:
+    """Labels the object with the parts of a class, or with any part when `described` is None."""
+    sample = observation.sample
+    assert sample is not None
+    names = described.all_parts if described else part_names[1:]
+    allowed = [part_names.index(name) for name in names]
+    single = [row for row in allowed if _is_single(verdict, row, part_names[row], described)]
+    tree = KDTree(sample.points)
+    pieces = split_into_pieces(sample, tree, verdict.part_probabilities, allowed, single)
+
+    offsets = observation.points - sample.centre
+    near = lengths(offsets) <= sample.reach
+    piece_of = np.full(len(offsets), DROPPED)
+    piece_of[near] = pieces.of_sample[nearest_samples(offsets[near], tree)]
+    part_ids = np.full(observation.rows, DROPPED, dtype=np.int32)
+    part_ids[observation.valid] = np.append(pieces.parts, DROPPED)[piece_of]
+
+    tags = prior.affordances | (described.affordances if described else {})
+    parts = []
+    for piece, (row, score) in enumerate(zip(pieces.parts, pieces.scores.tolist(), strict=True)):
+        points = offsets[piece_of == piece] + sample.centre
+        if len(points):
+            name, centroid = part_names[row], tuple(points.mean(axis=0).tolist())
+            parts.append(Part(name, len(points), score, tags.get(name, ()), centroid, fit_box(points)))
+    found = {part.name for part in parts}
+    return Labelling(
+        part_ids,
+        tuple(sorted(parts, key=lambda part: -part.points)),
+        tuple(name for name in (described.parts if described else ()) if name not in found),
+        fit_box(offsets[piece_of != DROPPED] + sample.centre, observation.up),
+    )
+
+
+def _is_single(verdict: Verdict, row: int, name: str, described: ObjectClass | None) -> bool:
+    if described and name in described.counts:
+        return described.counts[name][1] == 1
+    counts = verdict.count_probabilities[row]
+    return bool(counts[1] > _SURELY_SINGLE * counts[1:].sum())
+
+
+def unjudged(observation: Observation, part_names: tuple[str, ...]) -> Recognition:
+    """The answer for points that cannot be an object."""
+    return Recognition(
+        label=UNKNOWN,
+        confidence=0.0,
+        scores={},
+        part_ids=np.full(observation.rows, DROPPED, dtype=np.int32),
+        part_names=part_names,
+        points=len(observation.points),
+        upright=observation.up is not None,
+        warning=observation.warning,
+    )
+
+
+def whole_scene(points: Floats, up: Floats | None, part_names: tuple[str, ...]) -> Recognition:
+    """The answer for a camera's whole picture."""
+    warning = "this is a whole scene, not one object; launch with segment:=true, or replay with --segment"
+    valid = np.flatnonzero(valid_rows(points))
+    return unjudged(Observation(len(points), valid, points[valid], up, warning=warning), part_names)

@@ -1,0 +1,1 @@
+"""Every architecture that a weights file may name."""

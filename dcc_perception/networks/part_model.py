@@ -1,0 +1,66 @@
+"""A backbone with the heads that the consensus needs. It knows parts, and no class."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from dcc_perception.networks.moment_transformer import MomentTransformer, mlp
+
+BACKBONES = {"moment_transformer": MomentTransformer}
+BACKGROUND = 0
+MAX_COUNT = 4
+TERMS = (
+    *("explained", "consensus", "visible", "expected", "optional", "foreign"),
+    *("counts", "relations", "proportions", "pose", "size"),
+)
+
+
+@dataclass(frozen=True)
+class Architecture:
+    part_names: tuple[str, ...]  # background first
+    backbone: str = "moment_transformer"
+    points: int = 512
+    consensus_points: int = 128
+    widths: dict[str, int] = field(
+        default_factory=lambda: {"patches": 64, "point_width": 64, "width": 128, "depth": 4}
+    )
+
+
+class Evidence(NamedTuple):
+    """What the network says of a batch of objects, before any class is considered."""
+
+    features: Tensor  # [batch, points, channels]
+    part_logits: Tensor  # [batch, points, parts]
+    count_logits: Tensor  # [batch, parts, 0..MAX_COUNT]: pieces, hidden ones included
+    log_extents: Tensor  # [batch, 3]: the whole object's long, short and vertical sides
+    extent_error: Tensor  # [batch, 3]: the expected error of `log_extents`
+
+
+class PartModel(nn.Module):
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__()
+        self.architecture = architecture
+        parts, widths = len(architecture.part_names), architecture.widths
+        self.backbone = BACKBONES[architecture.backbone](**widths)
+        self.part_head = nn.Linear(widths["point_width"], parts)
+        self.count_head = nn.Linear(widths["width"], parts * (MAX_COUNT + 1))
+        self.extent_head = mlp(widths["width"], widths["width"], 6)
+        self.scorer = mlp(widths["point_width"], 96, parts)
+        # Row 0 serves shapes with no size, and row 1 scans in metres.
+        self.term_weights = nn.Parameter(torch.full((2, len(TERMS)), 0.5))
+        self.unknown_score = nn.Parameter(torch.full((2,), -5.0))
+        with torch.no_grad():
+            self.count_head.bias.view(parts, -1)[:, 0] = 4
+
+    def forward(self, points: Tensor, context: Tensor) -> Evidence:
+        features, summary = self.backbone(points, context)
+        log_extents, error = self.extent_head(summary).float().chunk(2, -1)
+        return Evidence(
+            features,
+            self.part_head(features).float(),
+            self.count_head(summary).float().unflatten(-1, (-1, MAX_COUNT + 1)),
+            log_extents + 0.7,
+            nn.functional.softplus(error - 1) + 0.02,
+        )

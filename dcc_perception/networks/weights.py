@@ -1,0 +1,53 @@
+"""The weights file: safetensors, with its format, architecture and part names as metadata."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+
+from dcc_perception.errors import DccError
+from dcc_perception.networks.part_model import Architecture, PartModel
+
+FORMAT = "1"
+MAX_POINTS_SAMPLED = 16_384
+MAX_DEPTH = 64
+
+
+def save_model(model: PartModel, path: Path, provenance: dict[str, object]) -> None:
+    metadata = {
+        "format": FORMAT,
+        "architecture": json.dumps(asdict(model.architecture)),
+        "provenance": json.dumps(provenance),
+    }
+    draft = path.with_suffix(".partial")
+    draft.write_bytes(save(model.state_dict(), metadata))
+    draft.replace(path)
+
+
+def load_model(path: Path) -> PartModel:
+    try:
+        with safe_open(path, "pt") as file:
+            metadata = file.metadata() or {}
+            tensors = {name: file.get_tensor(name).float() for name in file.keys()}  # noqa: SIM118
+    except (OSError, SafetensorError) as error:
+        raise DccError(f"{path}: not a whole safetensors file ({error})") from error
+    if "architecture" not in metadata:
+        raise DccError(f"{path}: not a dcc_perception model; train one with training.train")
+    if metadata.get("format") != FORMAT:
+        raise DccError(f"{path}: weights format {metadata.get('format')} needs a newer release")
+    try:
+        fields = json.loads(metadata["architecture"])
+        architecture = Architecture(**fields | {"part_names": tuple(fields["part_names"])})
+        if architecture.points > MAX_POINTS_SAMPLED or architecture.widths["depth"] > MAX_DEPTH:
+            raise ValueError(f"over {MAX_POINTS_SAMPLED} points or {MAX_DEPTH} layers")
+        model = PartModel(architecture)
+        model.load_state_dict(tensors)
+    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+        reason = " ".join(str(error).split())[:200]
+        raise DccError(f"{path}: the weights do not fit their architecture ({reason})") from error
+    if not all(torch.isfinite(tensor).all() for tensor in tensors.values()):
+        raise DccError(f"{path}: some weights are not finite; train the model again")
+    return model.eval().requires_grad_(False)

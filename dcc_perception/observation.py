@@ -1,0 +1,86 @@
+"""One object's input, checked, sampled and posed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dcc_perception.arrays import Floats, Ints
+from dcc_perception.errors import DccError
+from dcc_perception.preprocessing import (
+    MAX_POINTS,
+    MIN_POINTS,
+    Sample,
+    View,
+    canonical_view,
+    sample_object,
+    valid_rows,
+)
+
+# No object is this large or small (as root-mean-square radius), so the unit must be wrong.
+_PLAUSIBLE_METRES = (0.001, 3.0)
+
+
+@dataclass(frozen=True)
+class Observation:
+    rows: int  # in the input
+    valid: Ints
+    points: Floats  # the valid ones
+    up: Floats | None
+    sample: Sample | None = None
+    view: View | None = None
+    warning: str | None = None  # why there is no view
+
+
+def observe(
+    cloud: ArrayLike, up: Floats | None, viewpoint: Floats | None, *, metric: bool, samples: int
+) -> Observation:
+    everything = as_points(cloud)
+    valid = np.flatnonzero(valid_rows(everything))
+    points = everything if len(valid) == len(everything) else everything[valid]
+
+    def unjudged(warning: str) -> Observation:
+        return Observation(len(everything), valid, points, up, warning=warning)
+
+    if len(points) < MIN_POINTS:
+        return unjudged(f"too few valid points to judge; an object needs {MIN_POINTS}")
+    sample = sample_object(points, samples)
+    if sample is None:
+        return unjudged("the points lie in one spot, or too far out to measure")
+    view = canonical_view(sample, up, viewpoint)
+    if metric and not _PLAUSIBLE_METRES[0] < view.scale < _PLAUSIBLE_METRES[1]:
+        return unjudged(
+            f"an object {np.ptp(sample.points, axis=0).max():.3g} m across is implausible; "
+            "if the points are not in metres, set `scale` (0.001 for millimetres)"
+        )
+    return Observation(len(everything), valid, points, up, sample, view)
+
+
+def as_points(cloud: ArrayLike) -> Floats:
+    try:
+        points = np.asarray(cloud)
+        if points.dtype not in (np.float32, np.float64):
+            points = points.astype(np.float64, casting="same_kind")
+    except (TypeError, ValueError) as error:
+        raise DccError("points must be an [N, 3] array of numbers") from error
+    if points.size == 0:
+        return points.reshape(0, 3)
+    if points.ndim != 2 or points.shape[1] != 3:
+        raise DccError(f"points must be [N, 3], not {list(points.shape)}; pass x, y and z only")
+    if len(points) > MAX_POINTS:
+        raise DccError(f"{len(points):,} points; the limit is {MAX_POINTS:,}, so subsample them")
+    return points
+
+
+def as_vector(value: ArrayLike | None, name: str) -> Floats | None:
+    if value is None:
+        return None
+    try:
+        vector = np.asarray(value, dtype=np.float64).reshape(3)
+    except (TypeError, ValueError) as error:
+        raise DccError(f"{name} must be three numbers, x, y and z") from error
+    if np.isnan(vector).all():
+        return None
+    if not (np.abs(vector) < 1e12).all() or (name == "up" and np.abs(vector).max() < 1e-5):
+        raise DccError(f"{name} cannot be {vector.tolist()}; leave it out when it is not known")
+    return vector

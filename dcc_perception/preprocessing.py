@@ -1,0 +1,116 @@
+"""From an object's raw points to the few, evenly spread and posed, that the network sees."""
+
+from dataclasses import dataclass
+
+import fpsample
+import numpy as np
+
+from dcc_perception.arrays import Floats, Ints, Mask
+
+MIN_POINTS = 32
+MAX_POINTS = 20_000_000
+CONTEXT_SIZE = 4
+_CANDIDATES = 2048
+_CORE_SHARE = 0.85
+# A handle that the camera left detached lies well within twice the body's reach.
+_BLOB_GAP = 2.0
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Farthest-point samples in order, so that every prefix covers the object too."""
+
+    rows: Ints  # into the input
+    points: Floats  # [samples, 3], metres from `centre`
+    centre: Floats
+    covariance: Floats  # of the dense core, which mask bleed barely moves
+    reach: float  # anything farther from `centre` is another object
+
+
+@dataclass(frozen=True)
+class View:
+    """A sample in the network's frame: unit spread, z up when gravity is known."""
+
+    points: Floats
+    context: Floats  # gravity known; viewpoint known; the viewpoint's x and z
+    scale: float  # metres to one unit
+
+
+def valid_rows(points: Floats) -> Mask:
+    """Depth cameras mark a missing reading as NaN, as infinity or as the origin."""
+    x, y, z = points.T
+    return np.isfinite(x) & np.isfinite(y) & np.isfinite(z) & ((x != 0) | (y != 0) | (z != 0))
+
+
+def sample_object(points: Floats, count: int) -> Sample | None:
+    """`count` samples of the valid `points`, less distant blobs; None if they have no shape."""
+    rows: Ints = np.arange(len(points))
+    if len(rows) > _CANDIDATES:
+        rows = np.random.default_rng(0).choice(len(rows), _CANDIDATES, replace=False)
+    candidates = points[rows].astype(np.float64).clip(-1e15, 1e15)
+    centre = candidates.mean(axis=0)
+    for _ in range(3):
+        distance = lengths(candidates - centre)
+        last = int(len(rows) * _CORE_SHARE)
+        core = candidates[distance <= np.partition(distance, last)[last]]
+        centre = core.mean(axis=0)
+    covariance = (core - centre).T @ (core - centre) / len(core)
+    if not 1e-14 < np.trace(covariance) < 1e20:
+        return None
+
+    distance = lengths(candidates - centre)
+    reach = _reach(distance)
+    rows, offsets = rows[distance <= reach], (candidates - centre)[distance <= reach]
+    spread = fpsample.bucket_fps_kdline_sampling(offsets, min(count, len(rows)), h=4, start_idx=0)
+    chosen = np.resize(spread.astype(np.intp), count)
+    return Sample(rows[chosen], offsets[chosen], centre, covariance, reach)
+
+
+def lengths(vectors: Floats) -> Floats:
+    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+
+
+def _reach(distance: Floats) -> float:
+    outer = np.sort(distance)[len(distance) * 6 // 10 :]
+    gaps = np.flatnonzero(outer[1:] > _BLOB_GAP * outer[:-1])
+    return float(outer[gaps[0] if len(gaps) else -1] * _BLOB_GAP)
+
+
+def canonical_view(sample: Sample, up: Floats | None, viewpoint: Floats | None) -> View:
+    """Poses a sample by whatever is known, so that the input's frame does not matter."""
+    sight = None if viewpoint is None else _unit(viewpoint - sample.centre)
+    z = _unit(up) if up is not None else sight
+    if z is None:
+        z = _signed(np.linalg.eigh(sample.covariance)[1][:, 0], sample.points)
+    x = None if sight is None else _unit(sight - z * (sight @ z))
+    if x is None:
+        x = _signed(_narrowest_across(z, sample.covariance), sample.points)
+    # y may make the frame left-handed: a mirrored object has the same class and parts.
+    y = _signed(_cross(z, x), sample.points)
+    scale = float(np.sqrt(np.trace(sample.covariance)))
+    seen_from = (0, 0, 0) if sight is None else (1, sight @ x, sight @ z)
+    return View(
+        (sample.points @ np.array([x, y, z]).T / scale).astype(np.float32),
+        np.array([up is not None, *seen_from], dtype=np.float32),
+        scale,
+    )
+
+
+def _unit(vector: Floats) -> Floats | None:
+    length = np.sqrt(vector @ vector)
+    return vector / length if length > 1e-6 else None
+
+
+def _cross(a: Floats, b: Floats) -> Floats:
+    return a[[1, 2, 0]] * b[[2, 0, 1]] - a[[2, 0, 1]] * b[[1, 2, 0]]
+
+
+def _narrowest_across(axis: Floats, covariance: Floats) -> Floats:
+    along = np.outer(axis, axis)
+    across = np.eye(3) - along
+    return np.linalg.eigh(across @ covariance @ across + along * (np.trace(covariance) + 1))[1][:, 0]
+
+
+def _signed(axis: Floats, points: Floats) -> Floats:
+    along = points @ axis
+    return axis if (along * np.abs(along)).sum() >= 0 else -axis

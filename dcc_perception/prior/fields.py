@@ -1,0 +1,103 @@
+"""YAML nodes that know where they stand, so that every error names its place.
+
+Values are read from their text: a part called `on` never becomes True.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from dcc_perception.errors import DccError, suggestion
+
+_NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?"
+
+
+def identifier(text: str) -> str:
+    """`Optional Parts` and `optional-parts` both mean `optional_parts`."""
+    return re.sub(r"[\s-]+", "_", text.strip().lower())
+
+
+@dataclass(frozen=True)
+class Field:
+    node: yaml.Node
+    file: str
+    trail: str = ""
+
+    @classmethod
+    def from_file(cls, path: Path, max_bytes: int) -> Field:
+        try:
+            with path.open("rb") as file:
+                content = file.read(max_bytes + 1)
+            if len(content) > max_bytes:
+                raise DccError(f"{path}: larger than the limit of {max_bytes:,} bytes")
+            node = yaml.compose(content, yaml.SafeLoader)
+        except OSError as error:
+            raise DccError(f"{path}: {error.strerror}") from error
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            cure = "indent with spaces, close every bracket, and start a title with #"
+            raise DccError(f"{path}:{line}: not YAML ({error.problem}); {cure}") from error
+        except (yaml.YAMLError, RecursionError) as error:
+            raise DccError(f"{path}: not YAML text; save it as UTF-8") from error
+        if node is None:
+            raise DccError(f"{path}: the file is empty")
+        return cls(node, str(path))
+
+    def error(self, problem: str) -> DccError:
+        return DccError(f"{self.file}:{self.node.start_mark.line + 1}: {self.trail}{problem}")
+
+    @property
+    def is_empty(self) -> bool:
+        return self.node.tag.endswith(":null")
+
+    def entries(self, label: str = "") -> dict[str, Field]:
+        """A mapping's values by key as written. A key given twice is an error."""
+        if self.is_empty:
+            return {}
+        if not isinstance(self.node, yaml.MappingNode):
+            raise self.error("expected `key: value` entries, with a space after each colon")
+        lines: dict[str, int] = {}
+        found: dict[str, Field] = {}
+        for key_node, value in self.node.value:
+            key = Field(key_node, self.file, self.trail)
+            name = key.text()
+            if identifier(name) in lines:
+                first = lines[identifier(name)]
+                raise key.error(f"{label}{name!r} is listed twice (first on line {first}); keep one")
+            lines[identifier(name)] = key_node.start_mark.line + 1
+            place = f"{label}{name!r}" if label else name
+            found[name] = Field(value, self.file, f"{self.trail}{place}: ")
+        return found
+
+    def keyed(self, keys: Collection[str], noun: str = "key") -> dict[str, Field]:
+        """A mapping whose keys come from a fixed list. Keys left blank count as left out."""
+        found = {identifier(name): field for name, field in self.entries().items()}
+        for name, field in found.items():
+            if name not in keys:
+                place = Field(field.node, self.file, self.trail)
+                raise place.error(f"unknown {noun} {name!r}; {suggestion(name, keys)}")
+        return {name: field for name, field in found.items() if not field.is_empty}
+
+    def text(self) -> str:
+        if not isinstance(self.node, yaml.ScalarNode):
+            raise self.error("expected a single value, not a list or a mapping")
+        return str(self.node.value).strip()
+
+    def items(self) -> list[str]:
+        """A YAML list, or one line split at commas or semicolons."""
+        nodes = self.node.value if isinstance(self.node, yaml.SequenceNode) else [self.node]
+        texts = [Field(node, self.file, self.trail).text() for node in nodes]
+        return [item.strip() for text in texts for item in re.split("[,;]", text) if item.strip()]
+
+    def numbers(self) -> list[float]:
+        """`[1, 2]`, `1 - 2`, `1..2`, `1 to 2` or `1`."""
+        text = " ".join(self.items()).lower().replace("..", " ")
+        if not re.fullmatch(rf"{_NUMBER}(?:(?:\s*(?:-|–|to)\s*|\s+){_NUMBER})?", text):
+            cure = "write one or two positive numbers, with a decimal point and no unit"
+            raise self.error(f"cannot read {text[:60]!r}; {cure}, such as [0.07, 0.15]")
+        return [float(number) for number in re.findall(_NUMBER, text)]

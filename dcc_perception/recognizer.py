@@ -1,0 +1,181 @@
+"""Points in, a Recognition out: the whole pipeline."""
+
+from collections.abc import Iterable
+from copy import copy
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import softmax
+
+from dcc_perception.arrays import Floats
+from dcc_perception.consensus.tables import PriorTables
+from dcc_perception.device import choose_device
+from dcc_perception.errors import DccError, suggestion
+from dcc_perception.explanation import Explanation, explain_verdict
+from dcc_perception.inference import Inference, Verdict
+from dcc_perception.labelling import label_points, unjudged
+from dcc_perception.networks.weights import load_model
+from dcc_perception.observation import Observation, as_vector, observe
+from dcc_perception.prior import UNKNOWN, PartPrior, load_prior
+from dcc_perception.prior.fields import identifier
+from dcc_perception.resources import DEFAULT_MODEL, shipped
+from dcc_perception.result import DEFAULT_MIN_CONFIDENCE, Recognition
+
+PriorSource = str | PathLike[str] | PartPrior
+Score = Literal["default", "paper"]
+
+
+class Recognizer:
+    """Names objects and labels their parts.
+
+    `model` and `prior` are paths, and None is the shipped one. An object whose best class is
+    less likely than `min_confidence` is `unknown`; 0 always names a class. `score="paper"`
+    ranks classes by the published consensus alone, which never answers `unknown`.
+    """
+
+    def __init__(
+        self,
+        model: str | PathLike[str] | None = None,
+        prior: PriorSource | None = None,
+        device: str | int = "auto",
+        *,
+        min_confidence: float = DEFAULT_MIN_CONFIDENCE,
+        score: Score = "default",
+    ) -> None:
+        self.device = choose_device(device)
+        self.model = load_model(Path(model).expanduser() if model else shipped(DEFAULT_MODEL))
+        self.part_names = self.model.architecture.part_names
+        self._set_prior(prior)
+        self._set_rules(min_confidence, score)
+
+    def changed(
+        self,
+        *,
+        prior: PriorSource | None = None,
+        min_confidence: float | None = None,
+        score: Score | None = None,
+    ) -> "Recognizer":
+        """A recognizer that shares this one's model. This one is left as it was."""
+        other = copy(self)
+        if prior is not None:
+            other._set_prior(prior)
+        threshold = self.min_confidence if min_confidence is None else min_confidence
+        other._set_rules(threshold, score or self.score)
+        return other
+
+    def _set_prior(self, prior: PriorSource | None) -> None:
+        if not isinstance(prior, PartPrior):
+            prior = load_prior(Path(prior).expanduser() if prior else None, self.part_names)
+        self.prior = prior
+        self.inference = Inference(self.model, PriorTables(prior, self.part_names)).to(self.device)
+
+    def _set_rules(self, min_confidence: float, score: Score) -> None:
+        if not 0 <= min_confidence <= 1:
+            raise DccError(f"min_confidence must be from 0 to 1, not {min_confidence}")
+        if score not in ("default", "paper"):
+            raise DccError(f"score must be 'default' or 'paper', not {score!r}")
+        self.min_confidence, self.score = min_confidence, score
+
+    def recognize(
+        self,
+        points: ArrayLike,
+        up: ArrayLike | None = None,
+        viewpoint: ArrayLike | None = None,
+        metric: bool = True,
+        classes: Iterable[str] | None = None,
+    ) -> Recognition:
+        """Recognises one object from its points, `[N, 3]` in metres, in any frame.
+
+        `up` (against gravity) and `viewpoint` (the sensor's position) are in that frame, or None
+        if not known. `metric=False` ignores size. `classes` filters the answer after all classes
+        are scored, so an object of another class is `unknown`.
+        """
+        return self.recognize_many([points], up, viewpoint, metric, classes)[0]
+
+    def recognize_many(
+        self,
+        clouds: Iterable[ArrayLike],
+        up: ArrayLike | None = None,
+        viewpoint: ArrayLike | None = None,
+        metric: bool = True,
+        classes: Iterable[str] | None = None,
+    ) -> list[Recognition]:
+        """`recognize` for several objects in one frame."""
+        wanted = self.resolve_classes(classes)
+        observations = [self._observe(cloud, up, viewpoint, metric) for cloud in clouds]
+        views = [observation.view for observation in observations if observation.view]
+        verdicts = iter(self.inference.judge(views, metric=metric, pool_all=self.score == "paper"))
+        return [
+            self._answer(observation, next(verdicts), wanted)
+            if observation.view
+            else unjudged(observation, self.part_names)
+            for observation in observations
+        ]
+
+    def explain(
+        self,
+        points: ArrayLike,
+        up: ArrayLike | None = None,
+        viewpoint: ArrayLike | None = None,
+        metric: bool = True,
+        *,
+        best: int = 3,
+        classes: Iterable[str] = (),
+    ) -> list[Explanation]:
+        """Why each of the `best` hypotheses, and each of `classes`, scored as it did."""
+        observation = self._observe(points, up, viewpoint, metric)
+        if observation.view is None:
+            return []
+        [verdict] = self.inference.judge([observation.view], metric=metric, pool_all=True)
+        probabilities, asked = self._probabilities(verdict), self.resolve_classes(classes)
+        return [
+            explain_verdict(observation, verdict, self.model, self.prior, row, probabilities[row], metric)
+            for rank, row in enumerate(np.argsort(-probabilities, kind="stable").tolist())
+            if rank < best or self.prior.classes[row].name in asked
+        ]
+
+    def resolve_classes(self, classes: Iterable[str] | None) -> set[str]:
+        """The prior's spelling of each name. None stands for every class."""
+        if classes is None:
+            return set(self.prior.names)
+        spelling = {identifier(name): name for name in self.prior.names}
+        asked = [identifier(name) for name in ([classes] if isinstance(classes, str) else classes)]
+        for name in asked:
+            if name not in spelling:
+                raise DccError(f"no class {name!r} in the prior; {suggestion(name, spelling)}")
+        return {spelling[name] for name in asked}
+
+    def _observe(
+        self, cloud: ArrayLike, up: ArrayLike | None, viewpoint: ArrayLike | None, metric: bool
+    ) -> Observation:
+        vectors = as_vector(up, "up"), as_vector(viewpoint, "viewpoint")
+        return observe(cloud, *vectors, metric=metric, samples=self.model.architecture.points)
+
+    def _probabilities(self, verdict: Verdict) -> Floats:
+        if self.score == "paper":
+            return np.asarray(softmax(verdict.paper.astype(float)))
+        return np.asarray(softmax(verdict.logits.astype(float))[:-1])
+
+    def _answer(self, observation: Observation, verdict: Verdict, wanted: set[str]) -> Recognition:
+        probabilities, names = self._probabilities(verdict), self.prior.names
+        ranking = np.argsort(-probabilities, kind="stable").tolist()
+        scores = {names[row]: float(probabilities[row]) for row in ranking if names[row] in wanted}
+        best = self.prior.classes[ranking[0]]
+        sure = self.score == "paper" or probabilities[ranking[0]] >= self.min_confidence
+        winner = best if sure and best.name in wanted else None
+        labelling = label_points(observation, verdict, winner, self.prior, self.part_names)
+        return Recognition(
+            label=winner.name if winner else UNKNOWN,
+            confidence=scores[winner.name] if winner else max(0.0, 1 - sum(scores.values())),
+            scores=scores,
+            part_ids=labelling.part_ids,
+            part_names=self.part_names,
+            points=len(observation.points),
+            upright=observation.up is not None,
+            parts=labelling.parts,
+            missing_parts=labelling.missing_parts,
+            box=labelling.box,
+        )

@@ -1,0 +1,1 @@
+"""Training and measuring. Not installed: run it from a checkout."""

@@ -1,0 +1,1 @@
+"""Readers for the real data that models are measured on."""

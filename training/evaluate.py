@@ -1,0 +1,81 @@
+"""Scores a model on real data: `python -m training.evaluate DATA`.
+
+DATA holds any of scans/, cad/, shapenetpart/ and partnet/. Figures are percentages, with a 95%
+interval over objects and the number of clouds.
+"""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Literal
+
+import torch
+import tyro
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from dcc_perception import DccError
+from dcc_perception.recognizer import Recognizer
+from training.datasets.part_tables import PARTNET, SHAPENETPART
+from training.measures.answers import Section
+from training.measures.scans import measure_scans
+from training.measures.shapes import measure_cad, measure_parts
+
+Set = Literal["scans", "cad", "shapenetpart", "partnet"]
+
+
+def evaluate(
+    data: Path,
+    /,
+    model: Path | None = None,
+    prior: Path | None = None,
+    device: str = "auto",
+    split: Literal["test", "tune"] = "test",
+    sets: tuple[Set, ...] = ("scans", "cad", "shapenetpart", "partnet"),
+    out: Path | None = None,
+) -> None:
+    """Prints every figure, and writes them to `out` as JSON. All of partnet/ is test data."""
+    torch.set_num_threads(1)
+    recognizer = Recognizer(model, prior, device)
+    measures = {
+        "scans": lambda folder: measure_scans(recognizer, folder, split),
+        "cad": lambda folder: measure_cad(recognizer, folder, split),
+        "shapenetpart": lambda folder: measure_parts(recognizer, folder, split, SHAPENETPART),
+        "partnet": lambda folder: measure_parts(recognizer, folder, None, PARTNET),
+    }
+    present = [name for name in sets if (data / name).is_dir() and (name, split) != ("partnet", "tune")]
+    if not present:
+        raise DccError(f"{data}: found none of the folders {', '.join(sets)}")
+    report = {}
+    for name in present:
+        section = measures[name](data / name)
+        print_section(f"{name}, {split}", section)
+        report[name] = asdict(section)
+    if out:
+        out.write_text(json.dumps(report, indent=1))
+
+
+def print_section(title: str, section: Section) -> None:
+    console = Console(markup=False, highlight=False, width=None if sys.stdout.isatty() else 170)
+    figures = Table(title, "% (95% interval), clouds", box=box.SIMPLE)
+    for name, figure in section.figures.items():
+        figures.add_row(name, str(figure))
+    per_class = Table("class", "clouds", *section.per_class, box=box.SIMPLE)
+    for name, first in next(iter(section.per_class.values())).items():
+        values = (f"{100 * row[name].value:.0f}" for row in section.per_class.values())
+        per_class.add_row(name, str(first.count), *values)
+    console.print(figures, per_class)
+    for system, rows in section.confusions.items():
+        matrix = Table("true class", f"answers, {system}", box=box.SIMPLE)
+        for name, answers in rows.items():
+            matrix.add_row(name, ", ".join(f"{answer} {count}" for answer, count in answers.items()))
+        console.print(matrix)
+
+
+if __name__ == "__main__":
+    try:
+        tyro.cli(evaluate, description=__doc__)
+    except DccError as error:
+        sys.exit(str(error))

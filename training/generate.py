@@ -1,0 +1,137 @@
+"""Makes the training clouds: an object, a pose, a scan, and the sample the network sees."""
+
+import hashlib
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from rich.progress import track
+
+from dcc_perception.networks.part_model import Architecture
+from dcc_perception.preprocessing import sample_object
+from dcc_perception.prior import PartPrior, load_prior
+from training.camera import BACKGROUND, Camera, Scan, sample_surface
+from training.recipe import SEEN, UNSEEN, DataRecipe
+from training.shapes import BUILDERS
+from training.shapes.chimeras import chimera
+from training.shapes.handheld import clutter
+from training.shapes.shape import PARTS, Dice, Shape
+
+Clouds = dict[str, NDArray[Any]]
+CHIMERA, CLUTTER = "chimera", "clutter"
+SHARD_SIZE = 2000
+_MIN_POINTS = 150
+# What robots pick up, and what has many constructions, is drawn more often.
+_FREQUENCY = {"mug": 2.5, "bottle": 2, "can": 2, "box": 2, "bowl": 1.5, "vase": 1.5}
+_FREQUENCY |= {"chair": 2, "table": 2, "lamp": 2}
+_AGAINST_A_WALL = {"dishwasher", "microwave", "refrigerator", "storage_furniture", "clock"}
+
+
+def training_prior(recipe: DataRecipe) -> PartPrior:
+    return load_prior(None, PARTS).only(set(SEEN if recipe.seen_only else BUILDERS))
+
+
+def has_unseen_combination(parts: set[str], prior: PartPrior) -> bool:
+    """Whether the parts fit an unseen class. A bare vase's do, and are let through."""
+    return not parts <= {"container", "foot"} and any(
+        set(entry.parts) <= parts <= set(entry.all_parts)
+        for entry in prior.classes
+        if entry.name in UNSEEN
+    )
+
+
+def posed_objects(recipe: DataRecipe, dice: Dice) -> Iterator[tuple[str, Shape]]:
+    prior = load_prior(None, PARTS)
+    tipped = {entry.name: entry.tipped for entry in prior.classes}
+    classes = training_prior(recipe).names
+    frequencies = [_FREQUENCY.get(name, 1) for name in classes]
+    while True:
+        draw = dice.random()
+        if draw < recipe.chimeras:
+            name, shape = CHIMERA, chimera(dice, classes)
+        elif draw < recipe.chimeras + recipe.clutter:
+            name, shape = CLUTTER, clutter(dice)
+        else:
+            name = dice.choices(classes, frequencies)[0]
+            shape = BUILDERS[name](dice)
+        if recipe.seen_only and has_unseen_combination(shape.parts, prior):
+            continue
+        if dice.chance(tipped.get(name, 0.1)):
+            axis, angle = dice.choice("xy"), dice.choice([-90, 90])
+            shape = Shape([(part, mesh.turned(axis, angle)) for part, mesh in shape.pieces])
+        yield name, shape.grounded()
+
+
+def scans_of(name: str, shape: Shape, dice: Dice) -> Iterator[Scan]:
+    size = np.ptp(shape.vertices, axis=0).max()
+    if dice.chance(0.3 if size < 0.3 else 0.55):
+        yield sample_surface(shape, dice, dice.choice([1024, 1024, 2048]))
+        return
+    camera = Camera(shape, dice)
+    if dice.chance(0.08):
+        yield camera.fused(dice.randint(2, 4))
+        return
+    from_front = name in _AGAINST_A_WALL and dice.chance(0.85)
+    yield camera.scan(camera.random_viewpoint(from_front=from_front), bleed=dice.chance(0.25))
+
+
+def generate_shard(recipe: DataRecipe, index: int, size: int = SHARD_SIZE) -> Clouds:
+    dice = Dice(f"{recipe.seed}/{index}")
+    rows: list[dict[str, Any]] = []
+    for name, shape in posed_objects(recipe, dice):
+        x, y, z = np.ptp(shape.vertices, axis=0).clip(min=1e-3)
+        for scan in scans_of(name, shape, dice):
+            on_object = scan.labels != BACKGROUND
+            if on_object.sum() < _MIN_POINTS or on_object.mean() < 0.65:
+                continue
+            kept = dice.numpy().permutation(len(scan.points))[: int(dice.log(500, 12_000))]
+            sample = sample_object(scan.points[kept], Architecture.points)
+            sight = np.full(3, np.nan) if scan.viewpoint is None else scan.viewpoint - sample.centre
+            rows.append(
+                {
+                    "name": name,
+                    "points": sample.points.astype(np.float16),
+                    "labels": scan.labels[kept][sample.rows].astype(np.uint8),
+                    "covariance": sample.covariance,
+                    "viewpoint": sight,
+                    "extents": (max(x, y), min(x, y), z),
+                    "counts": shape.part_counts().astype(np.uint8),
+                }
+            )
+        if len(rows) >= size:
+            break
+    return {key: np.array([row[key] for row in rows]) for key in rows[0]}
+
+
+def load_clouds(recipe: DataRecipe, cache: Path, workers: int) -> Clouds:
+    """The recipe's clouds, generating the shards that the cache lacks."""
+    size = min(SHARD_SIZE, recipe.clouds)
+    folder = cache / _fingerprint(replace(recipe, clouds=size))
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = [folder / f"{index}.npz" for index in range(-(-recipe.clouds // size))]
+    missing = [(recipe, index, size, path) for index, path in enumerate(paths) if not path.exists()]
+    with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
+        for _ in track(pool.map(_write_shard, missing), "generating", total=len(missing)):
+            pass
+    shards = [dict(np.load(path)) for path in paths]
+    return {key: np.concatenate([shard[key] for shard in shards]) for key in shards[0]}
+
+
+def _write_shard(job: tuple[DataRecipe, int, int, Path]) -> None:
+    recipe, index, size, path = job
+    draft = path.with_suffix(".partial.npz")
+    np.savez(draft, allow_pickle=False, **generate_shard(recipe, index, size))
+    draft.replace(path)
+
+
+def _fingerprint(recipe: DataRecipe) -> str:
+    """Changes with the recipe and the generator's source, so a stale shard is never used."""
+    here = Path(__file__)
+    sources = [here, here.with_name("camera.py"), *sorted(here.with_name("shapes").glob("*.py"))]
+    content = repr(recipe).encode() + b"".join(path.read_bytes() for path in sources)
+    return hashlib.sha256(content).hexdigest()[:12]

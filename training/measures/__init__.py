@@ -1,0 +1,1 @@
+"""The measurements behind `training.evaluate`, one kind of data a module."""

@@ -1,0 +1,42 @@
+"""A system's answers on a set of examples, and the sections of the printed report."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from dcc_perception.evaluation.metrics import Figure, class_mean, confusion
+from dcc_perception.recognizer import Recognizer
+from dcc_perception.result import Recognition
+from training.datasets.real import Example
+
+
+@dataclass
+class Section:
+    figures: dict[str, Figure | str] = field(default_factory=dict)
+    per_class: dict[str, dict[str, Figure]] = field(default_factory=dict)
+    confusions: dict[str, dict[str, dict[str, int]]] = field(default_factory=dict)
+
+    def add_confusion(self, title: str, examples: Sequence[Example], labels: Sequence[str]) -> None:
+        self.confusions[title] = confusion([example.expected for example in examples], labels)
+
+
+def recognise(
+    recognizer: Recognizer, examples: Sequence[Example], *, metric: bool = True, gravity: bool = True
+) -> list[Recognition]:
+    return [
+        recognizer.recognize(example.points, example.up if gravity else None, example.viewpoint, metric)
+        for example in examples
+    ]
+
+
+def labels_of(results: Sequence[Recognition]) -> list[str]:
+    return [result.label for result in results]
+
+
+def mean_over(examples: Sequence[Example], values: Sequence[float], classes: Collection[str]) -> Figure:
+    kept = [(value, e) for value, e in zip(values, examples, strict=True) if e.expected in classes]
+    return class_mean([v for v, _ in kept], [e.expected for _, e in kept], [e.object for _, e in kept])
+
+
+def accuracy(examples: Sequence[Example], labels: Sequence[str], classes: Collection[str]) -> Figure:
+    hits = [float(label == e.expected) for label, e in zip(labels, examples, strict=True)]
+    return mean_over(examples, hits, classes)

@@ -1,0 +1,74 @@
+"""Class accuracy and part mIoU on CAD shapes, which have no size."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from dcc_perception.evaluation.metrics import harmonic_mean, part_ious, share
+from dcc_perception.recognizer import Recognizer
+from dcc_perception.result import Recognition
+from training.datasets.part_tables import PartTable
+from training.datasets.real import Example, read_shapes
+from training.measures.answers import Section, accuracy, labels_of, mean_over, recognise
+from training.recipe import SEEN, UNSEEN
+
+CAD_POINTS = 1024
+OTHER = "other"
+
+
+def measure_cad(recognizer: Recognizer, folder: Path, split: str) -> Section:
+    examples = [example.thinned(CAD_POINTS) for example in read_shapes(folder, split)]
+    classes = sorted({example.expected for example in examples})
+    section = Section()
+    for row, system in (("shape alone", recognizer), ("the paper's score", recognizer.changed(score="paper"))):
+        labels = labels_of(recognise(system, examples, metric=False))
+        seen, unseen = accuracy(examples, labels, SEEN), accuracy(examples, labels, UNSEEN)
+        section.figures |= {
+            f"accuracy, {row}": accuracy(examples, labels, classes),
+            f"the paper's 16 seen classes, {row}": seen,
+            f"the paper's 8 unseen classes, {row}": unseen,
+            f"HM, {row}": f"{100 * harmonic_mean(seen.value, unseen.value):.1f}",
+        }
+        section.per_class[row] = {name: accuracy(examples, labels, [name]) for name in classes}
+        if system is recognizer:
+            section.add_confusion(row, examples, labels)
+    return section
+
+
+def measure_parts(recognizer: Recognizer, folder: Path, split: str | None, table: PartTable) -> Section:
+    examples = [example for example in read_shapes(folder, split) if example.expected in table]
+    ious: dict[str, list[dict[str, float]]] = {"class given": [], "class predicted": [], "constant mask": []}
+    ordered: list[Example] = []
+    for name in table:
+        own = [example for example in examples if example.expected == name]
+        oracle = recognizer.changed(prior=recognizer.prior.only({name}), min_confidence=0)
+        for row, system in (("class given", oracle), ("class predicted", recognizer)):
+            results = recognise(system, own, metric=False)
+            ious[row] += [_score(result, e, table[name]) for result, e in zip(results, own, strict=True)]
+        ious["constant mask"] += _constant_mask(own)
+        ordered += own
+    section = Section()
+    for row, shapes in ious.items():
+        means = [float(np.mean(list(shape.values()) or [0])) for shape in shapes]
+        section.figures[f"part mIoU, {row}"] = mean_over(ordered, means, table)
+        section.per_class[row] = {name: mean_over(ordered, means, [name]) for name in table}
+    handle = next(label for label, parts in table["mug"].items() if "handle" in parts)
+    for row in ("class given", "class predicted"):
+        mugs = [shape for shape, e in zip(ious[row], ordered, strict=True) if e.expected == "mug"]
+        section.figures[f"mug handle IoU, {row}"] = share([m[handle] for m in mugs if handle in m])
+    return section
+
+
+def _score(result: Recognition, example: Example, labels: dict[str, tuple[str, ...]]) -> dict[str, float]:
+    theirs = {part: label for label, parts in labels.items() for part in parts}
+    # The last entry serves dropped points, whose id is -1.
+    names = np.array([*(theirs.get(part, f"our {part}") for part in result.part_names), OTHER])
+    return part_ious(names[result.part_ids], np.asarray(example.labels), ignored=[OTHER])
+
+
+def _constant_mask(examples: Sequence[Example]) -> list[dict[str, float]]:
+    truths = [np.asarray(example.labels) for example in examples]
+    totals = Counter(label for truth in truths for label in truth.tolist() if label != OTHER)
+    return [part_ious(np.full(len(truth), totals.most_common(1)[0][0]), truth, [OTHER]) for truth in truths]

@@ -1,0 +1,99 @@
+"""Knives, scissors, hats, and clutter that belongs to no class."""
+
+import numpy as np
+
+from training.shapes.fittings import ring, turned_post
+from training.shapes.mesh import Mesh, box, cushion, cylinder, lathe, loft, smooth, tube
+from training.shapes.shape import Dice, Shape
+
+
+def _blade(dice: Dice, length: float, broad: float, thick: float) -> Mesh:
+    """Flat in the xy plane, from x = 0 to its tip."""
+    along = np.linspace(0, 1, 9)
+    half = broad / 2 * (1 - along ** dice.log(1.5, 9))
+    middle = (broad / 2 - half) * dice(0, 1) + along**2 * length * dice.choice([0, dice(-0.1, 0.1)])
+    rings = np.zeros((len(along), 3, 3))
+    rings[..., 0] = along[:, None] * length
+    rings[..., 1] = middle[:, None] + half[:, None] * (-1, 1, 1)
+    rings[..., 2] = np.array([0, -0.5, 0.5]) * thick
+    return loft(rings)
+
+
+def knife(dice: Dice) -> Shape:
+    length = dice(0.17, 0.42)
+    grip, broad = length * dice(0.22, 0.48), length * dice.log(0.05, 0.19)
+    blade = _blade(dice, length - grip, broad, dice(0.0015, 0.005))
+    girth = min(broad * dice(0.3, 0.58), length * 0.05)
+    offset, bow = (broad / 2 - girth) * dice(0, 1), dice.choice([0, dice(-0.12, 0.05)]) * grip
+    path = [(-grip * t, offset + bow * t**2, 0) for t in np.linspace(0, 1, 6)]
+    handle = tube(path, [girth * dice(0.85, 1.2) for _ in path], power=dice(2, 5))
+    shape = Shape().add("blade", blade).add("handle", handle.scaled(z=dice(0.45, 1)))
+    if dice.chance(0.35):
+        shape.add("guard", box(length * dice(0.012, 0.035), broad * dice(1.2, 2.4), girth * 2).at(z=-girth))
+    return shape
+
+
+def scissors(dice: Dice) -> Shape:
+    length = dice(0.12, 0.26)
+    cut, opening = length * dice(0.4, 0.6), dice.choice([0, dice(0, 8), dice(5, 30)])
+    shape, thick = Shape(), length * dice(0.012, 0.03)
+    broad = length * dice(0.04, 0.09)
+    for side in (1, -1):
+        long, short = (length - cut) * dice(0.22, 0.4), length * dice(0.06, 0.1)
+        centre = (cut - length + long, short + thick, 0)
+        half = Shape().add("blade", _blade(dice, cut * 1.1, broad, 0.003).at(x=-cut * 0.1))
+        half.add("ring", ring(long, short, thick).turned("x", 90).at(*centre))
+        half.add("handle", tube([(-cut * 0.1, 0, 0), (centre[0] + long * 0.8, short * 0.6, 0)], thick))
+        for part, mesh in half.pieces:
+            shape.add(part, mesh.turned("z", -opening).scaled(y=side))
+    return shape
+
+
+def hat(dice: Dice) -> Shape:
+    style = dice.pick(cap=6, brimmed=3, top=1, peaked=1, beanie=0.6)
+    radius = dice(0.08, 0.105)
+    height = radius * (dice(1.3, 2) if style in ("top", "beanie") else dice(0.85, 1.4))
+    profile = {
+        "top": [(1, 0), (dice(0.95, 1.15), 1), (0, 1)],
+        "peaked": [(1, 0), (1, 0.35), (dice(1, 1.3), 0.65), (0, 0.8)],
+        "brimmed": smooth([(1, 0), (dice(0.8, 1), 0.9), (0.5, 1), (0, dice(0.85, 1))]),
+    }.get(style, smooth([(1, 0), (1, dice(0.4, 0.75)), (dice(0.45, 0.7), 1), (0, 1)]))
+    shape = Shape().add("crown", lathe(profile).scaled(radius, radius, height))
+    if style in ("cap", "peaked"):
+        angles = np.linspace(-1, 1, 13) * dice(1, 1.35)
+        inner = np.stack([np.sin(angles), -np.cos(angles), 0 * angles], axis=1) * radius
+        reach = radius * dice(0.5, 1) * (1 - (angles / angles[-1]) ** 4)
+        outer = inner - np.outer(reach, (0, 1, dice(-0.05, 0.4)))
+        outer[:, 2] -= outer[:, 0] ** 2 / radius * dice(0, 0.4)
+        shape.add("brim", loft(np.stack([inner, outer, outer - (0, 0, 0.004)], axis=1)))
+    elif style != "beanie":
+        brim = lathe([(1, 0), (dice(1.25, 2.1), dice(-0.35, 0.12))]).scaled(radius, radius, radius)
+        brim.vertices[:, 2] += brim.vertices[:, 0] ** 2 / radius * dice.choice([0, dice(0, 0.15)])
+        shape.add("brim", brim)
+    oval = dice(1, 1.18)
+    return shape.mapped(lambda mesh: mesh.scaled(y=oval))
+
+
+def clutter(dice: Dice) -> Shape:
+    """Produce, balls, rags, pens and gadgets: what a robot meets that has no class."""
+    size = dice.log(0.035, 0.2)
+    style = dice.pick(ball=5, oval=4, pear=1.5, stick=1.5, rag=1.5, gadget=1.5)
+    if style == "stick":
+        path = smooth([(-size, 0, 0), (0, size * dice(0, 0.7), 0), (size, 0, 0)])
+        radii = np.interp(np.linspace(0, 1, len(path)), (0, 0.25, 0.75, 1), (dice(0.3, 1), 1, 1, 0.5))
+        return Shape().add("lump", tube(path, radii * size * dice(0.1, 0.3)))
+    if style == "pear":
+        profile = smooth([(0, 0), (0.55, 0), (0.55, 0.7), (0.2, 1), (0.2, dice(1.2, 1.8)), (0, 1.6)])
+        lump = lathe(profile * size).turned("x", dice.choice([0, 90, 90, 90]))
+    elif style == "rag":
+        lump = cushion(size * 2, size * dice(1, 2), size * dice(0.2, 0.6), dice(2.5, 5))
+    elif style == "gadget":
+        lump = cushion(size * 1.3, size * dice(0.4, 0.8), size * dice(0.5, 0.9), dice(3, 6))
+        lump += turned_post(dice, size * 0.3, size * dice(0.5, 1)).turned("x", 90).at(z=size * 0.3)
+        lump += cylinder(size * 0.2, size * dice(0.6, 1.1)).at(x=size * dice(-0.4, 0.4))
+    else:
+        long = dice(1, 1.1) if style == "ball" else dice(1, 1.9)
+        lump = cushion(size * long, size, size * dice(0.8, 1.1), dice(2, 2.6))
+    waves = dice.numpy().normal(size=(3, 3)) * 4 / size
+    dents = np.sin(lump.vertices @ waves) * size * dice(0, 0.02 if style == "ball" else 0.07)
+    return Shape().add("lump", Mesh(lump.vertices + dents, lump.faces))

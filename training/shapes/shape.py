@@ -1,0 +1,78 @@
+"""A part-labelled object, and the dice that vary it."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from dcc_perception.arrays import Floats, Ints
+from training.shapes.mesh import Mesh, merge
+
+PARTS = (
+    *("background", "apron", "arm", "back", "base", "blade", "body", "brim", "cabinet", "cable"),
+    *("canopy", "cap", "case", "container", "control_panel", "crown", "dial", "door", "drawer"),
+    *("earcup", "foot", "frame", "guard", "handle", "headband", "headboard", "housing"),
+    *("keyboard", "leg", "lid", "lump", "mattress", "neck", "pillow", "pipe", "plant", "pole"),
+    *("pouch", "ring", "screen", "seal", "seat", "shade", "shelf", "stretcher", "tabletop"),
+    *("valve", "wheel"),
+)
+
+
+class Dice(random.Random):
+    def __call__(self, low: float, high: float) -> float:
+        return self.uniform(low, high)
+
+    def log(self, low: float, high: float) -> float:
+        return math.exp(self.uniform(math.log(low), math.log(high)))
+
+    def chance(self, probability: float) -> bool:
+        return self.random() < probability
+
+    def pick(self, **weights: float) -> str:
+        return self.choices(list(weights), list(weights.values()))[0]
+
+    def numpy(self) -> np.random.Generator:
+        return np.random.default_rng(self.getrandbits(64))
+
+
+@dataclass
+class Shape:
+    """Pieces, each one instance of a part: a chair has four `leg` pieces."""
+
+    pieces: list[tuple[str, Mesh]] = field(default_factory=list)
+
+    def add(self, part: str, *meshes: Mesh) -> Shape:
+        self.pieces += [(part, mesh) for mesh in meshes]
+        return self
+
+    def mapped(self, change: Callable[[Mesh], Mesh]) -> Shape:
+        return Shape([(part, change(mesh)) for part, mesh in self.pieces])
+
+    @property
+    def parts(self) -> set[str]:
+        return {part for part, _ in self.pieces}
+
+    @property
+    def vertices(self) -> Floats:
+        return np.concatenate([mesh.vertices for _, mesh in self.pieces])
+
+    def grounded(self) -> Shape:
+        """Centred on the z axis, resting on z = 0."""
+        vertices = self.vertices
+        low, high = vertices.min(axis=0), vertices.max(axis=0)
+        return self.mapped(lambda mesh: mesh.at(*-(low + high)[:2] / 2, -low[2]))
+
+    def labelled_mesh(self) -> tuple[Mesh, Ints]:
+        """One mesh, and each face's index into `PARTS`."""
+        labels = np.repeat(
+            [PARTS.index(part) for part, _ in self.pieces],
+            [len(mesh.faces) for _, mesh in self.pieces],
+        )
+        return merge([mesh for _, mesh in self.pieces]), labels
+
+    def part_counts(self) -> Ints:
+        return np.bincount([PARTS.index(part) for part, _ in self.pieces], minlength=len(PARTS))
