@@ -46,7 +46,8 @@ class Recognizer:
         score: Score = "default",
     ) -> None:
         self.device = choose_device(device)
-        self.model = load_model(Path(model).expanduser() if model else shipped(DEFAULT_MODEL))
+        self.model_path = Path(model).expanduser() if model else shipped(DEFAULT_MODEL)
+        self.model = load_model(self.model_path)
         self.part_names = self.model.architecture.part_names
         self._set_prior(prior)
         self._set_rules(min_confidence, score)
@@ -78,6 +79,10 @@ class Recognizer:
         if score not in ("default", "paper"):
             raise DccError(f"score must be 'default' or 'paper', not {score!r}")
         self.min_confidence, self.score = min_confidence, score
+
+    def warm_up(self) -> None:
+        """Pays the first call's one-off costs now."""
+        self.recognize(np.random.default_rng(0).random((1024, 3)))
 
     def recognize(
         self,

@@ -6,6 +6,7 @@ from dcc_perception.errors import DccError
 
 DEFAULT_MODEL = "models/default.safetensors"
 DEFAULT_PRIOR = "config/part_prior.yaml"
+DEMO_SCENE = "config/demo_scene.npz"
 
 
 def shipped(relative: str) -> Path:

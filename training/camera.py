@@ -13,6 +13,8 @@ from training.shapes.shape import PARTS, Dice, Shape
 BACKGROUND = PARTS.index("background")
 _MAX_PIXELS = 4200
 _MARGIN_PIXELS = 4
+# Bare metal and clear plastic often return nothing at all.
+_OFTEN_LOST = {"seal": 0.25, "neck": 0.06, "cap": 0.06, "pole": 0.05, "leg": 0.03}
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,14 @@ class Camera:
         labels = np.where(on_object, self._labels[faces], BACKGROUND)
         facing = np.abs((hits["primitive_normals"].numpy() * rays).sum(axis=-1))
 
+        if dice.chance(0.3):
+            # Block matching fattens near surfaces, so thin parts look thicker than they are.
+            grown = ndimage.minimum_filter(depth, size=2)
+            jumps = grown < depth - 0.01
+            neighbours = ndimage.maximum_filter(labels, size=2)
+            depth, labels = np.where(jumps, grown, depth), np.where(jumps, neighbours, labels)
+            facing, on_object = np.where(jumps, 0.7, facing), np.isfinite(depth)
+
         distance = float(np.linalg.norm(viewpoint - self._centre))
         table = viewpoint[2] / np.maximum(-rays[..., 2], 1e-6)
         behind = np.minimum(table, distance + self._size * dice.log(0.6, 6))
@@ -83,10 +93,13 @@ class Camera:
 
         keep = self._spilled(on_object) if bleed else self._trimmed(on_object)
         keep &= ~on_object | self._returns(facing)
+        for part, probability in _OFTEN_LOST.items():
+            if dice.chance(probability):
+                keep &= labels != PARTS.index(part)
         points = viewpoint + rays * depth[..., None]
         if not bleed and dice.chance(0.6):
             # A plane segmenter takes the object's lowest points with the table.
-            keep &= points[..., 2] > min(dice(0.002, 0.016), self._centre[2] * 0.6)
+            keep &= points[..., 2] > min(dice.triangular(0.002, 0.03, 0.008), self._centre[2] * 0.8)
         if dice.chance(0.2):
             keep &= ~self._occluder(on_object)
         return Scan(points[keep], labels[keep], viewpoint)
@@ -116,17 +129,21 @@ class Camera:
         dice = self._dice
         style = dice.pick(sharp=4, rounded=4, smeared=2)
         if style == "rounded":
-            sigma = dice(0.5, 2)
+            sigma = dice.log(0.6, 3)
             weight = ndimage.gaussian_filter(on_object.astype(float), sigma)
             blurred = ndimage.gaussian_filter(depth * on_object, sigma) / (weight + 1e-9)
-            limit = self._size * dice.log(0.02, 0.25)
+            limit = self._size * dice.log(0.02, 0.4)
             depth = np.where(on_object & (np.abs(blurred - depth) < limit), blurred, depth)
         elif style == "smeared":
             near = np.minimum(depth, distance + self._size * 0.6)
-            depth = depth + ndimage.gaussian_filter(near, dice(0.4, 1.3)) - near
+            depth = depth + ndimage.gaussian_filter(near, dice.log(0.4, 1.8)) - near
         scale = min(max(distance, 0.6) ** 2, 2 * distance)
         ripple = self._smooth_noise(depth.shape, dice(1.2, 5)) * dice.log(0.0003, 0.0025)
         grain = self._rng.normal(size=depth.shape) * dice.log(0.0002, 0.0014)
+        if dice.chance(0.5):
+            # Depth is least sure beside a jump, which leaves spikes along rims and outlines.
+            edges = ndimage.gaussian_filter(ndimage.morphological_gradient(depth, size=3).clip(max=0.03), 1)
+            ripple += self._smooth_noise(depth.shape, dice(0.8, 2)) * edges * dice(0, 0.16)
         step = dice.choice([0.001, dice(0.0015, 0.0035) * scale])
         return np.round((depth + (ripple + grain) * scale) / step) * step
 
@@ -134,14 +151,17 @@ class Camera:
         """Grazing, shiny and dark surfaces return no depth."""
         dice = self._dice
         patches = self._smooth_noise(facing.shape, dice(1.5, 6))
-        returned = facing + 0.06 * patches > dice.triangular(-0.05, 0.5, 0.15)
+        returned = facing + dice(0.03, 0.16) * patches > dice.triangular(-0.05, 0.6, 0.15)
         return returned & (patches > dice(-2, -0.5)) if dice.chance(0.3) else returned
 
     def _trimmed(self, on_object: Mask) -> Mask:
-        style = self._dice.pick(exact=6, eroded=2.5, opened=1.5)
+        style = self._dice.pick(exact=6, eroded=2, opened=1.2, ragged=1.5)
         if style == "exact":
             return on_object.copy()
         trimmed = ndimage.binary_erosion(on_object, iterations=self._dice.choice([1, 1, 2]))
+        if style == "ragged":
+            inside = ndimage.distance_transform_cdt(on_object)
+            trimmed = on_object & (inside > self._smooth_noise(on_object.shape, 2.5) * self._dice(1, 3.5) + 1)
         if style == "opened":
             trimmed = ndimage.binary_dilation(trimmed, iterations=2) & on_object
         return trimmed if trimmed.sum() > 0.55 * on_object.sum() else on_object.copy()

@@ -20,6 +20,7 @@ from training.recipe import SEEN, UNSEEN, DataRecipe
 from training.shapes import BUILDERS
 from training.shapes.chimeras import chimera
 from training.shapes.handheld import clutter
+from training.shapes.mesh import Mesh
 from training.shapes.shape import PARTS, Dice, Shape
 
 Clouds = dict[str, NDArray[Any]]
@@ -27,8 +28,9 @@ CHIMERA, CLUTTER = "chimera", "clutter"
 SHARD_SIZE = 2000
 _MIN_POINTS = 150
 # What robots pick up, and what has many constructions, is drawn more often.
-_FREQUENCY = {"mug": 2.5, "bottle": 2, "can": 2, "box": 2, "bowl": 1.5, "vase": 1.5}
-_FREQUENCY |= {"chair": 2, "table": 2, "lamp": 2}
+_FREQUENCY = {"mug": 3, "bottle": 3, "can": 3, "box": 3, "bowl": 2, "vase": 1.5}
+_FREQUENCY |= {"chair": 2, "table": 2, "lamp": 2.5, "knife": 1.3, "clock": 0.6}
+_OFTEN_SCANNED = {"mug", "bottle", "can", "box", "bowl", CLUTTER}
 _AGAINST_A_WALL = {"dishwasher", "microwave", "refrigerator", "storage_furniture", "clock"}
 
 
@@ -36,12 +38,13 @@ def training_prior(recipe: DataRecipe) -> PartPrior:
     return load_prior(None, PARTS).only(set(SEEN if recipe.seen_only else BUILDERS))
 
 
-def has_unseen_combination(parts: set[str], prior: PartPrior) -> bool:
-    """Whether the parts fit an unseen class. A bare vase's do, and are let through."""
-    return not parts <= {"container", "foot"} and any(
-        set(entry.parts) <= parts <= set(entry.all_parts)
-        for entry in prior.classes
-        if entry.name in UNSEEN
+def resembles_unseen(shape: Shape, prior: PartPrior) -> bool:
+    """Whether the parts fit an unseen class. A bare vase's do: it passes unless squat as a bowl."""
+    parts, size = shape.parts, np.ptp(shape.vertices, axis=0)
+    if parts <= {"container", "foot"} and "container" in parts:
+        return bool(size[2] < 0.7 * size[:2].max())
+    return any(
+        set(entry.parts) <= parts <= set(entry.all_parts) for entry in prior.classes if entry.name in UNSEEN
     )
 
 
@@ -59,7 +62,9 @@ def posed_objects(recipe: DataRecipe, dice: Dice) -> Iterator[tuple[str, Shape]]
         else:
             name = dice.choices(classes, frequencies)[0]
             shape = BUILDERS[name](dice)
-        if recipe.seen_only and has_unseen_combination(shape.parts, prior):
+        if dice.chance(0.35):
+            shape = warped(shape, dice)
+        if recipe.seen_only and resembles_unseen(shape, prior):
             continue
         if dice.chance(tipped.get(name, 0.1)):
             axis, angle = dice.choice("xy"), dice.choice([-90, 90])
@@ -67,9 +72,21 @@ def posed_objects(recipe: DataRecipe, dice: Dice) -> Iterator[tuple[str, Shape]]
         yield name, shape.grounded()
 
 
+def warped(shape: Shape, dice: Dice) -> Shape:
+    """Slightly stretched and tapered: no real object is as regular as its recipe."""
+    vertices = shape.vertices
+    middle, height = vertices.mean(axis=0), np.ptp(vertices[:, 2])
+    stretch, taper = np.exp(dice.numpy().normal(0, (0.03, 0.03, 0.08))), dice.gauss(0, 0.09)
+
+    def warp(mesh: Mesh) -> Mesh:
+        offsets = mesh.vertices - middle
+        return Mesh(offsets * stretch * (1 + offsets[:, 2:] / height * (taper, taper, 0)), mesh.faces)
+
+    return shape.mapped(warp)
+
+
 def scans_of(name: str, shape: Shape, dice: Dice) -> Iterator[Scan]:
-    size = np.ptp(shape.vertices, axis=0).max()
-    if dice.chance(0.3 if size < 0.3 else 0.55):
+    if dice.chance(0.22 if name in _OFTEN_SCANNED else 0.55):
         yield sample_surface(shape, dice, dice.choice([1024, 1024, 2048]))
         return
     camera = Camera(shape, dice)
@@ -91,6 +108,8 @@ def generate_shard(recipe: DataRecipe, index: int, size: int = SHARD_SIZE) -> Cl
                 continue
             kept = dice.numpy().permutation(len(scan.points))[: int(dice.log(500, 12_000))]
             sample = sample_object(scan.points[kept], Architecture.points)
+            if sample is None:
+                continue
             sight = np.full(3, np.nan) if scan.viewpoint is None else scan.viewpoint - sample.centre
             rows.append(
                 {

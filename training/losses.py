@@ -16,7 +16,7 @@ _RIVALS = 4
 def segmentation_loss(part_logits: Tensor, labels: Tensor) -> Tensor:
     """L_Seg over all parts. A small part such as a handle weighs more than its points."""
     sizes = torch.zeros_like(part_logits[:, 0]).scatter_add(1, labels, torch.ones_like(labels).float())
-    weights = (sizes.gather(1, labels) + 8) ** -0.3
+    weights = (sizes.gather(1, labels) + 16) ** -0.22
     losses = -part_logits.log_softmax(-1).gather(-1, labels[..., None])[..., 0]
     return ((losses * weights).sum(1) / weights.sum(1)).mean()
 
@@ -27,7 +27,7 @@ def part_loss(model: PartModel, features: Tensor, labels: Tensor) -> Tensor:
     descriptors, sizes = pool_parts(features, labels[:, None], parts)
     own = model.scorer(descriptors[:, 0]).float().log_softmax(-1).diagonal(dim1=1, dim2=2)
     present = sizes[:, 0] > 0
-    return -(own * present).sum() / present.sum()  # type: ignore[no-any-return]
+    return -(own * present).sum() / present.sum()
 
 
 def compute_losses(

@@ -14,8 +14,8 @@ SEEN = (
 class DataRecipe:
     seen_only: bool = False
     """Generate the paper's 16 seen classes only, and no unseen class's combination of parts."""
-    clouds: int = 120_000
-    chimeras: float = 0.18
+    clouds: int = 160_000
+    chimeras: float = 0.16
     """The share of objects that are chimeras."""
     clutter: float = 0.05
     """The share of objects that belong to no class."""
@@ -38,7 +38,7 @@ class LossWeights:
 class Recipe:
     data: DataRecipe = DataRecipe()
     losses: LossWeights = LossWeights()
-    steps: int = 30_000
-    batch_size: int = 32
-    learning_rate: float = 2e-3
+    steps: int = 20_000
+    batch_size: int = 48
+    learning_rate: float = 3e-3
     seed: int = 0

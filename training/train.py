@@ -94,7 +94,7 @@ def train(run: Run) -> PartModel:
                 Batch(*(item.to(device) for item in batch)), Truth(*(item.to(device) for item in truth))
             )
             model.zero_grad()
-            total.backward()  # type: ignore[no-untyped-call]
+            total.backward()
             torch.nn.utils.clip_grad_norm_(model.parameters(), 2.0, foreach=True)
             for optimiser in optimisers:
                 optimiser.param_groups[0]["lr"] = learning_rate(recipe, step - 1)
@@ -121,7 +121,9 @@ def save(run: Run, model: PartModel, optimisers: list[torch.optim.Optimizer], st
         "model": model.state_dict(),
         "optimisers": [optimiser.state_dict() for optimiser in optimisers],
     }
-    save_model(model, run.out / "model.safetensors", {"recipe": asdict(run.recipe), "step": step})
+    classes = training_prior(run.recipe.data).names
+    provenance = {"recipe": asdict(run.recipe), "step": step, "classes": classes}
+    save_model(model, run.out / "model.safetensors", provenance)
     torch.save(state, run.out / "checkpoint.partial")
     (run.out / "checkpoint.partial").replace(run.out / "checkpoint.pt")
 

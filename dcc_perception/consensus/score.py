@@ -26,7 +26,9 @@ class Consensus(NamedTuple):
     pose: Tensor  # [batch, classes]
 
 
-def score_hypotheses(model: PartModel, evidence: Evidence, batch: Batch, tables: PriorTables, shortlist: int) -> Consensus:
+def score_hypotheses(
+    model: PartModel, evidence: Evidence, batch: Batch, tables: PriorTables, shortlist: int
+) -> Consensus:
     """Pooling costs most, so only the `shortlist` best classes by the other terms are pooled.
 
     The rest get the shortlist's worst consensus, so they cannot overtake it.

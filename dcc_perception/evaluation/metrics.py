@@ -62,7 +62,9 @@ def part_ious(predicted: ArrayLike, truth: ArrayLike, ignored: Collection[object
     counted = ~np.isin(right, list(ignored))
     guess, right = guess[counted], right[counted]
     return {
-        str(part): float(((guess == part) & (right == part)).sum() / ((guess == part) | (right == part)).sum())
+        str(part): float(
+            ((guess == part) & (right == part)).sum() / ((guess == part) | (right == part)).sum()
+        )
         for part in np.union1d(guess, right).tolist()
         if part not in ignored
     }

@@ -72,7 +72,7 @@ class Block(nn.Module):
         logits = query @ key.mT * key.shape[-1] ** -0.5 - self.locality * distances[:, None]
         attended = logits.softmax(-1).to(value.dtype) @ value
         tokens = tokens + self.output(attended.transpose(1, 2).flatten(2))
-        return tokens + self.mlp(self.mlp_norm(tokens))  # type: ignore[no-any-return]
+        return tokens + self.mlp(self.mlp_norm(tokens))
 
 
 class MomentTransformer(nn.Module):

@@ -27,6 +27,12 @@ def save_model(model: PartModel, path: Path, provenance: dict[str, object]) -> N
     draft.replace(path)
 
 
+def trained_classes(path: Path) -> list[str]:
+    """The classes that a model saw in training. Only reports use them."""
+    with safe_open(path, "pt") as file:
+        return list(json.loads((file.metadata() or {}).get("provenance", "{}")).get("classes", []))
+
+
 def load_model(path: Path) -> PartModel:
     try:
         with safe_open(path, "pt") as file:

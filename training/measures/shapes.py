@@ -22,7 +22,10 @@ def measure_cad(recognizer: Recognizer, folder: Path, split: str) -> Section:
     examples = [example.thinned(CAD_POINTS) for example in read_shapes(folder, split)]
     classes = sorted({example.expected for example in examples})
     section = Section()
-    for row, system in (("shape alone", recognizer), ("the paper's score", recognizer.changed(score="paper"))):
+    for row, system in (
+        ("shape alone", recognizer),
+        ("the paper's score", recognizer.changed(score="paper")),
+    ):
         labels = labels_of(recognise(system, examples, metric=False))
         seen, unseen = accuracy(examples, labels, SEEN), accuracy(examples, labels, UNSEEN)
         section.figures |= {

@@ -14,7 +14,7 @@ from training.shapes.mesh import Mesh
 from training.shapes.shape import Dice, Shape
 
 # Parts that users put on new classes most often are grafted most often.
-_FAVOURITES = {"container": 5, "lid": 3, "door": 3, "blade": 3, "screen": 3, "keyboard": 3}
+_FAVOURITES = {"container": 5, "lid": 3, "door": 3, "blade": 3, "screen": 3, "keyboard": 3, "housing": 3}
 
 
 def chimera(dice: Dice, classes: Sequence[str]) -> Shape:
@@ -26,11 +26,14 @@ def chimera(dice: Dice, classes: Sequence[str]) -> Shape:
             host = Shape([piece for piece in host.pieces if piece[0] != lost])
     else:
         host = Shape().add(*_donated_piece(dice, classes))
-    stretch = [dice.log(0.7, 1.4) for _ in range(3)]
+    most = dice.choice([1.3, 1.3, 2.2])
+    stretch = [dice.log(1 / most, most) for _ in range(3)]
     shape = host.mapped(lambda mesh: mesh.scaled(*stretch)).grounded()
     for _ in range(dice.choice([0, 1, 1, 1, 2, 2])):
         if dice.chance(0.4):
             _graft_handle(dice, shape)
+        elif len(shape.parts) > 1 and dice.chance(0.4):
+            _swap_part(dice, shape, *_donated_piece(dice, classes))
         else:
             _graft_piece(dice, shape, *_donated_piece(dice, classes))
     return shape.grounded()
@@ -68,6 +71,17 @@ def _graft_handle(dice: Dice, shape: Shape) -> None:
     grip = grip.at(x=(vertices[near] if near.any() else vertices)[:, 0].max() * 0.96, z=level)
     grips = [grip, grip.scaled(x=-1)][: dice.choice([1, 1, 2])]
     shape.add("ring" if style == "ring" else "handle", *grips)
+
+
+def _swap_part(dice: Dice, shape: Shape, part: str, piece: Mesh) -> None:
+    """The piece, in its own proportions, where one of the host's parts was."""
+    lost = dice.choice(sorted(shape.parts))
+    gone = Shape([item for item in shape.pieces if item[0] == lost]).vertices
+    factor = np.ptp(gone, axis=0).max() / np.ptp(piece.vertices, axis=0).max()
+    piece = piece.scaled(factor, factor, factor)
+    shape.pieces = [item for item in shape.pieces if item[0] != lost]
+    x, y, _ = (gone.min(axis=0) + gone.max(axis=0)) / 2
+    shape.add(part, piece.at(x, y, gone[:, 2].min()))
 
 
 def _graft_piece(dice: Dice, shape: Shape, part: str, piece: Mesh) -> None:

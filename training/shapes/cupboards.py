@@ -25,7 +25,7 @@ def _hang_door(
     width, height = right - left, top - bottom
     leaf = Shape().add("door", board(dice, width - 0.006, thick, height - 0.006).at(y=-thick / 2))
     if grip:
-        reach = np.ptp(grip.vertices[:, 2]) / 2 + 0.03
+        reach = float(np.ptp(grip.vertices[:, 2])) / 2 + 0.03
         across = {"left": 1, "right": -1, "bottom": 0}[hinge] * (width / 2 - 0.045)
         level = height - dice(0.04, 0.14) if hinge == "bottom" else dice(reach, height - reach)
         leaf.add("handle", grip.at(across, -thick, level))
@@ -97,7 +97,7 @@ def refrigerator(dice: Dice) -> Shape:
     depth, height = dice(0.52, 0.78), dice(0.95 if style == "single" else 1.45, 2)
     left, right, cut = -width / 2, width / 2, height * dice.choice([dice(0.28, 0.42), dice(0.6, 0.75)])
     seam = width * dice(-0.1, 0)
-    doors = {
+    doors: list[tuple[Opening, str]] = {  # type: ignore[assignment]
         "single": [((left, right, 0, height), "left")],
         "stacked": [((left, right, 0, cut), "left"), ((left, right, cut, height), "left")],
         "twin": [((left, seam, 0, height), "left"), ((seam, right, 0, height), "right")],

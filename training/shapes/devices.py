@@ -40,7 +40,7 @@ def laptop(dice: Dice) -> Shape:
 
 def display(dice: Dice) -> Shape:
     width = dice.log(0.34, 1.3)
-    height, thick = width * dice(0.52, 0.85), width * dice.log(0.02, 0.12)
+    height, thick = width * dice(0.52, 0.88), width * dice.log(0.02, 0.2)
     screen = board(dice, width, thick, height)
     if dice.chance(0.4):
         bulge = width * (dice(0.4, 0.8) if dice.chance(0.2) else dice(0.03, 0.12))
@@ -49,11 +49,11 @@ def display(dice: Dice) -> Shape:
     shape = Shape().add("screen", screen.turned("x", -dice.choice([0, dice(-4, 14)])))
     if dice.chance(0.15):
         return shape
-    lift, behind = height * dice(0.04, 0.4), thick * dice(0, 1.2)
+    lift, behind = height * dice.log(0.04, 0.45), thick * dice(0, 1.2)
     pole = slab(width * dice.log(0.05, 0.3), width * dice(0.03, 0.08), lift + height * 0.3, dice(2, 9))
     shape.add("pole", pole.at(y=behind, z=-lift))
-    broad, deep = width * dice(0.3, 0.7), width * dice(0.2, 0.45)
-    base = slab(broad, deep, width * dice(0.012, 0.05), dice.choice([2, 2, 4, 14]))
+    broad, deep = width * dice(0.3, 0.85), width * dice(0.2, 0.55)
+    base = slab(broad, deep, width * dice.log(0.012, 0.08), dice.choice([2, 2, 4, 14]))
     if dice.chance(0.12):
         base = merge(spokes(3, deep * 0.7, 0.01, 0, width * 0.015)).turned("z", 90)
     return shape.add("base", base.at(y=behind / 2, z=-lift - width * 0.01))
@@ -98,8 +98,8 @@ def earphone(dice: Dice) -> Shape:
     x, _, z = path[0]
     cup = cup.at(z=-thick * 0.8).turned("y", 90 + dice(0, 30)).at(x=x - 0.004, z=z - radius * 0.6)
     shape = Shape().add("headband", band).add("earcup", cup, cup.scaled(x=-1))
-    if dice.chance(0.3):
+    if dice.chance(0.45):
         steps = [(dice(-0.05, 0.03), dice(-0.04, 0.04), -dice(0, 0.05)) for _ in range(4)]
         wire = np.cumsum([(x - thick / 2, 0, z - radius * 1.5), (0, 0, -0.02), *steps], axis=0)
-        shape.add("cable", tube(smooth(wire), dice(0.0015, 0.003)))
+        shape.add("cable", tube(smooth(wire), dice(0.0015, 0.004)))
     return shape

@@ -10,6 +10,7 @@ from training.shapes.mesh import (
     corners,
     cushion,
     cylinder,
+    loft,
     merge,
     plate,
     slab,
@@ -49,7 +50,7 @@ def _stretchers(dice: Dice, width: float, depth: float, z: float, radius: float)
 def _side_frames(dice: Dice, width: float, depth: float, height: float, thick: float) -> list[Mesh]:
     """A pair of bent, crossed or trestle supports."""
     front, back = -depth / 2, depth / 2
-    strokes = {
+    strokes: list[list[tuple[float, float]]] = {  # type: ignore[assignment]
         "sled": [[(front, height), (front, 0), (back, 0), (back, height)]],
         "cantilever": [[(back, height), (front, height), (front, 0), (back, 0)]],
         "cross": [[(front, 0), (back, height)], [(back, 0), (front, height)]],
@@ -76,10 +77,10 @@ def _column(dice: Dice, reach: float, height: float, radius: float) -> Mesh:
 def chair(dice: Dice) -> Shape:
     style = dice.pick(dining=5, office=2, armchair=3, modern=2.5, lounger=0.5)
     soft = style == "armchair"
-    width = dice(0.55, 0.85) if soft else dice(0.38, 0.58)
+    width = dice(0.55, 0.85) if soft else dice.triangular(0.36, 0.75, 0.45)
     depth = width * (dice(1.4, 2.2) if style == "lounger" else dice(0.85, 1.15))
     level = dice(0.3, 0.45) if soft or style == "lounger" else dice(0.38, dice.choice([0.5] * 7 + [0.8]))
-    under = dice.choice([0, dice(0.04, 0.22), dice(0.04, 0.22)]) if soft else level - dice(0.02, 0.1)
+    under = dice.choice([0, dice(0.04, 0.22), dice(0.04, 0.22)]) if soft else level - dice.log(0.02, 0.15)
     seat = board(dice, width, depth, level - under)
     if not soft and dice.chance(0.3):
         seat = slab(width, depth, level - under, dice(2, 5))
@@ -94,6 +95,8 @@ def chair(dice: Dice) -> Shape:
         back = slab(width, rise, thick, dice(2.5, 8)).turned("x", 90).at(z=rise / 2 + gap)
         back += box(0.06, 0.02, gap + 0.05)
     back.vertices[:, 1] -= back.vertices[:, 0] ** 2 * dice.choice([0, dice(0, 0.9)]) / width
+    if style != "dining" and dice.chance(0.3):
+        back = _wrapped_back(dice, width, depth, rise, thick * 0.7)
     recline = dice(25, 55) if style == "lounger" else dice(0, 20)
     shape.add("back", back.turned("x", -recline).at(y=(depth - thick) / 2, z=level))
     _chair_legs(dice, shape, style, width, depth, under)
@@ -103,15 +106,29 @@ def chair(dice: Dice) -> Shape:
     return shape
 
 
-def _chair_legs(
-    dice: Dice, shape: Shape, style: str, width: float, depth: float, height: float
-) -> None:
+def _wrapped_back(dice: Dice, width: float, depth: float, rise: float, thick: float) -> Mesh:
+    """A moulded or tub back that curves round the sitter, and dips towards its ends."""
+    path = arc(width / 2, depth * dice(0.15, 0.5), 0, 180, dice(2, 3.5))[:, ::2]
+    along = np.abs(np.linspace(-1, 1, len(path)))
+    tops = rise * (1 - dice(0, 0.7) * along**3)
+    rings = [
+        [
+            (x * grow, y * grow - path[:, 1].max(), z)
+            for grow, z in ((1, 0), (1, top), (outer, top), (outer, 0))
+        ]
+        for (x, y), top in zip(path, tops, strict=True)
+        for outer in [1 + 2 * thick / width]
+    ]
+    return loft(np.array(rings))
+
+
+def _chair_legs(dice: Dice, shape: Shape, style: str, width: float, depth: float, height: float) -> None:
     if style == "office":
         shape.add("leg", _column(dice, dice(0.25, 0.35), height, dice(0.02, 0.04)))
     elif style == "modern" and dice.chance(0.65):
         shape.add("leg", *_side_frames(dice, width * 0.95, depth, height, dice(0.018, 0.045)))
     elif height:
-        thick = dice(0.018, 0.06)
+        thick = dice.log(0.018, 0.1)
         shape.add("leg", *four_legs(dice, width - thick, depth - thick, height, thick))
         if style == "dining" and dice.chance(0.45):
             level = height * dice(0.2, 0.6)
@@ -134,21 +151,21 @@ def _chair_arm(dice: Dice, depth: float, level: float, under: float, *, soft: bo
 def table(dice: Dice) -> Shape:
     style = dice.pick(legs=9, pedestal=3, frames=2.5, panels=2, desk=2.5)
     width = dice(0.45, 1.3) if style == "pedestal" else dice.triangular(0.45, 2.2, 1.3)
-    height = dice(0.68, 0.95) if style == "desk" or dice.chance(0.6) else dice(0.3, 0.6)
+    height = dice(0.68, 0.95) if style == "desk" or dice.chance(0.6) else dice(0.25, 0.6)
     is_round = style != "desk" and dice.chance(0.6 if style == "pedestal" else 0.13)
     square = dice.chance(0.75 if is_round else 0.2) and width < 1.4
-    depth, thick = width if square else min(1.1, width * dice(0.33, 0.7)), dice.log(0.015, 0.09)
+    depth, thick = width if square else min(1.1, width * dice(0.33, 0.7)), dice.log(0.015, 0.14)
     top = slab(width, depth, thick, dice.choice([2, 2, 3])) if is_round else box(width, depth, thick)
     under = height - thick
     shape = Shape().add("tabletop", top.at(z=under))
     inset = dice(0.55, 0.7) if is_round else dice.choice([0.95, dice(0.75, 0.95)])
     long, short = width * inset, depth * inset
     if style == "pedestal":
-        column = _column(dice, depth * dice(0.25, 0.45), under, depth * dice.log(0.03, 0.2))
+        column = _column(dice, depth * dice(0.25, 0.45), under, depth * dice.log(0.03, 0.28))
         twin = width > 1.7 * depth
         return shape.add("leg", *(column.at(x=x * width) for x in ([-0.28, 0.28] if twin else [0])))
     if style == "legs":
-        shape.add("leg", *four_legs(dice, long, short, under, dice.log(0.025, 0.11)))
+        shape.add("leg", *four_legs(dice, long, short, under, dice.log(0.025, 0.14)))
         if dice.chance(0.45):
             drop = dice(0.05, 0.14)
             skirt = [box(long, 0.02, drop).at(y=side * short / 2) for side in (-1, 1)]
@@ -167,7 +184,7 @@ def table(dice: Dice) -> Shape:
         for sign in dice.choice([(-1,), (1,), (-1, 1)]):
             shape.add("drawer", box(broad, short, drop).at(sign * (long - broad) / 2, 0, under - drop))
     elif dice.chance(0.2):
-        shape.add("shelf", box(long, short, 0.02).at(z=under * dice(0.15, 0.65)))
+        shape.add("shelf", box(long, short, dice(0.015, 0.05)).at(z=under * dice(0, 0.6)))
     elif style != "panels" and dice.chance(0.3):
         shape.add("stretcher", *_stretchers(dice, long, short, under * dice(0.1, 0.5), 0.018))
     return shape
@@ -175,7 +192,7 @@ def table(dice: Dice) -> Shape:
 
 def bed(dice: Dice) -> Shape:
     width, length = dice(0.9, 2), dice(1.9, 2.2)
-    clear, rail, thick = dice.choice([0, dice(0.06, 0.3)]), dice(0.08, 0.3), dice(0.14, 0.3)
+    clear, rail, thick = dice.choice([0, dice(0.06, 0.35)]), dice(0.08, 0.3), dice(0.14, 0.3)
     margin, level = dice.choice([0.03, dice(0.03, 0.3)]), clear + rail + thick
     shape = Shape().add("mattress", cushion(width, length, thick, dice(6, 16)).at(z=clear + rail))
     if dice.chance(0.85):

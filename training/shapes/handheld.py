@@ -1,9 +1,10 @@
 """Knives, scissors, hats, and clutter that belongs to no class."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from training.shapes.fittings import ring, turned_post
-from training.shapes.mesh import Mesh, box, cushion, cylinder, lathe, loft, smooth, tube
+from training.shapes.mesh import Mesh, cushion, cylinder, lathe, loft, smooth, tube
 from training.shapes.shape import Dice, Shape
 
 
@@ -21,15 +22,17 @@ def _blade(dice: Dice, length: float, broad: float, thick: float) -> Mesh:
 
 def knife(dice: Dice) -> Shape:
     length = dice(0.17, 0.42)
-    grip, broad = length * dice(0.22, 0.48), length * dice.log(0.05, 0.19)
-    blade = _blade(dice, length - grip, broad, dice(0.0015, 0.005))
-    girth = min(broad * dice(0.3, 0.58), length * 0.05)
+    grip, broad = length * dice(0.22, 0.52), length * dice.log(0.05, 0.19)
+    blade = _blade(dice, length - grip, broad, dice.log(0.0015, 0.009))
+    girth = min(broad * dice(0.3, 0.68), length * 0.07)
     offset, bow = (broad / 2 - girth) * dice(0, 1), dice.choice([0, dice(-0.12, 0.05)]) * grip
     path = [(-grip * t, offset + bow * t**2, 0) for t in np.linspace(0, 1, 6)]
     handle = tube(path, [girth * dice(0.85, 1.2) for _ in path], power=dice(2, 5))
-    shape = Shape().add("blade", blade).add("handle", handle.scaled(z=dice(0.45, 1)))
-    if dice.chance(0.35):
-        shape.add("guard", box(length * dice(0.012, 0.035), broad * dice(1.2, 2.4), girth * 2).at(z=-girth))
+    shape = Shape().add("blade", blade).add("handle", handle.scaled(z=dice(0.25, 1)))
+    if dice.chance(0.45):
+        thick = girth * dice(0.8, 2.2)
+        guard = cushion(length * dice(0.012, 0.045), broad * dice(1.2, 2.6), thick, dice(2, 10))
+        shape.add("guard", guard.at(y=broad * dice.choice([0, dice(-0.3, 0)]), z=-thick / 2))
     return shape
 
 
@@ -53,11 +56,12 @@ def hat(dice: Dice) -> Shape:
     style = dice.pick(cap=6, brimmed=3, top=1, peaked=1, beanie=0.6)
     radius = dice(0.08, 0.105)
     height = radius * (dice(1.3, 2) if style in ("top", "beanie") else dice(0.85, 1.4))
-    profile = {
+    profiles: dict[str, ArrayLike] = {
         "top": [(1, 0), (dice(0.95, 1.15), 1), (0, 1)],
         "peaked": [(1, 0), (1, 0.35), (dice(1, 1.3), 0.65), (0, 0.8)],
         "brimmed": smooth([(1, 0), (dice(0.8, 1), 0.9), (0.5, 1), (0, dice(0.85, 1))]),
-    }.get(style, smooth([(1, 0), (1, dice(0.4, 0.75)), (dice(0.45, 0.7), 1), (0, 1)]))
+    }
+    profile = profiles.get(style, smooth([(1, 0), (1, dice(0.4, 0.75)), (dice(0.45, 0.7), 1), (0, 1)]))
     shape = Shape().add("crown", lathe(profile).scaled(radius, radius, height))
     if style in ("cap", "peaked"):
         angles = np.linspace(-1, 1, 13) * dice(1, 1.35)
@@ -67,11 +71,13 @@ def hat(dice: Dice) -> Shape:
         outer[:, 2] -= outer[:, 0] ** 2 / radius * dice(0, 0.4)
         shape.add("brim", loft(np.stack([inner, outer, outer - (0, 0, 0.004)], axis=1)))
     elif style != "beanie":
-        brim = lathe([(1, 0), (dice(1.25, 2.1), dice(-0.35, 0.12))]).scaled(radius, radius, radius)
+        brim = lathe([(1, 0), (dice(1.2, 2.1), dice(-0.35, 0.15))]).scaled(radius, radius, radius)
+        brim += brim.at(z=dice.log(0.002, 0.02))
         brim.vertices[:, 2] += brim.vertices[:, 0] ** 2 / radius * dice.choice([0, dice(0, 0.15)])
         shape.add("brim", brim)
     oval = dice(1, 1.18)
-    return shape.mapped(lambda mesh: mesh.scaled(y=oval))
+    tilt = dice.choice([0, 0, dice(-18, 18)])
+    return shape.mapped(lambda mesh: mesh.scaled(y=oval).turned("x", tilt))
 
 
 def clutter(dice: Dice) -> Shape:
@@ -94,6 +100,9 @@ def clutter(dice: Dice) -> Shape:
     else:
         long = dice(1, 1.1) if style == "ball" else dice(1, 1.9)
         lump = cushion(size * long, size, size * dice(0.8, 1.1), dice(2, 2.6))
+    if style == "oval" and dice.chance(0.4):
+        top = lump.vertices[:, 2].max()
+        lump += tube([(0, 0, top * 0.9), (size * dice(-0.15, 0.15), 0, top * dice(1.1, 1.35))], size * 0.06)
     waves = dice.numpy().normal(size=(3, 3)) * 4 / size
     dents = np.sin(lump.vertices @ waves) * size * dice(0, 0.02 if style == "ball" else 0.07)
     return Shape().add("lump", Mesh(lump.vertices + dents, lump.faces))

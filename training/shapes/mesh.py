@@ -93,8 +93,7 @@ def plate(outline: ArrayLike, thickness: float) -> Mesh:
 
 
 _CUBE = Mesh(
-    np.array([(x, y, z) for z in (0, 1) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))])
-    * (0.5, 0.5, 1),
+    np.array([(x, y, z) for z in (0, 1) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))]) * (0.5, 0.5, 1),
     np.concatenate([_loft_faces(2, 4), [(0, 2, 1), (0, 3, 2), (4, 5, 6), (4, 6, 7)]]),
 )
 

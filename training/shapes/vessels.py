@@ -39,8 +39,8 @@ def _lid(dice: Dice, radius: float, power: float = 2) -> Mesh:
 
 
 def mug(dice: Dice) -> Shape:
-    radius = dice(0.034, 0.055)
-    height = float(np.clip(radius * dice.triangular(1.4, 3.3, 2.3), 0.06, 0.15))
+    radius = dice(0.034, 0.06)
+    height = float(np.clip(radius * dice.triangular(1.4, 3.4, 2.3), 0.06, 0.15))
     radii = {
         "straight": (dice(0.85, 1), 1, 1, 1, 1),
         "tapered": tuple(np.linspace(dice(0.6, 0.9), 1, 5)),
@@ -51,7 +51,7 @@ def mug(dice: Dice) -> Shape:
     profile = smooth(np.c_[radii, (0, dice(0.04, 0.2), 0.5, 0.8, 1)] * (radius, height), 1)
     shape = Shape().add("container", _hollow(profile, dice(0.002, 0.007)))
     low, high = height * dice(0.12, 0.38), height * dice(0.74, 0.92)
-    shape.add("handle", _handle_on(dice, profile, low, high, dice(0.02, 0.042)))
+    shape.add("handle", _handle_on(dice, profile, low, high, dice(0.02, 0.046)))
     if dice.chance(0.02):
         shape.add("lid", _lid(dice, profile[-1, 0]).at(z=height))
     return shape
@@ -59,7 +59,7 @@ def mug(dice: Dice) -> Shape:
 
 def bowl(dice: Dice) -> Shape:
     radius = dice.log(0.055, 0.16)
-    height, bottom = radius * dice(0.42, 1.15), dice(0.25, 0.7)
+    height, bottom = radius * dice(0.42, 1.22), dice(0.25, 0.7)
     belly = dice(0.3, 1)
     knots = [(bottom, 0), (bottom + (1 - bottom) * belly, dice(0.1, 0.45)), (dice(0.92, 1), 0.88)]
     knots += [(dice(1.03, 1.15), 1)] if dice.chance(0.25) else [(dice(0.96, 1.02), 1)]
@@ -75,24 +75,24 @@ def bowl(dice: Dice) -> Shape:
 
 def vase(dice: Dice) -> Shape:
     height = dice.log(0.13, 0.6)
-    style = dice.pick(necked=6, urn=2, flared=1.5, pot=1, wavy=1.5)
-    radius = height / 2 / (dice(0.75, 1.3) if style == "pot" else dice.log(1.05, 3.6))
+    style = dice.pick(necked=7, urn=2, flared=1.5, pot=1.2, wavy=2)
+    radius = height / 2 / (dice(0.75, 1.3) if style == "pot" else dice.log(0.95, 3.6))
     power = dice(4, 12) if dice.chance(0.1) else 2
-    shoulder, throat = dice(0.55, 0.85), dice(0.22, 0.65)
+    shoulder, throat = dice(0.45, 0.88), dice(0.2, 0.75)
     foot = dice(0.3, 0.75)
     knots = {
         "necked": [(foot, 0), (1.15, shoulder * dice(0.2, 0.7)), (dice(0.6, 1.1), shoulder * 0.85)],
-        "urn": [(foot, 0), (dice(0.7, 1.1), 0.25), (1.1, dice(0.5, 0.8)), (dice(0.45, 0.85), 1)],
+        "urn": [(foot, 0), (dice(0.7, 1.1), 0.25), (1.1, dice(0.5, 0.8)), (dice(0.45, 1), 1)],
         "flared": [(dice(0.45, 0.9), 0), (dice(0.4, 0.9), 0.3), (dice(0.4, 0.8), 0.7), (1, 1)],
         "pot": [(foot, 0), (dice(0.9, 1.2), 0.4), (dice(0.8, 1.1), 0.85), (dice(0.6, 1), 1)],
         "wavy": [(dice(0.35, 1.15), z) for z in np.linspace(0, 1, dice.randint(5, 8))],
     }[style] + [(throat, shoulder)] * (style == "necked")
-    profile = smooth(np.array(knots) * (radius, height))
+    profile = smooth(np.array(knots) * (radius, height), dice.choice([0, 1, 2, 2, 2]))
     wall = radius * dice(0.02, 0.09)
     shape = Shape().add("container", _hollow(profile, wall, power))
     mouth = profile[-1, 0]
     if style == "necked":
-        mouth = radius * min(1, throat * dice(1, 2))
+        mouth = radius * min(1, throat * dice(0.9, 2.4))
         waist = (throat * radius * dice(0.7, 1), height * (1 + shoulder) / 2)
         neck = smooth([profile[-1], waist, (mouth, height)])
         shape.add("neck", _hollow(neck, wall, power, floor=False))
@@ -100,9 +100,9 @@ def vase(dice: Dice) -> Shape:
         if dice.chance(0.12):
             handle = _handle_on(dice, profile, height * 0.5, height * 0.88, radius * dice(0.3, 0.6))
             shape.add("handle", handle, handle.turned("z", 180))
-    if dice.chance(0.25):
-        rise, stem = height * dice(0.05, 0.25), profile[0, 0]
-        flare = [(radius * dice(0.5, 0.9), -rise), (stem * dice(0.3, 0.9), -rise / 2), (stem, 0)]
+    if dice.chance(0.35):
+        rise, stem = height * dice.log(0.05, 0.5), profile[0, 0]
+        flare = [(radius * dice(0.5, 1), -rise), (stem * dice(0.3, 0.9), -rise / 2), (stem, 0)]
         shape.add("foot", lathe([(0, -rise), *smooth(flare, 1)], power))
     if dice.chance(0.1):
         shape.add("plant", _plant(dice, height * dice(0.4, 1.1)).at(z=height * 0.9))
@@ -147,12 +147,13 @@ def trash_can(dice: Dice) -> Shape:
 
 
 def bottle(dice: Dice) -> Shape:
-    style = dice.pick(drink=5, wine=3, flat=3.5, jar=1.2, jug=1)
+    style = dice.pick(drink=5, wine=3, flat=3.5, jar=1.2, tube=1.2, jug=1.2)
     height = dice(0.22, 0.34) if style == "wine" else dice(0.12, 0.32)
     slim, shoulder, slope, throat = {
         "drink": (dice(2.5, 4.2), dice(0.58, 0.82), dice(0.08, 0.28), dice(0.33, 0.6)),
         "wine": (dice(3.2, 4.6), dice(0.48, 0.68), dice(0.06, 0.25), dice(0.3, 0.42)),
         "flat": (dice(1.7, 3.4), dice(0.55, 0.82), dice(0.05, 0.25), dice(0.25, 0.5)),
+        "tube": (dice(2.6, 4.6), dice(0.72, 0.86), dice(0.02, 0.08), dice(0.6, 0.85)),
         "jar": (dice(1.6, 3), dice(0.7, 0.84), dice(0.03, 0.1), dice(0.5, 0.75)),
         "jug": (dice(1.4, 2.3), dice(0.45, 0.7), dice(0.15, 0.3), dice(0.22, 0.4)),
     }[style]
@@ -167,7 +168,7 @@ def bottle(dice: Dice) -> Shape:
         narrow = np.interp(body.vertices[:, 2] / height, (shoulder, collar), (dice(0.45, 0.8), 1))
         body.vertices[:, 1] *= narrow
     tip = throat * radius * dice(0.8, 1)
-    cap = min(height * dice(0.05, 0.14), height * (0.98 - collar)) if dice.chance(0.8) else 0
+    cap = min(height * dice(0.05, 0.14), height * (0.98 - collar)) if dice.chance(0.85) else 0
     shape = Shape().add("body", body).add("neck", lathe([profile[-1], (tip, height - cap)]))
     if cap:
         wide = tip * dice(1.02, 1.25)
@@ -204,7 +205,7 @@ def carton(dice: Dice) -> Shape:
     width = dice.log(0.06, 0.45)
     height = float(np.clip(width * dice.log(0.25, 2.3), 0.03, 0.45))
     depth = max(0.025, width * dice.log(0.2, 1))
-    style = dice.pick(closed=14, lidded=2, flaps=1.5, hinged=1.5)
+    style = dice.pick(closed=18, lidded=2, flaps=1.5, hinged=1.5)
     if style == "closed":
         return Shape().add("case", box(width, depth, height))
     tub = _hollow([(1, 0), (1, height)], 0.01, power=30).scaled(width / 2, depth / 2)
@@ -221,19 +222,19 @@ def carton(dice: Dice) -> Shape:
 
 def bag(dice: Dice) -> Shape:
     width = dice(0.22, 0.55)
-    height, depth = width * dice(0.5, 1.35), width * dice(0.18, 0.6)
+    height, depth = width * dice(0.35, 1.4), width * dice(0.15, 0.6)
     if dice.chance(0.3):
         pouch = _hollow([(dice(0.8, 1), 0), (1, height)], 0.01, dice(3, 12))
         pouch = pouch.scaled(width / 2, depth / 2)
     else:
-        pouch = cushion(width, depth, height, dice(2.8, 10))
-    taper = pouch.vertices[:, 2:] / height * (dice(-0.1, 0.25), dice(0, 0.7), 0)
+        pouch = cushion(width, depth, height, dice.log(2.8, 20))
+    taper = pouch.vertices[:, 2:] / height * (dice(-0.1, 0.25), dice(0, 0.7), 0) * dice.chance(0.6)
     shape = Shape().add("pouch", Mesh(pouch.vertices * (1 - taper), pouch.faces))
     style = dice.pick(pair=4, single=3, strap=2, backpack=1)
-    span, rise = width * dice(0.3, 0.6), width * dice.log(0.12, 0.65)
+    span, rise = width * dice(0.22, 0.65), width * dice.log(0.09, 0.65)
     if style == "strap":
         span, rise = width * 0.85, width * dice(0.4, 1.2)
-    grip = arch(dice, span, rise, dice(0.004, 0.011)).at(z=height * 0.96)
+    grip = arch(dice, span, rise, dice(0.004, 0.014)).at(z=height * 0.96)
     if style == "pair":
         shape.add("handle", grip.at(y=-depth * 0.25), grip.at(y=depth * 0.25))
     elif style == "backpack":

@@ -1,0 +1,36 @@
+# Every target sets up what it needs. With ROS 2 installed, use colcon instead: see docs/install.md.
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+APT := $(SUDO) apt-get update -qq && $(SUDO) apt-get install -y -qq --no-install-recommends
+# Several of the locked versions need Python 3.11.
+LOCK := $(shell $(PYTHON) -c 'import sys; print("-c requirements-lock.txt" * (sys.version_info >= (3, 11)))')
+
+# A sourced ROS would mix its libraries with the wheels'.
+unexport PYTHONPATH AMENT_PREFIX_PATH LD_LIBRARY_PATH _ROS_WHEELS_BOOTSTRAP_COMPLETE
+export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
+
+.PHONY: demo test lint open3d
+
+demo: $(READY)
+	$(BIN)/dcc demo
+
+test: open3d
+	$(BIN)/python -m pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Open3D links against these, though nothing here opens a window.
+open3d: $(READY)
+	@$(BIN)/python -c 'import open3d' 2>/dev/null || ($(APT) libusb-1.0-0 libgl1 libegl1 libgomp1 libgfortran5 libidn2-0)
+
+$(READY): requirements.txt requirements-dev.txt requirements-lock.txt setup.py
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || ($(APT) python3-venv)
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r requirements-dev.txt $(LOCK)
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@

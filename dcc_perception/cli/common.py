@@ -1,0 +1,69 @@
+"""Options and printing that the commands share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from typer import Option
+
+from dcc_perception.stream.settings import Settings
+
+if TYPE_CHECKING:
+    from dcc_perception.recognizer import Recognizer
+
+Model = Annotated[Path | None, Option(help="Weights file.", show_default="the shipped one")]
+Prior = Annotated[Path | None, Option(help="Part prior file.", show_default="the shipped one")]
+Device = Annotated[str, Option(help="auto, cpu, cuda, or a GPU's number.")]
+Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else.")]
+Up = Annotated[
+    str | None, Option(metavar="X,Y,Z", help="The direction against gravity, in the cloud's frame.")
+]
+Scale = Annotated[float | None, Option(help="Metres per unit: 0.001 for millimetres.")]
+Classes = Annotated[str | None, Option(metavar="A,B", help="Report only these; others are unknown.")]
+MinConfidence = Annotated[
+    float | None, Option(help="Below this, answer unknown.", show_default=str(Settings.min_confidence))
+]
+
+
+def settings_from(**options: Any) -> Settings:
+    return Settings().updated({name: value for name, value in options.items() if value is not None})
+
+
+def load_recognizer(settings: Settings) -> "Recognizer":
+    import torch
+
+    from dcc_perception.recognizer import Recognizer
+
+    torch.set_num_threads(settings.threads)
+    return Recognizer(settings.model, settings.prior, settings.device, min_confidence=settings.min_confidence)
+
+
+def console(*, stderr: bool = False) -> Console:
+    """Users' names print as they are, never as markup; piped output is not wrapped."""
+    plain = {"stderr": stderr, "markup": False, "emoji": False, "highlight": False}
+    screen = Console(**plain)  # type: ignore[arg-type]
+    return screen if screen.is_terminal else Console(width=240, **plain)  # type: ignore[arg-type]
+
+
+def print_table(rows: Sequence[Sequence[str]], title: str | None = None) -> None:
+    """The first row names the columns."""
+    table = Table(*rows[0], box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows[1:]:
+        table.add_row(*row)
+    if title:
+        console().print(title, style="bold")
+    console().print(table)
+    console().print()
+
+
+def warn(text: str) -> None:
+    console(stderr=True).print(f"dcc: {text}", soft_wrap=True)
+
+
+def describe_parts(result: dict[str, Any]) -> str:
+    """From a result's JSON: `container 2538 pts, handle 203 pts`, and what is missing."""
+    found = [f"{part['name']} ({part['points']})" for part in result["parts"]]
+    return ", ".join(found + [f"{name} (not seen)" for name in result["missing_parts"]])

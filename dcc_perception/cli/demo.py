@@ -1,0 +1,59 @@
+"""`dcc demo`."""
+
+import json
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from typer import Option
+
+from dcc_perception.cli import common
+from dcc_perception.errors import DccError
+from dcc_perception.io.pointcloud2 import Cloud
+from dcc_perception.resources import DEMO_SCENE, shipped
+
+
+def demo(
+    png: Annotated[Path, Option(help="Where the picture goes.")] = Path("dcc_demo.png"),
+    prior: common.Prior = None,
+    model: common.Model = None,
+    device: common.Device = "auto",
+) -> None:
+    """Start the node, send it a generated scene over ROS 2, and show what comes back."""
+    if find_spec("rclpy") is None:
+        raise DccError("the demo needs ROS 2: source your installation, or run `make demo` in a checkout")
+    from dcc_perception.io.pictures import panel, sheet
+    from dcc_perception.ros.session import NodeSession
+    from dcc_perception.ros.transport import make
+    from dcc_perception.stream.messages import NO_ID, instance_cloud
+
+    if png.suffix.lower() != ".png":
+        raise DccError(f"{png}: the picture's name must end in .png")
+    scene = dict(np.load(shipped(DEMO_SCENE)))
+    header = make("std_msgs/Header", frame_id="base_link")
+    parameters = {"prior": str(prior or ""), "model": str(model or ""), "device": device, "up": "0,0,1"}
+    with NodeSession(parameters, ["labels", "parts", "names"]) as session:
+        session.wait_for_node()
+        session.objects.publish(instance_cloud(make, header, scene["points"], scene["instance"]))
+        got = session.received
+        session.wait_until(
+            lambda: got["parts"] and got["names"] and len(got["labels"]) == len(scene["names"]), "results"
+        )
+
+    cloud, part_names = Cloud(got["parts"][0]), list(json.loads(got["names"][0].data)["parts"].values())
+    part_ids = np.where(cloud.ids("part_id") == NO_ID, -1, cloud.ids("part_id"))
+    rows, panels = [["instance", "generated as", "answer", "confidence", "parts (points)"]], []
+    for message, name in zip(got["labels"], scene["names"], strict=True):
+        answer = json.loads(message.data)
+        label, confidence, own = (
+            answer["label"],
+            f"{answer['confidence']:.2f}",
+            cloud.ids("instance") == answer["instance"],
+        )
+        rows.append([str(answer["instance"]), str(name), label, confidence, common.describe_parts(answer)])
+        lines, up = [f"{label} {confidence}"], np.array([0.0, 0, 1])
+        panels.append(panel(cloud.points()[own], part_ids[own], part_names, lines, up, scene["viewpoint"]))
+    common.print_table(rows)
+    sheet(panels).save(png)
+    print(f"Saved {png}")

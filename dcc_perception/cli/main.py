@@ -1,0 +1,36 @@
+"""The entry point of `dcc`."""
+
+import os
+import signal
+import sys
+
+from dcc_perception.errors import DccError
+
+
+def main() -> None:
+    # numpy's thread pool would take every core, for matrices too small to gain.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Unwinding, as Ctrl-C does, closes an output bag properly.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        import typer
+
+        from dcc_perception.cli import bags, bench, classes, demo, predict
+
+        app = typer.Typer(
+            help="Name objects and label their parts, from point clouds.",
+            no_args_is_help=True,
+            add_completion=False,
+            pretty_exceptions_enable=False,
+        )
+        for command in (demo.demo, predict.predict, classes.classes, bags.replay, bags.evaluate, bench.bench):
+            app.command()(command)
+        app(prog_name="dcc")
+    except DccError as error:
+        sys.exit(f"dcc: {error}")
+    except OSError as error:
+        sys.exit(f"dcc: {error.filename or 'output'}: {error.strerror or error}")
+    except ModuleNotFoundError as error:
+        sys.exit(f"dcc: {sys.executable} cannot import {error.name}; docs/install.md has the steps")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,114 @@
+"""`dcc predict`."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from dcc_perception.cli import common
+from dcc_perception.cli.explain import explanation_json, explanation_lines, print_explanations
+from dcc_perception.errors import DccError
+from dcc_perception.io.cloud_files import WRITABLE, read_cloud, write_cloud
+from dcc_perception.palette import colour_table
+from dcc_perception.preprocessing import valid_rows
+from dcc_perception.segmentation.scenes import is_whole_scene
+from dcc_perception.stream.settings import as_list
+
+
+def predict(
+    files: Annotated[list[Path], Argument(help="PCD, PLY, NPY or XYZ text, one object each.")],
+    up: common.Up = None,
+    viewpoint: Annotated[
+        str | None, Option(metavar="X,Y,Z", help="The camera's position: 0,0,0 in its own frame.")
+    ] = None,
+    scale: common.Scale = None,
+    metric: Annotated[bool, Option(help="--no-metric ignores size, for CAD shapes.")] = True,
+    classes: common.Classes = None,
+    min_confidence: common.MinConfidence = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Show why the best hypotheses, and any --classes, scored so.")
+    ] = False,
+    cloud: Annotated[Path | None, Option(help="Write the coloured cloud to this new .ply or .pcd.")] = None,
+    png: Annotated[Path | None, Option(help="Write a picture of every file's result.")] = None,
+    prior: common.Prior = None,
+    model: common.Model = None,
+    device: common.Device = "auto",
+    as_json: common.Json = False,
+) -> None:
+    """Name the object in each file, and label its parts."""
+    from dcc_perception.io.pictures import panel, sheet
+    from dcc_perception.labelling import whole_scene
+    from dcc_perception.observation import as_vector
+
+    settings = common.settings_from(
+        up=up,
+        scale=scale,
+        classes=classes,
+        min_confidence=min_confidence,
+        prior=prior,
+        model=model,
+        device=device,
+    )
+    gravity = as_vector(settings.up or None, "up")
+    camera = as_vector(" ".join(as_list(viewpoint)).split() or None, "viewpoint")
+    camera = None if camera is None else camera * settings.scale
+    targets = _cloud_paths(cloud, files)
+    if png and png.suffix.lower() != ".png":
+        raise DccError(f"{png}: the picture's name must end in .png")
+    recognizer = common.load_recognizer(settings)
+    recognizer.resolve_classes(settings.classes)
+
+    rows, panels, failed = [["file", "class", "confidence", "parts (points)"]], [], False
+    for path, target in zip(files, targets, strict=True):
+        try:
+            points = read_cloud(path) * settings.scale
+        except DccError as error:
+            common.warn(str(error))
+            failed = True
+            continue
+        if metric and is_whole_scene(points, camera):
+            result = whole_scene(points, gravity, recognizer.part_names)
+        else:
+            result = recognizer.recognize(points, gravity, camera, metric, settings.classes or None)
+        if result.warning:
+            common.warn(f"{path}: {result.warning}")
+        answer, reasons = result.to_json(), []
+        if explain and not result.warning:
+            reasons = recognizer.explain(points, gravity, camera, metric, classes=settings.classes)
+            answer["explanations"] = [explanation_json(reason) for reason in reasons]
+        if as_json:
+            print(json.dumps(answer), flush=True)
+        elif reasons:
+            print_explanations(str(path), reasons)
+        rows.append([str(path), result.label, f"{result.confidence:.2f}", common.describe_parts(answer)])
+        if target:
+            valid = valid_rows(points)
+            write_cloud(target, points[valid], colour_table(result.part_names)[result.part_ids[valid]])
+        if png:
+            drawn = [(reason.part_ids, explanation_lines(reason)) for reason in reasons]
+            for ids, lines in drawn or [
+                (result.part_ids, [f"{result.label} {result.confidence:.2f}", path.name])
+            ]:
+                panels.append(panel(points, ids, result.part_names, lines, gravity, camera))
+    if not as_json and len(rows) > 1:
+        common.print_table(rows)
+    if png and panels:
+        sheet(panels).save(png)
+    if failed:
+        raise Exit(1)
+
+
+def _cloud_paths(cloud: Path | None, files: Sequence[Path]) -> Sequence[Path | None]:
+    """Where each file's coloured cloud goes: numbered, when there are several."""
+    if cloud is None:
+        return [None] * len(files)
+    if cloud.suffix.lower() not in WRITABLE:
+        raise DccError(f"{cloud}: the coloured cloud's name must end in {' or '.join(WRITABLE)}")
+    paths = [cloud.with_stem(f"{cloud.stem}_{number}") for number in range(1, len(files) + 1)]
+    paths = paths if len(files) > 1 else [cloud]
+    for path in paths:
+        if path.exists():
+            raise DccError(f"{path} exists already; choose a new name")
+    return paths

@@ -1,0 +1,108 @@
+"""Reads PCD, PLY, NPY and XYZ text, and writes coloured PLY and PCD."""
+
+import re
+import warnings
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dcc_perception.arrays import Floats
+from dcc_perception.errors import DccError
+from dcc_perception.io.xyz import read_xyz
+from dcc_perception.preprocessing import MAX_POINTS
+
+MAX_BYTES = 2_000_000_000
+WRITABLE = (".ply", ".pcd")
+_HEADER_BYTES = 65_536
+
+
+def read_cloud(path: Path) -> Floats:
+    """The file's points, `[N, 3]`, in its own order, invalid ones included."""
+    reader = _READERS.get(path.suffix.lower())
+    if reader is None:
+        raise DccError(f"{path}: not a cloud file; the known endings are {', '.join(_READERS)}")
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise DccError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return reader(path)
+    except DccError:
+        raise
+    except OSError as error:
+        raise DccError(f"{path}: {error.strerror}") from error
+    except Exception as error:  # The parsers raise many types on damaged files.
+        reason = " ".join(str(error).split())[:120]
+        raise DccError(f"{path}: damaged or cut short ({reason})") from error
+
+
+def _promised(path: Path, pattern: bytes) -> int:
+    """The point count in the header, read before a parser allocates for it."""
+    with path.open("rb") as file:
+        found = re.search(pattern, file.read(_HEADER_BYTES), re.MULTILINE)
+    if not found:
+        raise DccError(f"{path}: not a {path.suffix[1:].upper()} file: its header gives no point count")
+    if int(found[1]) > MAX_POINTS:
+        raise DccError(f"{path}: {int(found[1]):,} points; the limit is {MAX_POINTS:,}")
+    return int(found[1])
+
+
+def _whole(path: Path, points: Floats, promised: int) -> Floats:
+    if len(points) != promised:
+        raise DccError(f"{path}: damaged or cut short: {len(points):,} of {promised:,} points")
+    return points
+
+
+def _read_pcd(path: Path) -> Floats:
+    from pypcd4 import PointCloud
+
+    promised = _promised(path, rb"^\s*POINTS\s+(\d+)")
+    if not promised:
+        return np.empty((0, 3))
+    data = np.atleast_1d(PointCloud.from_path(path).pc_data)
+    names = {name.lower(): name for name in data.dtype.names or ()}
+    if not {"x", "y", "z"} <= set(names):
+        raise DccError(f"{path}: needs the fields x, y and z, but has {', '.join(names)}")
+    return _whole(path, np.stack([data[names[axis]] for axis in "xyz"], axis=1), promised)
+
+
+def _read_ply(path: Path) -> Floats:
+    from trimesh.exchange.ply import load_ply
+
+    promised = _promised(path, rb"^\s*element\s+vertex\s+(\d+)")
+    if not promised:
+        return np.empty((0, 3))
+    with path.open("rb") as file:
+        mesh = load_ply(file, fix_texture=False, skip_materials=True)
+    return _whole(path, np.asarray(mesh["vertices"], dtype=float), promised)
+
+
+def _read_npy(path: Path) -> Floats:
+    array = np.load(path, mmap_mode="r", allow_pickle=False)
+    if array.size > 16 * MAX_POINTS:
+        raise DccError(f"{path}: more than the limit of {MAX_POINTS:,} points")
+    if {"x", "y", "z"} <= set(array.dtype.names or ()):
+        array = np.stack([array[axis] for axis in "xyz"], axis=-1)
+    array = array.squeeze() if array.ndim > 2 else array
+    if array.ndim == 2 and array.shape[0] == 3 and array.shape[1] > 16:
+        array = array.T
+    if array.ndim < 2 or not 3 <= array.shape[-1] <= 16 or array.dtype.kind not in "fiu":
+        raise DccError(f"{path}: expected [N, 3] numbers, not {array.dtype} {list(array.shape)}")
+    return np.array(array[..., :3], dtype=float).reshape(-1, 3)
+
+
+_READERS = {".pcd": _read_pcd, ".ply": _read_ply, ".npy": _read_npy}
+_READERS |= dict.fromkeys((".xyz", ".xyzn", ".xyzrgb", ".txt", ".csv", ".tsv", ".pts", ".asc"), read_xyz)
+
+
+def write_cloud(path: Path, points: Floats, colours: NDArray[np.uint8]) -> None:
+    if path.suffix.lower() == ".pcd":
+        from pypcd4 import PointCloud
+
+        rows = np.column_stack([points.astype(np.float32), PointCloud.encode_rgb(colours)])
+        PointCloud.from_xyzrgb_points(rows).save(path)
+    else:
+        import trimesh
+
+        trimesh.PointCloud(points, colours).export(path, file_type="ply")

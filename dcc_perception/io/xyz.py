@@ -1,0 +1,100 @@
+"""Reads points from text: one a row, under optional titles and column names."""
+
+import re
+from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from math import nan
+from pathlib import Path
+
+import numpy as np
+
+from dcc_perception.arrays import Floats
+from dcc_perception.errors import DccError
+from dcc_perception.io.text_tables import Splitter, content_lines, heading, is_comment, splitters
+from dcc_perception.preprocessing import MAX_POINTS
+
+MAX_TITLE_LINES = 200
+_MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-"}
+
+
+@dataclass(frozen=True)
+class _Layout:
+    split: Splitter
+    columns: Sequence[int]
+    named: bool
+    width: int
+
+
+def read_xyz(path: Path) -> Floats:
+    lines, titles = content_lines(path), list[str]()
+    for first in lines:
+        layout = None if is_comment(first[1]) else _layout(first[1], titles)
+        if layout or len(titles) == MAX_TITLE_LINES:
+            break
+        titles.append(first[1])
+    else:
+        layout = None
+    if not layout:
+        raise DccError(f"{path}: found no rows of x, y and z numbers")
+
+    values = array("d")
+    for number, line in chain([first], lines):
+        if is_comment(line) or line in titles:
+            continue
+        cells = layout.split(line)
+        try:
+            if _width(cells) > layout.width and not layout.named:
+                raise ValueError
+            values.extend([_number(cells[column]) for column in layout.columns])
+        except (IndexError, ValueError):
+            problem = f"{line[:60]!r} is not like the rows above it"
+            raise DccError(f"{path}:{number}: {problem}; correct the row, or start it with #") from None
+        if len(values) > 3 * MAX_POINTS:
+            raise DccError(f"{path}: more than the limit of {MAX_POINTS:,} points")
+    points = np.frombuffer(values).reshape(-1, 3)
+    if not layout.named and layout.width > 3 and len(points) > 2 and (np.diff(points[:, 0]) == 1).all():
+        raise DccError(f"{path}: the first column may be row numbers; add a line that names x, y and z")
+    return points
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        if cell.lower() in _MISSING:
+            return nan
+        raise
+
+
+def _is_number(cell: str) -> bool:
+    try:
+        float(cell.replace(",", "."))
+    except ValueError:
+        return False
+    return True
+
+
+def _width(cells: list[str]) -> int:
+    return max((column + 1 for column, cell in enumerate(cells) if cell), default=0)
+
+
+def _layout(line: str, titles: Sequence[str]) -> _Layout | None:
+    """How to read the file, if this is its first row of numbers."""
+    for split in splitters():
+        cells = split(line)
+        numeric = [column for column, cell in enumerate(cells) if _is_number(cell)]
+        # "1,5 2,5 3,5 4,5" splits at commas into cells with a space between digits.
+        if len(numeric) < 3 or any(re.fullmatch(r"[-\d.e]+\s+[-\d.e]+", cell) for cell in cells):
+            continue
+        for title in reversed(titles):
+            for split_title in (split, *splitters()):
+                names = [
+                    re.sub(r"_(m|mm|cm)$", "", heading(cell)) for cell in split_title(title.lstrip("#/% "))
+                ]
+                if {"x", "y", "z"} <= set(names) and _width(names) <= len(cells):
+                    return _Layout(split, [names.index(axis) for axis in "xyz"], True, len(cells))
+        if numeric[2] == numeric[0] + 2 and not any(cells[: numeric[0]]):
+            return _Layout(split, numeric[:3], False, _width(cells))
+    return None

@@ -1,0 +1,98 @@
+"""A node that plays a bag's inputs and TF with its clock, once the recognition node is active."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from lifecycle_msgs.msg import State
+from lifecycle_msgs.srv import GetState
+from rclpy.node import Node
+from rclpy.time import Time
+from rosbags.typesys import Stores, get_typestore
+from rosgraph_msgs.msg import Clock
+
+from dcc_perception.io import bags
+from dcc_perception.io.transforms import SECOND
+from dcc_perception.ros.parameters import declare, declare_settings
+from dcc_perception.ros.transport import STATIC_TF, message_class, wall_clock
+from dcc_perception.segmentation.instances import MAX_OBJECTS
+from dcc_perception.stream.replay import pose_topics
+from dcc_perception.stream.settings import as_list
+
+_SETTLE_SECONDS = 0.5
+
+
+class BagPlayer(Node):
+    def __init__(self) -> None:
+        super().__init__("bag_player")
+        self._bag = bags.Bag(Path(declare(self, "bag", "", "The bag to play.")).expanduser())
+        asked = as_list(declare(self, "topics", "", "Its cloud topics. Empty finds the only one."))
+        self._clouds = self._bag.cloud_topics(asked, "topics:=")
+        self._store = get_typestore(Stores.ROS2_JAZZY)
+        self._outputs: dict[str, Any] = {}
+        for topic in [*self._clouds, *pose_topics(self._bag, declare_settings(self, ("imu_topic",)))]:
+            name = (
+                self._bag.types.get(topic, "")
+                .replace("/msg/", "/")
+                .replace("tf/tfMessage", "tf2_msgs/TFMessage")
+            )
+            if name and (kind := message_class(name)):
+                self._outputs[topic] = self.create_publisher(
+                    kind, topic, STATIC_TF if topic == bags.STATIC_TF else MAX_OBJECTS
+                )
+        self._clock_output = self.create_publisher(Clock, "/clock", 10)
+        self._state = self.create_client(GetState, "dcc/get_state")
+        self._steps = self._play()
+        self._timer = self.create_timer(0.005, self._step, clock=wall_clock())
+
+    def _step(self) -> None:
+        if not next(self._steps, False):
+            self.get_logger().info("the bag has ended")
+            self._timer.cancel()
+
+    def _play(self) -> Iterator[bool]:
+        """Yields whenever it has to wait."""
+        for record in reversed(list(self._bag.read([bags.STATIC_TF]))):
+            self._publish(record)
+        yield from self._until_heard()
+        self.get_logger().info(f"playing {', '.join(self._outputs)}")
+        offset = None
+        for record in self._bag.read(self._outputs):
+            offset = record.time - _wall_time() if offset is None else offset
+            while True:
+                now = min(_wall_time() + offset, record.time)
+                self._clock_output.publish(Clock(clock=Time(nanoseconds=now).to_msg()))
+                if now == record.time:
+                    break
+                yield True
+            self._publish(record)
+            if _wall_time() + offset > record.time + SECOND // 10:
+                yield True
+
+    def _until_heard(self) -> Iterator[bool]:
+        while True:
+            yield from _pause(0.2)
+            if self._state.service_is_ready():
+                answer = self._state.call_async(GetState.Request())
+                yield from _pause(_SETTLE_SECONDS)
+                active = answer.done() and answer.result().current_state.id == State.PRIMARY_STATE_ACTIVE
+                if active and all(self._outputs[topic].get_subscription_count() for topic in self._clouds):
+                    yield from _pause(_SETTLE_SECONDS)
+                    return
+
+    def _publish(self, record: bags.Record) -> None:
+        if record.message and (output := self._outputs.get(record.topic)):
+            # Serialising again turns a ROS 1 message into a ROS 2 one.
+            kind = "{}/msg/{}".format(output.msg_type.__module__.split(".")[0], output.msg_type.__name__)
+            output.publish(bytes(self._store.serialize_cdr(record.message, kind)))
+
+
+def _wall_time() -> int:
+    return int(monotonic() * SECOND)
+
+
+def _pause(seconds: float) -> Iterator[bool]:
+    end = monotonic() + seconds
+    while monotonic() < end:
+        yield True

@@ -1,0 +1,75 @@
+"""The executables. Each starts here, so that a signal is handled before the slow imports."""
+
+import os
+import signal
+import sys
+from importlib import import_module
+from threading import Event
+from typing import NoReturn
+
+from dcc_perception.errors import DccError
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+def run(module: str, node_class: str) -> NoReturn:
+    for number in _SIGNALS:
+        signal.signal(number, lambda *_: os._exit(0))
+    # numpy's thread pool would take every core of the robot, for matrices too small to gain.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        import rclpy
+        from rclpy.executors import SingleThreadedExecutor
+        from rclpy.signals import SignalHandlerOptions
+
+        from dcc_perception.ros.transport import use_large_segments
+
+        build = getattr(import_module(f"dcc_perception.ros.{module}"), node_class)
+    except ModuleNotFoundError as error:
+        cure = (
+            "source ROS 2"
+            if error.name == "rclpy"
+            else f"run `{sys.executable} -m pip install -r requirements.txt`"
+        )
+        sys.exit(f"{sys.executable} cannot import {error.name}: {cure}. docs/install.md has the steps.")
+
+    use_large_segments()
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    stopping, status, node = Event(), 0, None
+    try:
+        node = build()
+        for number in _SIGNALS:
+            signal.signal(number, lambda *_: stopping.set())
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        while not stopping.is_set():
+            executor.spin_once(timeout_sec=0.1)
+    except DccError as error:
+        rclpy.logging.get_logger("dcc_perception").fatal(str(error))
+        status = 1
+    if node:
+        node.destroy_node()
+    rclpy.try_shutdown()
+    sys.stdout.flush()
+    # Unloading torch takes a second, during which launch's second SIGINT would print a traceback.
+    os._exit(status)
+
+
+def dcc_node() -> None:
+    run("node", "DccNode")
+
+
+def tabletop_segmenter() -> None:
+    run("tabletop_segmenter", "TabletopSegmenter")
+
+
+def mask_adapter() -> None:
+    run("mask_adapter", "MaskAdapter")
+
+
+def bag_player() -> None:
+    run("bag_player", "BagPlayer")
+
+
+def demo_camera() -> None:
+    run("demo_camera", "DemoCamera")

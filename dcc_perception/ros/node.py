@@ -1,0 +1,157 @@
+"""The recognition node: a lifecycle shell round the pipeline."""
+
+from collections.abc import Callable
+from time import monotonic
+from typing import Any
+
+import torch
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+
+from dcc_perception.errors import DccError
+from dcc_perception.recognizer import Recognizer
+from dcc_perception.ros import parameters
+from dcc_perception.ros.inputs import resolve, subscribe_to_clouds, subscribe_to_poses
+from dcc_perception.ros.log import Throttled
+from dcc_perception.ros.publishers import Publishers
+from dcc_perception.ros.transport import Subscriber, wall_clock
+from dcc_perception.stream.pipeline import Pipeline
+from dcc_perception.stream.poses import PoseSource
+from dcc_perception.stream.statistics import Statistics
+from dcc_perception.stream.worker import Worker
+
+
+class DccNode(LifecycleNode):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("dcc", **options)
+        self._settings = parameters.declare_settings(self)
+        self._log, self._statistics = Throttled(self.get_logger()), Statistics()
+        self._results = Publishers(self, self._log, self._statistics)
+        self._pipeline: Pipeline | None = None
+        self._worker: Worker | None = None
+        self._pose_inputs: list[Any] = []
+        self._cloud_inputs: list[Subscriber] = []
+        self._losses, self._refusal = 0, ""
+        self.add_on_set_parameters_callback(self._on_parameters)
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self.create_timer(1.0, self._report, clock=wall_clock())
+        if self._settings.autostart:
+            for transition in (self.trigger_configure, self.trigger_activate):
+                if transition() != TransitionCallbackReturn.SUCCESS:
+                    raise DccError(self._refusal)
+
+    def on_configure(self, _: Any) -> Any:
+        return self._transition(self._load)
+
+    def on_activate(self, _: Any) -> Any:
+        return self._transition(self._listen)
+
+    def on_deactivate(self, _: Any) -> Any:
+        return self._transition(self._stop_listening)
+
+    def on_cleanup(self, _: Any) -> Any:
+        return self._transition(self._unload)
+
+    on_shutdown = on_cleanup
+
+    def destroy_node(self) -> None:
+        self._stop_listening()
+        super().destroy_node()
+
+    def _transition(self, step: Callable[[], None]) -> Any:
+        try:
+            step()
+        except DccError as error:
+            self._refusal = str(error)
+            if not self._settings.autostart or self.executor:
+                self.get_logger().error(self._refusal)
+            return TransitionCallbackReturn.FAILURE
+        return TransitionCallbackReturn.SUCCESS
+
+    def _load(self) -> None:
+        settings = self._settings
+        torch.set_num_threads(settings.threads)
+        for topic in settings.topics:
+            resolve(self, topic)
+        recognizer = Recognizer(
+            settings.model, settings.prior, settings.device, min_confidence=settings.min_confidence
+        )
+        recognizer.warm_up()
+        pipeline, self._poses = Pipeline(settings, recognizer, self._results), PoseSource(settings)
+        self._pose_inputs = subscribe_to_poses(self, settings, self._poses)
+        self._results.announce(recognizer.prior.names, recognizer.part_names, settings.min_confidence)
+        self._pipeline = pipeline
+        classes = len(recognizer.prior.names)
+        self.get_logger().info(f"{classes} classes on {recognizer.device}; gravity: {self._poses.gravity}")
+
+    def _listen(self) -> None:
+        assert self._pipeline
+        self._worker = Worker(
+            self._settings, self._pipeline, self._poses, self._statistics, self._log.warning
+        )
+        self._cloud_inputs = subscribe_to_clouds(
+            self, self._settings, self._poses, self._worker.backlog, self._statistics
+        )
+        self.get_logger().info(
+            f"listening on {', '.join(resolve(self, topic) for topic in self._settings.topics)}"
+        )
+
+    def _stop_listening(self) -> None:
+        while self._cloud_inputs:
+            self._cloud_inputs.pop().destroy()
+        if self._worker:
+            self._worker.stop()
+            self._worker = None
+
+    def _unload(self) -> None:
+        self._stop_listening()
+        while self._pose_inputs:
+            self.destroy_subscription(self._pose_inputs.pop())
+        self._pipeline = None
+
+    def _on_parameters(self, changed: list[Any]) -> Any:
+        try:
+            self._apply({item.name: item.value for item in changed if item.name in parameters.NAMES})
+        except DccError as error:
+            self.get_logger().warning(f"kept the old settings: {error}")
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+    def _apply(self, values: dict[str, Any]) -> None:
+        settings = self._settings.updated(values)
+        if self._pipeline and values:
+            for name in values.keys() - parameters.LIVE:
+                if getattr(settings, name) != getattr(self._settings, name):
+                    raise DccError(f"{name} is read at configure; deactivate and clean up the node first")
+            prior = settings.prior if "prior" in values else None
+            recognizer = self._pipeline.recognizer.changed(
+                prior=prior, min_confidence=settings.min_confidence
+            )
+            recognizer.resolve_classes(settings.classes)
+            self._results.announce(recognizer.prior.names, recognizer.part_names, settings.min_confidence)
+            self._pipeline.configure(settings, recognizer)
+        self._settings = settings
+
+    def _report(self) -> None:
+        if self._worker and self._worker.fatal:
+            raise DccError(self._worker.fatal)
+        counts = self._statistics.counts
+        losses = counts["dropped messages"] + counts["malformed"] + counts["failed"]
+        trouble = "losing messages" if losses > self._losses else self._results.without_gravity
+        self._losses = losses
+        if not self._diagnostics.get_subscription_count():
+            return
+        device = str(self._pipeline.recognizer.device) if self._pipeline else ""
+        values = {"device": device, "gravity": self._poses.gravity if self._pipeline else ""}
+        values |= {name: str(count) for name, count in counts.items()} | self._statistics.timings(monotonic())
+        status = DiagnosticStatus(
+            level=DiagnosticStatus.WARN if trouble else DiagnosticStatus.OK,
+            name=f"{self.get_name()}: recognition",
+            message=trouble or ("active" if self._worker else "inactive"),
+            hardware_id=device,
+            values=[KeyValue(key=key, value=value) for key, value in values.items()],
+        )
+        report = DiagnosticArray(status=[status])
+        report.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(report)

@@ -1,0 +1,51 @@
+"""Publishes what the pipeline finds, building only what somebody subscribes to."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from dcc_perception.ros.log import Throttled
+from dcc_perception.ros.transport import LATCHED, make, message_class
+from dcc_perception.segmentation.instances import MAX_OBJECTS
+from dcc_perception.stream.frames import Found, Frame
+from dcc_perception.stream.messages import Outputs
+from dcc_perception.stream.statistics import Statistics
+from dcc_perception.stream.topics import LATCHED_OUTPUTS, OUTPUTS
+
+_QUEUES = {"labels": 2 * MAX_OBJECTS} | dict.fromkeys(LATCHED_OUTPUTS, LATCHED)
+
+
+class Publishers:
+    def __init__(self, node: Any, log: Throttled, statistics: Statistics) -> None:
+        self.without_gravity: str | None = None
+        self._log, self._counts = log, statistics.counts
+        self._outputs = Outputs(make)
+        self._publishers = {
+            name: node.create_publisher(message_class(kind), f"~/{name}", _QUEUES.get(name, 20))
+            for name, kind in OUTPUTS.items()
+            if message_class(kind)
+        }
+
+    def announce(self, class_names: Sequence[str], part_names: Sequence[str], threshold: float) -> None:
+        self._outputs.register(class_names, part_names)
+        self._publishers["names"].publish(self._outputs.names())
+        if "label_info" in self._publishers:
+            self._publishers["label_info"].publish(self._outputs.label_info(threshold))
+
+    def on_object(self, frame: Frame, found: Found) -> None:
+        self._counts["objects"] += 1
+        if self._wanted("labels"):
+            self._publishers["labels"].publish(self._outputs.label(frame, found))
+
+    def on_frame(self, frame: Frame) -> None:
+        self._counts["frames"] += 1
+        self._counts["frames without gravity"] += frame.pose.up is None
+        self.without_gravity = next(iter(frame.pose.problems), None) if frame.pose.up is None else None
+        for name, build in self._outputs.per_frame.items():
+            if self._wanted(name):
+                self._publishers[name].publish(build(frame))
+
+    def on_warning(self, text: str) -> None:
+        self._log.warning(text)
+
+    def _wanted(self, name: str) -> bool:
+        return name in self._publishers and self._publishers[name].get_subscription_count() > 0

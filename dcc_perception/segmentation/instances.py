@@ -1,0 +1,39 @@
+"""Splits a cloud by a field of ids."""
+
+from collections.abc import Collection
+from itertools import count
+
+import numpy as np
+
+from dcc_perception.arrays import Floats, Ints
+from dcc_perception.errors import DccError
+from dcc_perception.preprocessing import valid_rows
+from dcc_perception.segmentation.clusters import find_objects, group_rows
+
+MAX_OBJECTS = 256
+_NO_ID = 2**32 - 1  # -1, as an unsigned field holds it
+
+
+def split_by_id(points: Floats, ids: Ints, background: Collection[int], *, semantic: bool) -> dict[int, Ints]:
+    """The rows of each object, by instance id. Negative ids are background too.
+
+    A `semantic` id may cover several objects. Its largest keeps the id, and the others get new ones.
+    """
+    rows = np.flatnonzero(valid_rows(points) & (ids >= 0) & (ids < _NO_ID) & ~np.isin(ids, list(background)))
+    _check_count(len(np.unique(ids[rows])))
+    objects: dict[int, Ints] = {number: rows[own] for number, own in group_rows(ids[rows]).items()}
+    if semantic:
+        spare = (number % _NO_ID for number in count(max([0, *objects, *background]) + 1))
+        for number, own in list(objects.items()):
+            for rank, found in enumerate(find_objects(points[own])):
+                objects[next(spare) if rank else number] = own[found]
+            _check_count(len(objects))
+    return objects
+
+
+def _check_count(objects: int) -> None:
+    if objects > MAX_OBJECTS:
+        raise DccError(
+            f"{objects:,} objects in one cloud; the limit is {MAX_OBJECTS}. "
+            "If the field holds no object ids, set instance_field to another, or to none"
+        )

@@ -1,0 +1,185 @@
+"""Builds the output messages, for rclpy and rosbags alike."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dcc_perception.arrays import Floats, Ints
+from dcc_perception.boxes import Box
+from dcc_perception.io.pointcloud2 import DATATYPES
+from dcc_perception.palette import colour_table, part_colour
+from dcc_perception.stream.frames import Found, Frame
+
+NO_ID = 65535
+_XYZ = [("x", "<f4"), ("y", "<f4"), ("z", "<f4")]
+_PART_POINT = np.dtype([*_XYZ, ("rgb", "<f4"), ("part_id", "<u2"), ("class_id", "<u2"), ("instance", "<u4")])
+_INSTANCE_POINT = np.dtype([*_XYZ, ("instance", "<u4")])
+_CUBE, _TEXT, _DELETE = 1, 9, 2
+_MARKER_SECONDS = 1
+
+
+class Make(Protocol):
+    """Builds a message by its type, such as `std_msgs/String`. Fields left out take defaults."""
+
+    def __call__(self, message_type: str, /, **fields: Any) -> Any: ...
+
+
+def point_cloud(make: Make, header: Any, rows: NDArray[np.void]) -> Any:
+    codes = {np.dtype(name): code for code, name in DATATYPES.items()}
+    fields = [
+        make("sensor_msgs/PointField", name=name, offset=place[1], datatype=codes[place[0]], count=1)
+        for name, place in (rows.dtype.fields or {}).items()
+    ]
+    return make(
+        "sensor_msgs/PointCloud2",
+        header=header,
+        height=1,
+        width=len(rows),
+        fields=fields,
+        point_step=rows.itemsize,
+        row_step=rows.nbytes,
+        data=rows.view(np.uint8),
+        is_dense=True,
+    )
+
+
+def instance_cloud(make: Make, header: Any, points: Floats, ids: Ints) -> Any:
+    """What a segmenter publishes on `objects`."""
+    rows = np.empty(len(points), _INSTANCE_POINT)
+    rows["x"], rows["y"], rows["z"], rows["instance"] = *points.T, ids
+    return point_cloud(make, header, rows)
+
+
+class Outputs:
+    """The messages of each output topic. Class ids are never reused, whatever the prior becomes."""
+
+    def __init__(self, make: Make) -> None:
+        self._make = make
+        self._class_ids: dict[str, int] = {}
+        self._marker_counts: dict[str, int] = {}
+        self.per_frame: dict[str, Callable[[Frame], Any]] = {
+            "parts": self.parts,
+            "markers": self.markers,
+            "detections": self.detections,
+            "part_detections": self.part_detections,
+        }
+
+    def register(self, class_names: Iterable[str], part_names: Sequence[str]) -> None:
+        """Call this before the first message, and whenever the prior changes."""
+        rgb = colour_table(part_names).astype("<u4")
+        self._part_names = part_names
+        self._packed_colours = (rgb[:, 0] << 16 | rgb[:, 1] << 8 | rgb[:, 2]).view("<f4")
+        for name in class_names:
+            self._class_ids.setdefault(name, min(len(self._class_ids), NO_ID))
+
+    def names(self) -> Any:
+        table = {
+            "classes": {str(number): name for name, number in self._class_ids.items()},
+            "parts": {str(number): name for number, name in enumerate(self._part_names)},
+            "colors": {name: "#" + bytes(part_colour(name)).hex() for name in self._part_names},
+        }
+        return self._make("std_msgs/String", data=json.dumps(table))
+
+    def label_info(self, threshold: float) -> Any:
+        classes = [
+            self._make("vision_msgs/VisionClass", class_id=number, class_name=name)
+            for name, number in self._class_ids.items()
+        ]
+        return self._make("vision_msgs/LabelInfo", class_map=classes, threshold=threshold)
+
+    def label(self, frame: Frame, found: Found) -> Any:
+        return self._make("std_msgs/String", data=frame.json_line(found))
+
+    def parts(self, frame: Frame) -> Any:
+        """Every valid input point, in order. One that was dropped is grey, with no part."""
+        blocks = [np.empty(0, _PART_POINT)]
+        for found in frame.objects:
+            result, valid = found.recognition, found.valid
+            block, part_ids = np.empty(result.points, _PART_POINT), result.part_ids[valid]
+            block["x"], block["y"], block["z"] = found.points[valid].T.clip(-1e30, 1e30)
+            block["rgb"], block["part_id"] = self._packed_colours[part_ids], part_ids.astype("<u2")
+            block["class_id"], block["instance"] = self._class_ids.get(result.label, NO_ID), found.instance
+            blocks.append(block)
+        rows = np.concatenate([block.view(np.uint8) for block in blocks]).view(_PART_POINT)
+        return point_cloud(self._make, frame.header, rows)
+
+    def markers(self, frame: Frame) -> Any:
+        make = self._make
+        shown: list[dict[str, Any]] = []
+        for found in frame.objects:
+            result = found.recognition
+            if (box := result.box) is None:
+                continue
+            height = min(max(max(box.size) / 6, 0.02), 0.12)
+            up = np.zeros(3) if frame.pose.up is None else frame.pose.up / np.linalg.norm(frame.pose.up)
+            above = self._xyz("Point", (box.center + up * (box.size[2] / 2 + height)).tolist())
+            shown += [
+                {
+                    "type": _CUBE,
+                    "pose": self._pose(box),
+                    "scale": self._xyz("Vector3", [max(side, 0.001) for side in box.size]),
+                    "color": make("std_msgs/ColorRGBA", r=1.0, g=1.0, b=1.0, a=0.15),
+                },
+                {
+                    "type": _TEXT,
+                    # RViz draws a space about a metre wide.
+                    "text": f"{result.label}\n{result.confidence:.2f}",
+                    "pose": make("geometry_msgs/Pose", position=above),
+                    "scale": self._xyz("Vector3", (0.0, 0.0, height)),
+                    "color": make("std_msgs/ColorRGBA", r=1.0, g=1.0, b=1.0, a=1.0),
+                },
+            ]
+        gone = [{"action": _DELETE}] * (self._marker_counts.get(frame.topic, 0) - len(shown))
+        self._marker_counts[frame.topic] = len(shown)
+        lifetime = make("builtin_interfaces/Duration", sec=_MARKER_SECONDS)
+        markers = [
+            make(
+                "visualization_msgs/Marker",
+                header=frame.header,
+                ns=frame.topic,
+                id=number,
+                lifetime=lifetime,
+                **fields,
+            )
+            for number, fields in enumerate(shown + gone)
+        ]
+        return make("visualization_msgs/MarkerArray", markers=markers)
+
+    def detections(self, frame: Frame) -> Any:
+        results = [found.recognition for found in frame.objects]
+        return self._detection_array(
+            frame, [(r.label, r.confidence, r.box.center, r.box) for r in results if r.box]
+        )
+
+    def part_detections(self, frame: Frame) -> Any:
+        parts = [part for found in frame.objects for part in found.recognition.parts]
+        return self._detection_array(
+            frame, [(part.name, part.score, part.centroid, part.box) for part in parts]
+        )
+
+    def _detection_array(self, frame: Frame, rows: list[tuple[str, float, Sequence[float], Box]]) -> Any:
+        make = self._make
+        detections = []
+        for name, score, position, box in rows:
+            result = make(
+                "vision_msgs/ObjectHypothesisWithPose",
+                hypothesis=make("vision_msgs/ObjectHypothesis", class_id=name, score=score),
+                pose=make("geometry_msgs/PoseWithCovariance", pose=self._pose(box, position)),
+            )
+            bbox = make(
+                "vision_msgs/BoundingBox3D", center=self._pose(box), size=self._xyz("Vector3", box.size)
+            )
+            detections.append(
+                make("vision_msgs/Detection3D", header=frame.header, results=[result], bbox=bbox)
+            )
+        return make("vision_msgs/Detection3DArray", header=frame.header, detections=detections)
+
+    def _xyz(self, kind: str, values: Sequence[float]) -> Any:
+        return self._make(f"geometry_msgs/{kind}", **dict(zip("xyzw", values, strict=False)))
+
+    def _pose(self, box: Box, position: Sequence[float] | None = None) -> Any:
+        point, turn = self._xyz("Point", position or box.center), self._xyz("Quaternion", box.quaternion)
+        return self._make("geometry_msgs/Pose", position=point, orientation=turn)

@@ -1,0 +1,44 @@
+"""Starts the recognition node and, on request, a segmenter, a bag, the demo scene and RViz."""
+
+from dataclasses import fields
+from typing import Any
+
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from dcc_perception.ros.launch_plan import SWITCHES, plan
+from dcc_perception.stream.settings import Settings
+from launch import LaunchDescription
+
+
+def _nodes(context: Any) -> list[Node]:
+    return [
+        Node(
+            package=process.package,
+            executable=process.executable,
+            output="screen",
+            arguments=process.arguments,
+            remappings=list(process.remappings.items()),
+            # Text stays text: launch would otherwise read each value as YAML.
+            parameters=[
+                *process.parameter_files,
+                {
+                    name: ParameterValue(value, value_type=type(value))
+                    for name, value in process.parameters.items()
+                },
+            ],
+            on_exit=[Shutdown()] if process.required else None,
+            respawn=process.respawn,
+            respawn_delay=2.0,
+        )
+        for process in plan(context.launch_configurations)
+    ]
+
+
+def generate_launch_description() -> LaunchDescription:
+    arguments = SWITCHES | {entry.name: entry.metadata["description"] for entry in fields(Settings)}
+    declared = [
+        DeclareLaunchArgument(name, default_value="", description=text) for name, text in arguments.items()
+    ]
+    return LaunchDescription([*declared, OpaqueFunction(function=_nodes)])

@@ -1,0 +1,37 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+NAME = "dcc_perception"
+NODES = ["dcc_node", "tabletop_segmenter", "mask_adapter", "bag_player", "demo_camera"]
+
+
+def shared(folder: str) -> tuple[str, list[str]]:
+    return f"share/{NAME}/{folder}", sorted(str(path) for path in Path(folder).glob("*.*"))
+
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="Names objects and labels their parts in RGB-D point clouds, even for untrained classes.",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        *map(shared, ["launch", "config", "models"]),
+    ],
+    install_requires=[
+        line
+        for line in Path("requirements.txt").read_text().splitlines()
+        if line and not line.startswith("#")
+    ],
+    extras_require={"segment": ["open3d>=0.19"]},
+    entry_points={
+        "console_scripts": [
+            f"dcc = {NAME}.cli.main:main",
+            *(f"{node} = {NAME}.ros.main:{node}" for node in NODES),
+        ]
+    },
+)

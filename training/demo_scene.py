@@ -1,0 +1,43 @@
+"""Writes the scene that `dcc demo` publishes: `python -m training.demo_scene`."""
+
+from pathlib import Path
+
+import numpy as np
+
+from dcc_perception.resources import DEMO_SCENE
+from training.camera import Camera
+from training.shapes import BUILDERS
+from training.shapes.shape import Dice
+
+VIEWPOINT = np.array([0.0, 0.0, 0.5])
+# Each object's seed, and its x, y and yaw on the table.
+LAYOUT = {
+    "mug": (1, 0.55, 0.1, 75),
+    "bowl": (1, 0.55, -0.15, 0),
+    "bottle": (1, 0.85, -0.42, 0),
+    "laptop": (1, 0.95, 0.0, -75),
+    "can": (1, 0.62, -0.38, 0),
+    "box": (1, 0.9, 0.42, 30),
+    "hat": (1, 0.58, 0.4, -30),
+    "lamp": (1, 1.3, -0.3, 90),
+}
+
+
+def main() -> None:
+    clouds = []
+    for name, (seed, x, y, yaw) in LAYOUT.items():
+        dice, place = Dice(f"demo {name} {seed}"), np.array([x, y, 0])
+        shape = BUILDERS[name](dice).mapped(lambda mesh, yaw=yaw: mesh.turned("z", yaw))  # type: ignore[misc]
+        scan = Camera(shape.grounded(), dice).scan(VIEWPOINT - place, bleed=False)
+        clouds.append(scan.points + place)
+    np.savez_compressed(
+        Path(__file__).parents[1] / DEMO_SCENE,
+        points=np.concatenate(clouds).astype(np.float32),
+        instance=np.repeat(np.arange(1, len(clouds) + 1, dtype=np.uint32), [len(cloud) for cloud in clouds]),
+        names=list(LAYOUT),
+        viewpoint=VIEWPOINT,
+    )
+
+
+if __name__ == "__main__":
+    main()
