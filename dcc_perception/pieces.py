@@ -19,6 +19,7 @@ MIN_SCORE = 0.6
 MIN_EVIDENCE = 2.5
 # Keeps a part that the network barely considers from winning for want of a rival.
 _DOUBT = 0.01
+_MAIN_SHARE = 0.2  # a piece this large stays whatever its score: it is no noise
 _LINK_SPACINGS = 2.4
 
 
@@ -47,9 +48,8 @@ def split_into_pieces(
     fragments = _connected(sample, tree, labels)
     evidence = np.bincount(fragments, certainty)
     sound = (evidence >= MIN_EVIDENCE) & (evidence >= MIN_SCORE * np.bincount(fragments))
-    trusted = sound[fragments] & on_object
-    if trusted.sum() < on_object.sum() / 2:
-        trusted |= labels == np.bincount(labels[on_object]).argmax()
+    sizes = np.bincount(fragments, on_object)
+    trusted = (sound | (sizes >= min(_MAIN_SHARE * on_object.sum(), sizes.max())))[fragments] & on_object
     keys = labels * (len(labels) + 1) + np.where(np.isin(labels, whole), 0, fragments + 1)
     unique, numbers = np.unique(keys[trusted], return_inverse=True)
 

@@ -1,6 +1,6 @@
 """Scores a model on real data: `python -m training.evaluate DATA`.
 
-DATA holds any of scans/, cad/, shapenetpart/ and partnet/. Figures are percentages, with a 95%
+DATA holds any of scans/, cad/, shapenetpart/, partnet/ and frames/. Figures are percentages, with a 95%
 interval over objects and the number of clouds.
 """
 
@@ -20,10 +20,11 @@ from dcc_perception import DccError
 from dcc_perception.recognizer import Recognizer
 from training.datasets.part_tables import PARTNET, SHAPENETPART
 from training.measures.answers import Section
+from training.measures.frames import measure_frames
 from training.measures.scans import measure_scans
 from training.measures.shapes import measure_cad, measure_parts
 
-Set = Literal["scans", "cad", "shapenetpart", "partnet"]
+Set = Literal["scans", "cad", "shapenetpart", "partnet", "frames"]
 
 
 def evaluate(
@@ -33,16 +34,17 @@ def evaluate(
     prior: Path | None = None,
     device: str = "auto",
     split: Literal["test", "tune"] = "test",
-    sets: tuple[Set, ...] = ("scans", "cad", "shapenetpart", "partnet"),
+    sets: tuple[Set, ...] = ("scans", "cad", "shapenetpart", "partnet", "frames"),
     out: Path | None = None,
 ) -> None:
-    """Prints every figure, and writes them to `out` as JSON. All of partnet/ is test data."""
+    """Prints every figure, and writes them to `out` as JSON. `test` takes all of partnet/ and frames/."""
     torch.set_num_threads(1)
     recognizer = Recognizer(model, prior, device)
     measures = {
         "scans": lambda folder: measure_scans(recognizer, folder, split),
         "cad": lambda folder: measure_cad(recognizer, folder, split),
         "shapenetpart": lambda folder: measure_parts(recognizer, folder, split, SHAPENETPART),
+        "frames": lambda folder: measure_frames(recognizer, folder, "tune" if split == "tune" else None),
         "partnet": lambda folder: measure_parts(recognizer, folder, None, PARTNET),
     }
     present = [name for name in sets if (data / name).is_dir() and (name, split) != ("partnet", "tune")]

@@ -1,7 +1,7 @@
 """Makes the training clouds: an object, a pose, a scan, and the sample the network sees."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from multiprocessing import get_context
@@ -48,10 +48,9 @@ def resembles_unseen(shape: Shape, prior: PartPrior) -> bool:
     )
 
 
-def posed_objects(recipe: DataRecipe, dice: Dice) -> Iterator[tuple[str, Shape]]:
+def posed_objects(recipe: DataRecipe, dice: Dice, classes: Sequence[str]) -> Iterator[tuple[str, Shape]]:
     prior = load_prior(None, PARTS)
     tipped = {entry.name: entry.tipped for entry in prior.classes}
-    classes = training_prior(recipe).names
     frequencies = [_FREQUENCY.get(name, 1) for name in classes]
     while True:
         draw = dice.random()
@@ -97,10 +96,10 @@ def scans_of(name: str, shape: Shape, dice: Dice) -> Iterator[Scan]:
     yield camera.scan(camera.random_viewpoint(from_front=from_front), bleed=dice.chance(0.25))
 
 
-def generate_shard(recipe: DataRecipe, index: int, size: int = SHARD_SIZE) -> Clouds:
+def generate_shard(recipe: DataRecipe, index: int, size: int, classes: Sequence[str] = ()) -> Clouds:
     dice = Dice(f"{recipe.seed}/{index}")
     rows: list[dict[str, Any]] = []
-    for name, shape in posed_objects(recipe, dice):
+    for name, shape in posed_objects(recipe, dice, classes or training_prior(recipe).names):
         x, y, z = np.ptp(shape.vertices, axis=0).clip(min=1e-3)
         for scan in scans_of(name, shape, dice):
             on_object = scan.labels != BACKGROUND

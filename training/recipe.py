@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 # The paper's split. Its 24 classes are ours without box and can.
 UNSEEN = ("bowl", "dishwasher", "door", "laptop", "mug", "refrigerator", "scissors", "trash_can")
+VALIDATION = ("bowl", "dishwasher")
 SEEN = (
     *("bag", "bed", "bottle", "chair", "clock", "display", "earphone", "faucet", "hat"),
     *("keyboard", "knife", "lamp", "microwave", "storage_furniture", "table", "vase"),

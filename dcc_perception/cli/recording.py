@@ -5,6 +5,7 @@ from collections import Counter
 from dcc_perception.cli.common import describe_parts, warn
 from dcc_perception.errors import problem_kind
 from dcc_perception.evaluation.truth import TruthDraft, stamp_text
+from dcc_perception.io.bag_messages import make
 from dcc_perception.io.bag_writer import BagWriter
 from dcc_perception.io.transforms import SECOND
 from dcc_perception.recognizer import Recognizer
@@ -23,7 +24,7 @@ class Recording:
         self._warned: set[str] = set()
         self._latched: dict[str, object] = {}
         if bag:
-            self._outputs = Outputs(bag.make)
+            self._outputs = Outputs(make)
             self._outputs.register(recognizer.prior.names, recognizer.part_names)
             self._latched = {
                 "names": self._outputs.names(),

@@ -1,6 +1,7 @@
 """Truth files: CSV or YAML rows of stamp, instance and class."""
 
 import csv
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
@@ -20,6 +21,7 @@ _ALIASES = {"timestamp": "stamp", "time": "stamp", "label": "class", "class_name
 _ALIASES |= {"instance_id": "instance", "id": "instance", "nsec": "nanosec"}
 _YES, _NO = {"yes", "y", "true", "x", "1", "ok", "✓", "reviewed"}, {"no", "n", "false", "0", "", "-"}
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")
+_MAX_ROW = 20_000
 _NANOSECONDS_FROM = 10**11
 
 
@@ -78,6 +80,11 @@ def _csv_entries(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     for number, line in lines:
         if is_comment(line) or line == header:
             continue
+        # A quoted cell may run over several lines.
+        while re.search(r'(^|[,;\t|])\s*"', line) and line.count('"') % 2:
+            if (more := next(lines, None)) is None or len(line) > _MAX_ROW:
+                raise DccError(f"{path}:{number}: a quotation mark is never closed")
+            line += " " + more[1]
         cells = split(line)
         if any(cells[len(names) :]):
             raise DccError(
@@ -112,9 +119,11 @@ def _yaml_entries(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
 def _row(path: Path, line: int, cells: dict[str, str]) -> TruthRow:
     def number(name: str) -> Decimal:
         text = cells.get(name, "").lstrip("'").replace(" ", "")
-        grouped = text.count(",") > 1 or ("," in text and "." in text)
+        # The last mark is the decimal one, unless it repeats; any other groups thousands.
+        marks = re.findall("[.,]", text)
+        point = marks[-1] if marks and marks.count(marks[-1]) == 1 else " "
         try:
-            value = Decimal(text.replace(",", "" if grouped else "."))
+            value = Decimal(".".join(re.sub("[.,]", "", side) for side in text.split(point)))
         except InvalidOperation:
             value = Decimal("nan")
         if not value.is_finite() or not 0 <= value < 10**20 or (name != "stamp" and value % 1):

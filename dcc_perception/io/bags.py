@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rosbags.highlevel import AnyReader
-from rosbags.typesys import Stores, get_typestore
 
 from dcc_perception.errors import DccError
+from dcc_perception.io.bag_messages import typestore
 
 CLOUD, IMU = "sensor_msgs/msg/PointCloud2", "sensor_msgs/msg/Imu"
 TF, STATIC_TF = "/tf", "/tf_static"
@@ -30,7 +30,7 @@ class Bag:
             raise DccError(f"{path}: no such file or folder")
         self.path = path
         with self._explained():
-            self._reader = AnyReader(_storage(path), default_typestore=get_typestore(Stores.ROS2_JAZZY))
+            self._reader = AnyReader(_storage(path), default_typestore=typestore())
             self._reader.open()
         self.types = {absolute(link.topic): link.msgtype for link in self._reader.connections}
 

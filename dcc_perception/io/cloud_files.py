@@ -1,6 +1,5 @@
 """Reads PCD, PLY, NPY and XYZ text, and writes coloured PLY and PCD."""
 
-import re
 import warnings
 from pathlib import Path
 
@@ -37,15 +36,19 @@ def read_cloud(path: Path) -> Floats:
         raise DccError(f"{path}: damaged or cut short ({reason})") from error
 
 
-def _promised(path: Path, pattern: bytes) -> int:
-    """The point count in the header, read before a parser allocates for it."""
+def _header(path: Path, last: str) -> dict[str, list[str]]:
+    """The words of each header line, under its first; `lines` holds one entry a line."""
+    entries: dict[str, list[str]] = {"lines": []}
     with path.open("rb") as file:
-        found = re.search(pattern, file.read(_HEADER_BYTES), re.MULTILINE)
-    if not found:
-        raise DccError(f"{path}: not a {path.suffix[1:].upper()} file: its header gives no point count")
-    if int(found[1]) > MAX_POINTS:
-        raise DccError(f"{path}: {int(found[1]):,} points; the limit is {MAX_POINTS:,}")
-    return int(found[1])
+        for line in file.read(_HEADER_BYTES).decode("utf-8-sig", "replace").lower().split("\n"):
+            entries["lines"].append(line)
+            key, *words = line.replace("element vertex", "points").split() or [""]
+            entries[key] = words
+            if key == last and "points" in entries:
+                if int(entries["points"][0]) > MAX_POINTS:
+                    raise DccError(f"{path}: {entries['points'][0]} points; the limit is {MAX_POINTS:,}")
+                return entries
+    raise DccError(f"{path}: not a {path.suffix[1:].upper()} file: its header gives no point count")
 
 
 def _whole(path: Path, points: Floats, promised: int) -> Floats:
@@ -57,20 +60,27 @@ def _whole(path: Path, points: Floats, promised: int) -> Floats:
 def _read_pcd(path: Path) -> Floats:
     from pypcd4 import PointCloud
 
-    promised = _promised(path, rb"^\s*POINTS\s+(\d+)")
+    header = _header(path, "data")
+    promised, fields = int(header["points"][0]), header.get("fields", [])
+    if not {"x", "y", "z"} <= set(fields):
+        raise DccError(f"{path}: needs the fields x, y and z, but has {', '.join(fields)}")
     if not promised:
         return np.empty((0, 3))
+    if header["data"] == ["ascii"]:
+        # Only x, y and z are parsed: tools disagree on how to print a packed colour.
+        starts = np.cumsum([0, *map(int, header.get("count", "1" * len(fields)))])
+        columns = [starts[fields.index(axis)] for axis in "xyz"]
+        rows = np.loadtxt(path, skiprows=len(header["lines"]), usecols=columns, ndmin=2, encoding="latin-1")
+        return _whole(path, rows, promised)
     data = np.atleast_1d(PointCloud.from_path(path).pc_data)
     names = {name.lower(): name for name in data.dtype.names or ()}
-    if not {"x", "y", "z"} <= set(names):
-        raise DccError(f"{path}: needs the fields x, y and z, but has {', '.join(names)}")
     return _whole(path, np.stack([data[names[axis]] for axis in "xyz"], axis=1), promised)
 
 
 def _read_ply(path: Path) -> Floats:
     from trimesh.exchange.ply import load_ply
 
-    promised = _promised(path, rb"^\s*element\s+vertex\s+(\d+)")
+    promised = int(_header(path, "end_header")["points"][0])
     if not promised:
         return np.empty((0, 3))
     with path.open("rb") as file:

@@ -47,8 +47,7 @@ def load_model(path: Path) -> PartModel:
     try:
         fields = json.loads(metadata["architecture"])
         architecture = Architecture(**fields | {"part_names": tuple(fields["part_names"])})
-        if architecture.points > MAX_POINTS_SAMPLED or architecture.widths["depth"] > MAX_DEPTH:
-            raise ValueError(f"over {MAX_POINTS_SAMPLED} points or {MAX_DEPTH} layers")
+        _check(architecture, tensors)
         model = PartModel(architecture)
         model.load_state_dict(tensors)
     except (KeyError, TypeError, ValueError, RuntimeError) as error:
@@ -57,3 +56,19 @@ def load_model(path: Path) -> PartModel:
     if not all(torch.isfinite(tensor).all() for tensor in tensors.values()):
         raise DccError(f"{path}: some weights are not finite; train the model again")
     return model.eval().requires_grad_(False)
+
+
+def _check(architecture: Architecture, tensors: dict[str, torch.Tensor]) -> None:
+    """Before any memory is taken on the metadata's word."""
+    prefixes = (architecture.widths.get("patches", 1), architecture.consensus_points)
+    if (
+        not all(0 < prefix <= architecture.points for prefix in prefixes)
+        or architecture.points > MAX_POINTS_SAMPLED
+    ):
+        raise ValueError(f"it samples {architecture.points} points")
+    sizes = {size for tensor in tensors.values() for size in tensor.shape}
+    for name, width in architecture.widths.items():
+        if width > MAX_DEPTH and name != "patches" and width not in sizes:
+            raise ValueError(f"{name} is {width}")
+    if architecture.widths.get("depth", 0) > MAX_DEPTH:
+        raise ValueError(f"it is over {MAX_DEPTH} layers deep")

@@ -14,12 +14,25 @@ import yaml
 
 from dcc_perception.errors import DccError, suggestion
 
+_TYPOGRAPHY = str.maketrans({"\t": "    ", "\xa0": " ", "“": '"', "”": '"', "‘": "'", "’": "'"})
+_METRES = {"m": 1, "cm": 100, "mm": 1000}
 _NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?"
 
 
 def identifier(text: str) -> str:
     """`Optional Parts` and `optional-parts` both mean `optional_parts`."""
     return re.sub(r"[\s-]+", "_", text.strip().lower())
+
+
+def _tidied(content: bytes) -> str:
+    """Forgives what editors and people add: tabs, no-break spaces, curly quotes and a title line."""
+    reader = yaml.reader.Reader(content)
+    lines = reader.prefix(len(content)).strip("\0\ufeff").translate(_TYPOGRAPHY).splitlines()
+    for number, line in enumerate(lines):
+        if re.match(r"\s*([-{\[%]|[^#]*:(\s|$))", line):
+            break
+        lines[number] = ""
+    return "\n".join(lines)
 
 
 @dataclass(frozen=True)
@@ -35,18 +48,20 @@ class Field:
                 content = file.read(max_bytes + 1)
             if len(content) > max_bytes:
                 raise DccError(f"{path}: larger than the limit of {max_bytes:,} bytes")
-            node = yaml.compose(content, yaml.SafeLoader)
+            documents = list(yaml.compose_all(_tidied(content), yaml.SafeLoader))
         except OSError as error:
             raise DccError(f"{path}: {error.strerror}") from error
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            cure = "indent with spaces, close every bracket, and start a title with #"
+            cure = "check the indentation and the brackets, and start a remark with #"
             raise DccError(f"{path}:{line}: not YAML ({error.problem}); {cure}") from error
         except (yaml.YAMLError, RecursionError) as error:
             raise DccError(f"{path}: not YAML text; save it as UTF-8") from error
-        if node is None:
-            raise DccError(f"{path}: the file is empty")
-        return cls(node, str(path))
+        nodes = [node for node in documents if not isinstance(node, yaml.ScalarNode)]
+        if len(nodes) != 1:
+            problem = "several YAML documents; remove the --- between them" if nodes else "empty, or not YAML"
+            raise DccError(f"{path}: {problem}")
+        return cls(nodes[0], str(path))
 
     def error(self, problem: str) -> DccError:
         return DccError(f"{self.file}:{self.node.start_mark.line + 1}: {self.trail}{problem}")
@@ -55,7 +70,7 @@ class Field:
     def is_empty(self) -> bool:
         return self.node.tag.endswith(":null")
 
-    def entries(self, label: str = "") -> dict[str, Field]:
+    def entries(self, label: str = "", merges: int = 8) -> dict[str, Field]:
         """A mapping's values by key as written. A key given twice is an error."""
         if self.is_empty:
             return {}
@@ -63,16 +78,20 @@ class Field:
             raise self.error("expected `key: value` entries, with a space after each colon")
         lines: dict[str, int] = {}
         found: dict[str, Field] = {}
+        inherited: dict[str, Field] = {}
         for key_node, value in self.node.value:
             key = Field(key_node, self.file, self.trail)
             name = key.text()
+            if name == "<<" and merges:
+                inherited = Field(value, self.file, self.trail).entries(label, merges - 1)
+                continue
             if identifier(name) in lines:
                 first = lines[identifier(name)]
                 raise key.error(f"{label}{name!r} is listed twice (first on line {first}); keep one")
             lines[identifier(name)] = key_node.start_mark.line + 1
             place = f"{label}{name!r}" if label else name
             found[name] = Field(value, self.file, f"{self.trail}{place}: ")
-        return found
+        return {name: field for name, field in inherited.items() if identifier(name) not in lines} | found
 
     def keyed(self, keys: Collection[str], noun: str = "key") -> dict[str, Field]:
         """A mapping whose keys come from a fixed list. Keys left blank count as left out."""
@@ -94,10 +113,12 @@ class Field:
         texts = [Field(node, self.file, self.trail).text() for node in nodes]
         return [item.strip() for text in texts for item in re.split("[,;]", text) if item.strip()]
 
-    def numbers(self) -> list[float]:
-        """`[1, 2]`, `1 - 2`, `1..2`, `1 to 2` or `1`."""
+    def numbers(self, *, lengths: bool = False) -> list[float]:
+        """`[1, 2]`, `1 - 2`, `1..2`, `1 to 2` or `1`. Lengths may end in m, cm or mm."""
         text = " ".join(self.items()).lower().replace("..", " ")
-        if not re.fullmatch(rf"{_NUMBER}(?:(?:\s*(?:-|–|to)\s*|\s+){_NUMBER})?", text):
-            cure = "write one or two positive numbers, with a decimal point and no unit"
+        value = rf"({_NUMBER})\s*({'mm|cm|m|' * lengths})"
+        if len(text) > 100 or not re.fullmatch(rf"{value}(?:(?:\s*(?:-|–|to)\s*|\s+){value})?", text):
+            cure = "write one or two positive numbers, with a decimal point"
             raise self.error(f"cannot read {text[:60]!r}; {cure}, such as [0.07, 0.15]")
-        return [float(number) for number in re.findall(_NUMBER, text)]
+        found = re.findall(value, text)
+        return [float(number) / _METRES[unit or found[-1][1] or "m"] for number, unit in found]

@@ -93,7 +93,7 @@ def _words(field: Field | None, choices: Collection[str], noun: str) -> tuple[st
 def _read_ranges(field: Field | None, keys: Sequence[str], limit: float) -> dict[str, Range]:
     ranges = {}
     for key, value in (field.keyed(keys) if field else {}).items():
-        numbers = value.numbers()
+        numbers = value.numbers(lengths=limit == MAX_METRES)
         low, high = min(numbers), max(numbers)
         if low < 1e-4 or high > limit:
             unit = " metres" if limit == MAX_METRES else " times the width"

@@ -9,10 +9,10 @@ from lifecycle_msgs.msg import State
 from lifecycle_msgs.srv import GetState
 from rclpy.node import Node
 from rclpy.time import Time
-from rosbags.typesys import Stores, get_typestore
 from rosgraph_msgs.msg import Clock
 
 from dcc_perception.io import bags
+from dcc_perception.io.bag_messages import typestore
 from dcc_perception.io.transforms import SECOND
 from dcc_perception.ros.parameters import declare, declare_settings
 from dcc_perception.ros.transport import STATIC_TF, message_class, wall_clock
@@ -29,7 +29,6 @@ class BagPlayer(Node):
         self._bag = bags.Bag(Path(declare(self, "bag", "", "The bag to play.")).expanduser())
         asked = as_list(declare(self, "topics", "", "Its cloud topics. Empty finds the only one."))
         self._clouds = self._bag.cloud_topics(asked, "topics:=")
-        self._store = get_typestore(Stores.ROS2_JAZZY)
         self._outputs: dict[str, Any] = {}
         for topic in [*self._clouds, *pose_topics(self._bag, declare_settings(self, ("imu_topic",)))]:
             name = (
@@ -85,7 +84,7 @@ class BagPlayer(Node):
         if record.message and (output := self._outputs.get(record.topic)):
             # Serialising again turns a ROS 1 message into a ROS 2 one.
             kind = "{}/msg/{}".format(output.msg_type.__module__.split(".")[0], output.msg_type.__name__)
-            output.publish(bytes(self._store.serialize_cdr(record.message, kind)))
+            output.publish(bytes(typestore().serialize_cdr(record.message, kind)))
 
 
 def _wall_time() -> int:

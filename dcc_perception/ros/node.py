@@ -147,7 +147,7 @@ class DccNode(LifecycleNode):
         values |= {name: str(count) for name, count in counts.items()} | self._statistics.timings(monotonic())
         status = DiagnosticStatus(
             level=DiagnosticStatus.WARN if trouble else DiagnosticStatus.OK,
-            name=f"{self.get_name()}: recognition",
+            name=f"{self.get_namespace().rstrip('/')}/{self.get_name()}: recognition",
             message=trouble or ("active" if self._worker else "inactive"),
             hardware_id=device,
             values=[KeyValue(key=key, value=value) for key, value in values.items()],

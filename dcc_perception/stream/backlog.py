@@ -6,7 +6,6 @@ from threading import Condition
 from typing import Any
 
 from dcc_perception.io.transforms import nanoseconds
-from dcc_perception.segmentation.instances import MAX_OBJECTS
 from dcc_perception.stream.poses import Pose
 
 MAX_BYTES = 128 * 2**20
@@ -31,7 +30,7 @@ class _QueuedFrame:
     stamp: int
     opened: float
     arrivals: deque[Arrival] = field(default_factory=deque)
-    received: int = 0
+    received: int = 0  # bytes
     started: bool = False
 
 
@@ -52,14 +51,14 @@ class Backlog:
             frame = self._newest.get(arrival.topic)
             # A publisher that never changes its stamp still gets frames that can be dropped.
             endless = frame and (
-                frame.received >= MAX_OBJECTS or arrival.time - frame.opened > self._max_seconds
+                frame.received > self._max_bytes / 2 or arrival.time - frame.opened > self._max_seconds
             )
             if frame is None or frame.stamp != stamp or endless:
                 frame = self._newest[arrival.topic] = _QueuedFrame(arrival.topic, stamp, arrival.time)
             if not frame.arrivals:
                 self._frames.append(frame)
             frame.arrivals.append(arrival)
-            frame.received += 1
+            frame.received += arrival.size
             self._bytes += arrival.size
             self._shed(arrival.time)
             self._changed.notify()

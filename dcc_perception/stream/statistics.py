@@ -6,8 +6,8 @@ from threading import Lock
 import numpy as np
 
 # Every received message ends as one of the next four.
-COUNTERS = ("received", "answered", "dropped messages", "malformed", "failed")
-COUNTERS += ("objects", "frames", "dropped frames", "frames without gravity")
+COUNTERS = ["received", "answered", "dropped messages", "malformed", "failed"]
+COUNTERS += ["objects", "frames", "dropped frames", "frames without gravity"]
 _WINDOW_SECONDS = 5.0
 
 

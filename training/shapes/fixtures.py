@@ -1,6 +1,7 @@
 """Lamps and faucets."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from training.shapes.fittings import pedestal, spokes, turned_post
 from training.shapes.mesh import Mesh, arc, box, cushion, cylinder, lathe, merge, slab, smooth, tube
@@ -17,14 +18,14 @@ def _shade(dice: Dice, radius: float) -> Mesh:
         return slab(2 * radius, radius * dice(0.5, 2), radius * dice(0.1, 0.4), dice(2, 12))
     if style == "lantern":
         return cylinder(radius, height, radius * dice(0.7, 1.2), dice.choice([2, 14, 14])).at(z=-height / 2)
-    profile: ArrayLike = {  # type: ignore[assignment]
+    profiles: dict[str, ArrayLike] = {
         "turned": smooth([(dice(0.25, 1), z) for z in np.linspace(0, 1, dice.randint(3, 5))], 1),
         "cone": [(1, 0), (dice(0.35, 0.85), 1)],
         "drum": [(1, 0), (1, 1)],
         "dome": smooth([(1, 0), (0.95, 0.45), (0.5, 0.8), (0.12, 0.85), (0.1, 1)], 1),
         "bell": smooth([(1, 0), (0.55, 0.4), (dice(0.2, 0.5), 1)]),
-    }[style]
-    shade = lathe(profile, dice.choice([2, 2, 2, 2, 14])).scaled(radius, radius, height)
+    }
+    shade = lathe(profiles[style], dice.choice([2, 2, 2, 2, 14])).scaled(radius, radius, height)
     if dice.chance(0.5):
         shade += shade.scaled(0.95, 0.95)
     if dice.chance(0.5):

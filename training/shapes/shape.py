@@ -64,7 +64,8 @@ class Shape:
         """Centred on the z axis, resting on z = 0."""
         vertices = self.vertices
         low, high = vertices.min(axis=0), vertices.max(axis=0)
-        return self.mapped(lambda mesh: mesh.at(*-(low + high)[:2] / 2, -low[2]))
+        x, y, _ = (low + high) / 2
+        return self.mapped(lambda mesh: mesh.at(-x, -y, -low[2]))
 
     def labelled_mesh(self) -> tuple[Mesh, Ints]:
         """One mesh, and each face's index into `PARTS`."""

@@ -1,0 +1,124 @@
+import json
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from rosbags.convert import convert
+from rosbags.rosbag2 import StoragePlugin
+
+from dcc_perception.io.bags import Bag
+from test.messages import OPTICAL, UP, cloud, in_camera, merged, tabletop, tf, write_bag
+
+
+@pytest.fixture
+def records(scene):
+    """Two frames of a mug and a bowl. Each one's transform comes 50 ms after it."""
+    points, ids = merged(in_camera(scene["mug"]), in_camera(scene["bowl"]))
+    rows = [("/tf", 0.9, tf(0.9))]
+    for seconds in (1, 2):
+        rows += [
+            ("/objects", seconds, cloud(points, seconds, OPTICAL, instance=ids)),
+            ("/tf", seconds + 0.05, tf(seconds + 0.01)),
+        ]
+    return rows
+
+
+def answers(out):
+    return [
+        (r["stamp"]["sec"], r["instance"], r["label"], r["upright"])
+        for r in map(json.loads, out.splitlines())
+    ]
+
+
+EXPECTED = [(seconds, *answer, True) for seconds in (1, 2) for answer in ((1, "mug"), (2, "bowl"))]
+
+
+@pytest.mark.parametrize("path", ["in", "in/in.mcap", "sql", "sql/sql.db3", "old.bag"])
+def test_every_format_replays_with_its_tf(dcc, records, path):
+    write_bag(Path("in"), records)
+    write_bag(Path("sql"), records, StoragePlugin.SQLITE3)
+    convert([Path("in")], Path("old.bag"), "mcap", 8, None, "file", None, None, (), (), (), ())
+    assert answers(dcc("replay", path, "--json")[1]) == EXPECTED
+
+
+def test_both_passes_of_a_looping_bag_agree(dcc, records):
+    write_bag(Path("in"), records + [(topic, seconds + 5, message) for topic, seconds, message in records])
+    assert answers(dcc("replay", "in", "--json")[1]) == EXPECTED * 2
+
+
+def test_several_topics_are_listed_and_a_bad_message_is_skipped(dcc, records, mug):
+    broken = cloud(mug)
+    broken.width += 1
+    write_bag(Path("in"), [("/objects", 0.5, broken), *records, ("/other", 3, cloud(mug))])
+    assert "/objects (3 messages), /other (1 messages)" in dcc("replay", "in")[2]
+    _, out, errors = dcc("replay", "in", "--topic", "objects", "--json")
+    assert answers(out) == EXPECTED and "3 messages, 1 skipped" in errors
+
+
+def test_a_cut_bag_gets_one_message(dcc, records):
+    file = write_bag(Path("in"), records) / "in.mcap"
+    file.write_bytes(file.read_bytes()[:-999])
+    status, _, errors = dcc("replay", "in")
+    assert status == 1 and "not a whole bag" in errors and "\n" not in errors
+
+
+def test_out_holds_the_nodes_topics_and_is_never_overwritten(dcc, records):
+    write_bag(Path("in"), records)
+    out = dcc("replay", "in", "--json", "--out", "out")[1]
+    assert "exists already" in dcc("replay", "in", "--out", "out")[2]
+    with Bag(Path("out")) as bag:
+        assert [record.message.data for record in bag.read(["/dcc/labels"])] == out.splitlines()
+        assert [len(record.message.detections) for record in bag.read(["/dcc/detections"])] == [2, 2]
+        assert len(bag.types) == 7
+
+
+def test_an_interrupted_run_leaves_a_readable_bag(tmp_path, mug):
+    write_bag(tmp_path / "in", [("/objects", n, cloud(mug, n)) for n in range(1, 900)])
+    command = [Path(sys.executable).with_name("dcc"), "replay", "in", "--json", "--out", "out"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        for _ in range(5):
+            process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert b"Traceback" not in process.communicate()[1]
+    with Bag(tmp_path / "out") as bag:
+        assert 3 <= sum(bool(record.message) for record in bag.read(["/dcc/parts"])) < 899
+
+
+def test_segment_finds_the_objects_in_a_raw_frame(dcc, scene):
+    frame = cloud(tabletop(scene["mug"], scene["bottle"]), frame=OPTICAL)
+    write_bag(Path("in"), [("/points", 1, frame), ("/tf_static", 2, tf())])
+    assert {row[2:] for row in answers(dcc("replay", "in", "--segment", "--json")[1])} == {
+        ("mug", True),
+        ("bottle", True),
+    }
+
+
+def test_a_draft_counts_only_once_reviewed_and_unmatched_rows_are_misses(dcc, records):
+    write_bag(Path("in"), records)
+    dcc("replay", "in", "--write-truth", "t.csv")
+    assert "no row is reviewed" in dcc("evaluate", "in", "--truth", "t.csv")[2]
+    head, *rows = Path("t.csv").read_text().splitlines()
+    rows[:3] = [row.replace(",no,", ",yes,") for row in rows[:3]]
+    rows[1] = rows[1].replace("bowl", "<b>apple")
+    Path("t.csv").write_text("\n".join([head, *rows, "7,1,Mug,yes"]))
+    report = json.loads(dcc("evaluate", "in", "--truth", "t.csv", "--json", "--html", "r.html")[1])
+    assert (report["accuracy"], report["matched_accuracy"], report["rejection"]) == (2 / 3, 1, 0)
+    assert report["unmatched"] == [{"line": 6, "stamp": "7.000000000", "instance": 1, "class": "Mug"}]
+    assert report["counts"]["answers with no truth"] == 1
+    page = Path("r.html").read_text()
+    assert "<b>apple" not in page and "&lt;b&gt;apple" in page and page.count("data:image/png") == 1
+
+
+def test_truth_fields_give_part_miou_and_seen_against_unseen(dcc, recognizer, mug):
+    Path("p.yaml").write_text(
+        "extends: default\nclasses: {urn: {parts: [container], size: {height: [2, 3]}}}"
+    )
+    Path("n.yaml").write_text("classes: [mug, urn]\nparts: {4: container}")
+    write_bag(Path("in"), [("/o", n, cloud(mug, n, true_class=n, true_part=4)) for n in (0, 1)])
+    report = json.loads(dcc("evaluate", "in", "--prior", "p.yaml", "--names", "n.yaml", "--json")[1])
+    body = np.mean(recognizer.recognize(mug, UP).part_ids == recognizer.part_names.index("container"))
+    assert (report["seen"], report["unseen"], report["hm"]) == (1, 0, 0)
+    assert report["part_miou"] == pytest.approx(body / 2)

@@ -1,0 +1,63 @@
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from time import sleep
+
+import pytest
+
+from test.messages import cloud
+from test.ros.live import Live
+
+from lifecycle_msgs.msg import Transition  # isort: skip
+from lifecycle_msgs.srv import ChangeState, GetState  # isort: skip
+
+from dcc_perception.ros.transport import make  # isort: skip
+
+
+def test_it_waits_to_be_activated_when_told_to(tmp_path, mug):
+    def change(transition):
+        return live.call(
+            ChangeState, "change_state", ChangeState.Request(transition=Transition(id=transition))
+        ).success
+
+    with Live(tmp_path, autostart=False, prior="missing.yaml") as live:
+        assert live.call(GetState, "get_state", GetState.Request()).current_state.label == "unconfigured"
+        assert not change(Transition.TRANSITION_CONFIGURE) and "missing.yaml" in live.log.read_text()
+        assert live.set("prior", "").successful
+        for stamp in (1, 2):
+            assert change(Transition.TRANSITION_CONFIGURE) and not live.objects.get_subscription_count()
+            assert change(Transition.TRANSITION_ACTIVATE)
+            live.wait_for_node()
+            assert live.ask(cloud(mug, stamp, make=make))[0]["label"] == "mug"
+            assert change(Transition.TRANSITION_DEACTIVATE) and change(Transition.TRANSITION_CLEANUP)
+            live.wait_until(lambda: not live.objects.get_subscription_count(), "it to unsubscribe")
+
+
+@pytest.mark.parametrize(
+    ("busy", "signals"), [(False, [signal.SIGINT]), (True, [signal.SIGINT] * 2), (True, [signal.SIGTERM])]
+)
+def test_a_signal_ends_it_quietly(tmp_path, mug, busy, signals):
+    with Live(tmp_path) as live:
+        if busy:
+            live.wait_for_node()
+            live.ask(*[cloud(mug, make=make)] * 50)
+        else:
+            sleep(1)
+        for number in signals:
+            live.process.send_signal(number)
+            sleep(0.005)
+        assert live.process.wait(20) == 0 and "Traceback" not in live.log.read_text()
+
+
+def test_a_missing_gpu_is_one_line_at_start_up(tmp_path):
+    with Live(tmp_path, device=99) as live:
+        assert live.process.wait(60) == 1
+        [line] = live.log.read_text().splitlines()
+        assert "device '99' is not available here; the choices are auto, cpu" in line
+
+
+def test_the_demo_prints_results_and_saves_a_picture(tmp_path):
+    out = subprocess.check_output([Path(sys.executable).with_name("dcc"), "demo"], cwd=tmp_path, text=True)
+    assert ["mug", "mug"] in [line.split()[1:3] for line in out.splitlines()]
+    assert (tmp_path / "dcc_demo.png").stat().st_size > 10_000

@@ -1,0 +1,120 @@
+import json
+
+import numpy as np
+import pytest
+
+from dcc_perception.io.bag_messages import make
+from dcc_perception.io.pointcloud2 import Cloud
+from dcc_perception.palette import part_colour
+from dcc_perception.stream.messages import Outputs
+from dcc_perception.stream.pipeline import Pipeline
+from dcc_perception.stream.poses import PoseSource
+from dcc_perception.stream.settings import Settings
+from test.messages import OPTICAL, cloud, merged, tabletop
+
+
+class Heard:
+    def __init__(self):
+        self.objects, self.frames, self.warnings = [], [], []
+        self.on_frame, self.on_warning = self.frames.append, self.warnings.append
+
+    def on_object(self, frame, found):
+        self.objects.append((found.instance, found.recognition.label))
+
+
+@pytest.fixture
+def run(recognizer):
+    def feed(*messages, **values):
+        heard, settings = Heard(), Settings().updated(values)
+        pipeline, poses = Pipeline(settings, recognizer, heard), PoseSource(settings)
+        for message in messages:
+            pipeline.handle("/objects", message, 0.0, lambda header=message.header: poses.lookup(header))
+        pipeline.close_finished(1.0)
+        return heard
+
+    return feed
+
+
+@pytest.fixture
+def outputs(recognizer):
+    built = Outputs(make)
+    built.register(recognizer.prior.names, recognizer.part_names)
+    return built
+
+
+def test_a_burst_is_one_frame_numbered_by_arrival(run, scene):
+    heard = run(cloud(scene["mug"], 1), cloud(scene["bowl"], 1), cloud(scene["bottle"], 2))
+    assert heard.objects == [(0, "mug"), (1, "bowl"), (0, "bottle")]
+    assert [len(frame.objects) for frame in heard.frames] == [2, 1]
+
+
+@pytest.mark.parametrize("field", ["instance", "label", "track"])
+def test_a_cloud_is_split_by_its_own_ids(run, scene, field):
+    points, ids = merged(scene["can"], scene["mug"], scene["bowl"])
+    heard = run(
+        cloud(points, **{field: (ids - 1) * 7}), instance_field="track" if field == "track" else "auto"
+    )
+    assert heard.objects == [(7, "mug"), (14, "bowl")]
+
+
+def test_an_unset_label_field_is_one_object(run, mug):
+    assert run(cloud(mug, label=0)).objects == [(0, "mug")]
+
+
+def test_millimetres_need_the_scale(run, mug):
+    heard = run(cloud(mug * 1000))
+    assert heard.objects == [(0, "unknown")] and "scale" in heard.warnings[0]
+    assert run(cloud(mug * 1000), scale=0.001).objects == [(0, "mug")]
+
+
+def test_a_whole_scene_is_unknown_and_names_the_cure(run):
+    heard = run(cloud(tabletop(), frame=OPTICAL), up="0,-1,0")
+    assert heard.objects == [(0, "unknown")] and "segment:=true" in heard.warnings[0]
+
+
+def test_an_empty_cloud_gives_empty_results_with_its_header(run, outputs):
+    heard = run(cloud([], 5), cloud([], 6, instance=0))
+    assert heard.objects == [(0, "unknown")]
+    for seconds, frame in zip((5, 6), heard.frames, strict=True):
+        detections = outputs.detections(frame)
+        assert (detections.header.stamp.sec, detections.detections, outputs.parts(frame).width) == (
+            seconds,
+            [],
+            0,
+        )
+
+
+def test_the_messages_agree_with_each_other(run, outputs, scene):
+    points, ids = merged(scene["mug"], scene["bowl"])
+    [frame] = run(cloud(points, instance=ids)).frames
+    names, message = json.loads(outputs.names().data), outputs.parts(frame)
+    parts = Cloud(message)
+    assert np.array_equal(parts.points(), points) and np.array_equal(parts.ids("instance"), ids)
+    assert [names["classes"][str(number)] for number in parts.ids("class_id")[[0, -1]]] == ["mug", "bowl"]
+    handle = parts.ids("part_id") == list(names["parts"].values()).index("handle")
+    blue, green, red, _ = message.data.reshape(-1, message.point_step)[handle][0, 12:16]
+    assert (red, green, blue) == part_colour("handle")
+    assert [each.results[0].hypothesis.class_id for each in outputs.detections(frame).detections] == [
+        "mug",
+        "bowl",
+    ]
+    [found] = [
+        d.results[0]
+        for d in outputs.part_detections(frame).detections
+        if d.results[0].hypothesis.class_id == "handle"
+    ]
+    assert found.pose.pose.position.y == pytest.approx(points[handle, 1].mean(), abs=1e-5)
+
+
+def test_markers_expire_and_those_of_a_vanished_object_are_deleted(run, outputs, mug):
+    first, second = (
+        outputs.markers(f).markers for f in run(cloud(mug, 1), cloud(mug, 1), cloud(mug, 2)).frames
+    )
+    assert [(m.id, m.action, m.lifetime.sec) for m in first] == [(n, 0, 1) for n in range(4)]
+    assert [marker.action for marker in second] == [0, 0, 2, 2]
+
+
+def test_a_new_prior_never_reuses_a_class_id(outputs, recognizer):
+    before = json.loads(outputs.names().data)["classes"]
+    outputs.register(["kettle", "mug"], recognizer.part_names)
+    assert json.loads(outputs.names().data)["classes"] == before | {"26": "kettle"}

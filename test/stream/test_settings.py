@@ -1,0 +1,39 @@
+import pytest
+
+from dcc_perception import DccError
+from dcc_perception.stream.settings import Settings
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "meant"),
+    [
+        ("device", 0, "0"),
+        ("min_confidence", 1, 1.0),
+        ("min_confidence", "0.5", 0.5),
+        ("topics", "[/a, '/b']", ("/a", "/b")),
+        ("classes", "", ()),
+        ("up", [0, -1, 0], (0.0, -1.0, 0.0)),
+        ("up", "0 -1 0", (0.0, -1.0, 0.0)),
+        ("background_ids", 255, (255,)),
+        ("background_ids", "none", ()),
+        ("autostart", "False", False),
+    ],
+)
+def test_a_value_is_taken_as_it_was_meant(name, given, meant):
+    value = getattr(Settings().updated({name: given}), name)
+    assert value == meant and type(value) is type(meant)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        {"min_confidence": 2},
+        {"scale": "nan"},
+        {"threads": 1.5},
+        {"up": "0,0,0"},
+        {"up": "0,0,1", "imu_topic": "imu"},
+    ],
+)
+def test_a_bad_value_is_refused_by_name(values):
+    with pytest.raises(DccError, match=next(iter(values))):
+        Settings().updated(values)

@@ -1,0 +1,54 @@
+"""Whole RGB-D frames, through the tabletop segmenter and through their own masks."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dcc_perception.arrays import Floats
+from dcc_perception.evaluation.metrics import confusion, share
+from dcc_perception.prior import UNKNOWN
+from dcc_perception.recognizer import Recognizer
+from dcc_perception.segmentation.tabletop import segment_tabletop
+from training.measures.answers import Section
+
+MISSED = "(not cut out)"
+MIN_OVERLAP = 0.5
+
+
+def frame_points(frame: Mapping[str, Any]) -> Floats:
+    """The frame as an organised cloud, with NaN where there is no depth."""
+    depth = np.where(frame["depth"] > 0, frame["depth"] * frame["depth_scale"], np.nan)
+    rows, columns = np.indices(depth.shape)
+    rays = np.stack([columns, rows, np.ones_like(rows)], axis=-1) @ np.linalg.inv(frame["K"]).T
+    return (rays * depth[..., None]).reshape(-1, 3).astype(np.float32)
+
+
+def measure_frames(recognizer: Recognizer, folder: Path, split: str | None = None) -> Section:
+    """A known object counts if a segment overlaps its mask by an IoU of a half, and has its name."""
+    truth, answers = list[str](), {"the tabletop segmenter": list[str](), "their own masks": []}
+    for frame in map(np.load, sorted(folder.glob("*.npz"))):
+        if split not in (None, frame["split"]):
+            continue
+        points = frame_points(frame)
+        ids, masks = segment_tabletop(points), frame["instance_mask"].ravel() * np.isfinite(points[:, 0])
+        for instance, expected in zip(frame["instance_id"], frame["expected"], strict=True):
+            if expected in ("", UNKNOWN):
+                continue
+            mask = masks == instance
+            segment = ids == np.bincount(ids[mask], minlength=2)[1:].argmax() + 1
+            cut = (mask & segment).sum() >= MIN_OVERLAP * (mask | segment).sum()
+            labels = [
+                recognizer.recognize(points[rows], frame["up"], (0, 0, 0)).label for rows in (segment, mask)
+            ]
+            truth.append(str(expected))
+            answers["the tabletop segmenter"].append(labels[0] if cut else MISSED)
+            answers["their own masks"].append(labels[1])
+    section = Section()
+    for row, labels in answers.items():
+        hits = np.equal(labels, truth)
+        section.figures[f"named through {row}"] = share(hits)
+        section.per_class[row] = {name: share(hits[np.equal(truth, name)]) for name in sorted(set(truth))}
+        section.confusions[row] = confusion(truth, labels)
+    return section
