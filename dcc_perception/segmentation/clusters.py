@@ -1,7 +1,6 @@
-"""Groups points into objects, keeping the fragments of one object together."""
+"""Groups points into connected clusters, and clusters into objects."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -14,17 +13,11 @@ from dcc_perception.preprocessing import MIN_POINTS
 VOXEL = 0.004
 MIN_LINK = 0.011
 # A depth camera leaves a handle, or a mug's far wall, this far from the rest.
-MAX_FRAGMENT_GAP = 0.05
-_FRAGMENT_SHARE = 0.15
-_MAX_CLUSTERS = 1024
+MAX_FRAGMENT_GAP = 0.06
+FRAGMENT_SHARE = 0.15
+_MAX_CLUSTERS = 512
 
-
-@dataclass
-class _Body:
-    rows: Ints
-    tree: KDTree
-    centre: Floats
-    width: float
+IsFragment = Callable[[Floats, Floats], bool]  # of the second, larger cluster
 
 
 def voxelise(points: Floats, size: float) -> tuple[Ints, Ints]:
@@ -35,61 +28,53 @@ def voxelise(points: Floats, size: float) -> tuple[Ints, Ints]:
     return rows, inverse
 
 
-def find_objects(points: Floats, is_whole: Callable[[Floats], bool] | None = None) -> list[Ints]:
-    """The rows of each object, largest first.
-
-    `is_whole` tells a separate object from a fragment, for callers that know what objects rest on.
-    """
-    if len(points) < MIN_POINTS:
-        return []
-    rows, voxel_of = voxelise(points, VOXEL)
-    cells = points[rows]
-    tree = KDTree(cells)
-    spacing = float(np.median(tree.query(cells[:: 1 + len(cells) // 256], k=[2])[0])) if len(cells) > 1 else 0
-    link = max(MIN_LINK, 3.5 * spacing)
-    distance, neighbour = tree.query(cells, k=16, distance_upper_bound=link)
-    first, slot = np.nonzero(np.isfinite(distance))
-    graph = coo_array((np.ones(len(first)), (first, neighbour[first, slot])), shape=(len(cells),) * 2)
-    clusters = sorted(
-        group_rows(connected_components(graph, directed=False)[1]).values(), key=len, reverse=True
-    )
-
-    bodies: list[_Body] = []
-    body_of = np.full(len(cells), -1)
-    for cluster in clusters[:_MAX_CLUSTERS]:
-        own = cells[cluster]
-        host = _host(own, bodies, max(MAX_FRAGMENT_GAP, 2 * link), is_whole)
-        if host is None and len(own) >= MIN_POINTS and (is_whole is None or is_whole(own)):
-            host = len(bodies)
-            width = np.sqrt(12 * np.linalg.eigvalsh(np.cov(own.T))[1].clip(min=0))
-            bodies.append(_Body(cluster, KDTree(own), own.mean(axis=0), float(width)))
-        body_of[cluster] = -1 if host is None else host
-    return [rows for body, rows in group_rows(body_of[voxel_of]).items() if body >= 0]
-
-
-def _host(
-    points: Floats, bodies: list[_Body], gap: float, is_whole: Callable[[Floats], bool] | None
-) -> int | None:
-    """The nearest body that these points are a fragment of."""
-    centre, probes = points.mean(axis=0), points[:: 1 + len(points) // 200]
-    low, high = points.min(axis=0) - gap, points.max(axis=0) + gap
-    gaps = {
-        index: body.tree.query(probes, distance_upper_bound=gap)[0].min()
-        for index, body in enumerate(bodies)
-        if (body.tree.mins < high).all() and (body.tree.maxes > low).all()
-    }
-    for index in sorted(gaps, key=gaps.__getitem__):
-        body = bodies[index]
-        small = len(points) < _FRAGMENT_SHARE * len(body.rows)
-        nested = np.linalg.norm(centre - body.centre) < body.width
-        fragment = small or nested if is_whole is None else len(points) < MIN_POINTS or not is_whole(points)
-        if gaps[index] < gap and fragment:
-            return index
-    return None
-
-
 def group_rows(ids: Ints) -> dict[int, Ints]:
     """The rows of each id, in ascending order of both."""
     order = np.argsort(ids, kind="stable")
     starts = np.flatnonzero(np.diff(ids[order])) + 1
     return {int(ids[rows[0]]): rows for rows in np.split(order, starts) if len(rows)}
+
+
+def connect(points: Floats, min_link: float = MIN_LINK) -> Ints:
+    """Each point's cluster. Sparse clouds link across wider gaps."""
+    tree = KDTree(points, balanced_tree=False)
+    spacing = np.median(tree.query(points[:: 1 + len(points) // 256], k=[2])[0])
+    distance, neighbour = tree.query(points, k=16, distance_upper_bound=max(min_link, 3 * spacing))
+    first, slot = np.nonzero(np.isfinite(distance))
+    graph = coo_array((np.ones(len(first)), (first, neighbour[first, slot])), shape=(len(points),) * 2)
+    return connected_components(graph, directed=False)[1]
+
+
+def merge_fragments(points: Floats, clusters: Ints, is_fragment: IsFragment) -> Ints:
+    """Each point's object, numbered from the largest; -1 for specks that belong to none."""
+    trees: list[KDTree] = []
+    objects = np.full(len(points), -1)
+    for rows in sorted(group_rows(clusters).values(), key=len, reverse=True)[:_MAX_CLUSTERS]:
+        own = points[rows]
+        low, high = own.min(axis=0) - MAX_FRAGMENT_GAP, own.max(axis=0) + MAX_FRAGMENT_GAP
+        gaps = sorted(
+            (tree.query(own[:: 1 + len(own) // 200], distance_upper_bound=MAX_FRAGMENT_GAP)[0].min(), number)
+            for number, tree in enumerate(trees)
+            if (tree.mins < high).all() and (tree.maxes > low).all()
+        )
+        host = next((n for gap, n in gaps if gap < MAX_FRAGMENT_GAP and is_fragment(own, trees[n].data)), -1)
+        if host < 0 and len(own) >= MIN_POINTS:
+            host = len(trees)
+            trees.append(KDTree(own))
+        objects[rows] = host
+    return objects
+
+
+def find_objects(points: Floats) -> list[Ints]:
+    """The rows of each object, largest first, when nothing is known of the camera or the table."""
+    if len(points) < MIN_POINTS:
+        return []
+    rows, voxel_of = voxelise(points, VOXEL)
+    objects = merge_fragments(points[rows], connect(points[rows]), _small_or_nested)
+    return [rows for number, rows in group_rows(objects[voxel_of]).items() if number >= 0]
+
+
+def _small_or_nested(part: Floats, body: Floats) -> bool:
+    width = np.sqrt(12 * np.linalg.eigvalsh(np.cov(body.T))[1].clip(min=0))
+    nested = np.linalg.norm(part.mean(axis=0) - body.mean(axis=0)) < width
+    return bool(nested or len(part) < FRAGMENT_SHARE * len(body))
