@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from dcc_perception.arrays import Floats
+from dcc_perception.preprocessing import cross
 
 _YAWS = np.radians(np.arange(0, 180, 3))
 _HEADINGS = np.stack([np.cos(_YAWS), np.sin(_YAWS)], axis=1)
+_PROBES = 256
 
 
 @dataclass(frozen=True)
@@ -17,21 +18,37 @@ class Box:
     quaternion: tuple[float, ...]  # x, y, z, w
     size: tuple[float, ...]  # full extents along the box's own axes
 
+    def moved(self, shift: Floats) -> "Box":
+        return Box(tuple((self.center + shift).tolist()), self.quaternion, self.size)
+
 
 def fit_box(points: Floats, up: Floats | None = None) -> Box:
     """A tight box whose z is `up`, or else the points' thinnest direction, and whose x is long."""
-    middle = points.mean(axis=0)
-    offsets = (points - middle).T
-    z = np.linalg.eigh(offsets @ offsets.T)[1][:, 0] if up is None else up / np.linalg.norm(up)
-    across = np.linalg.svd(z[None])[2][1:]
-    sides = np.ptp(_HEADINGS @ across @ offsets[:, :: 1 + len(points) // 512], axis=1).reshape(2, -1)
-    turn = int(sides.prod(axis=0).argmin())
-    x = _HEADINGS[turn + sides.shape[1] * int(sides[:, turn].argmax())] @ across
-    axes = np.array([x, np.cross(z, x), z])
-    local = axes @ offsets
+    probes = points[:: 1 + len(points) // _PROBES].T
+    probes = probes - probes.sum(axis=1, keepdims=True) / probes.shape[1]
+    z = np.linalg.eigh(probes @ probes.T)[1][:, 0] if up is None else up / np.sqrt(up @ up)
+    first = cross(z, np.eye(3)[np.abs(z).argmin()])
+    first /= np.sqrt(first @ first)
+    headings = _HEADINGS @ np.array([first, cross(z, first)])
+    along = headings @ probes
+    sides = (along.max(axis=1) - along.min(axis=1)).reshape(2, -1)
+    turn = int((sides[0] * sides[1]).argmin())
+    x = headings[turn + sides.shape[1] * int(sides[:, turn].argmax())]
+    axes = np.array([x, cross(z, x), z])
+    local = axes @ points.T
     low, high = local.min(axis=1), local.max(axis=1)
-    return Box(
-        tuple((middle + (low + high) / 2 @ axes).tolist()),
-        tuple(Rotation.from_matrix(axes.T).as_quat().tolist()),
-        tuple((high - low).tolist()),
-    )
+    return Box(tuple(((low + high) / 2 @ axes).tolist()), _quaternion(axes.T), tuple((high - low).tolist()))
+
+
+def _quaternion(rotation: Floats) -> tuple[float, ...]:
+    """scipy's conversion takes longer than the rest of the box."""
+    (a, b, c), (d, e, f), (g, h, i) = rotation.tolist()
+    # Each row is the quaternion times one of its own components; the largest is the safest.
+    rows = [
+        (1 + a - e - i, b + d, c + g, h - f),
+        (b + d, 1 - a + e - i, f + h, c - g),
+        (c + g, f + h, 1 - a - e + i, d - b),
+        (h - f, c - g, d - b, 1 + a + e + i),
+    ]
+    best = max(range(4), key=lambda row: rows[row][row])
+    return tuple(value / (2 * rows[best][best] ** 0.5) for value in rows[best])

@@ -1,6 +1,9 @@
 """The part of a recognition that runs on the device, between one upload and one download."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
+from itertools import accumulate
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +13,10 @@ from torch import Tensor, nn
 from dcc_perception.arrays import Floats
 from dcc_perception.consensus.score import Batch, score_hypotheses
 from dcc_perception.consensus.tables import PriorTables
-from dcc_perception.networks.part_model import PartModel
+from dcc_perception.networks.part_model import MAX_COUNT, TERMS, PartModel
 from dcc_perception.preprocessing import CONTEXT_SIZE, View
 
-SHORTLIST = 32
+SHORTLIST = 8
 
 
 class Verdict(NamedTuple):
@@ -30,18 +33,31 @@ class Verdict(NamedTuple):
 
 
 class Inference(nn.Module):
-    def __init__(self, model: PartModel, tables: PriorTables) -> None:
-        super().__init__()
-        self.model, self.tables = model, tables
+    """One packed row an object in, and one out. Every shape in between is fixed."""
 
-    def forward(self, packed: Tensor, shortlist: int = SHORTLIST) -> tuple[Tensor, ...]:
-        """The fields of `Verdict` for rows made by `pack`."""
-        sizes = [3 * self.model.architecture.points, CONTEXT_SIZE, 1, 1]
-        points, context, log_scale, metric = packed.split_with_sizes(sizes, -1)
+    def __init__(self, model: PartModel, tables: PriorTables, shortlist: int = SHORTLIST) -> None:
+        super().__init__()
+        (classes, slots), architecture = tables.slots.shape, model.architecture
+        self.model, self.tables, self.shortlist = model, tables, min(shortlist, classes)
+        self.input_sizes = [3 * architecture.points, CONTEXT_SIZE, 1, 1]
+        parts = len(architecture.part_names)
+        self._shapes = [(architecture.points, parts), (parts, MAX_COUNT + 1), (3,), (classes + 1,)]
+        self._shapes += [(classes,), (classes, len(TERMS)), (classes, slots), (classes,)]
+        self._starts = list(accumulate(map(prod, self._shapes), initial=0))
+
+    def forward(self, packed: Tensor, half: bool = False) -> Tensor:
+        """`half` runs the network, but not the consensus, in 16 bits."""
+        points, context, log_scale, metric = packed.split_with_sizes(self.input_sizes, -1)
         batch = Batch(points.unflatten(-1, (-1, 3)), context, log_scale[:, 0], metric[:, 0])
-        evidence = self.model(batch.points, batch.context)
-        consensus = score_hypotheses(self.model, evidence, batch, self.tables, shortlist)
-        return (
+        with (
+            torch.autocast("cpu" if packed.is_cpu else "cuda", torch.float16, True, False)
+            if half
+            else nullcontext()
+        ):
+            evidence = self.model(batch.points, batch.context)
+        evidence = evidence._replace(features=evidence.features.float())
+        consensus = score_hypotheses(self.model, evidence, batch, self.tables, self.shortlist)
+        fields = (
             evidence.part_logits.softmax(-1),
             evidence.count_logits.softmax(-1),
             (evidence.log_extents + log_scale).exp(),
@@ -51,24 +67,13 @@ class Inference(nn.Module):
             consensus.part_scores,
             consensus.pose.float(),
         )
+        return torch.cat([field.flatten(1) for field in fields], 1)
 
-    def judge(self, views: Sequence[View], *, metric: bool, pool_all: bool = False) -> list[Verdict]:
-        shortlist = len(self.tables.slots) if pool_all else SHORTLIST
-        device = self.tables.slots.device
-        # A CPU takes objects one by one, so that an answer never depends on its neighbours.
-        step = 1 if device.type == "cpu" else 256
-        verdicts = []
-        for start in range(0, len(views), step):
-            with torch.inference_mode():
-                outputs = self(pack(views[start : start + step], metric=metric).to(device), shortlist)
-                flat = torch.cat([output.flatten(1) for output in outputs], 1).cpu().numpy()
-            ends = np.cumsum([output.shape[1:].numel() for output in outputs])
-            for row in flat:
-                fields = zip(np.split(row, ends[:-1]), outputs, strict=True)
-                verdicts.append(Verdict(*(values.reshape(like.shape[1:]) for values, like in fields)))
-        return verdicts
+    def unpack(self, row: Floats) -> Verdict:
+        spans = zip(self._starts, self._starts[1:], self._shapes, strict=False)
+        return Verdict(*(row[start:end].reshape(shape) for start, end, shape in spans))
 
 
 def pack(views: Sequence[View], *, metric: bool) -> Tensor:
-    rows = [np.concatenate([v.points.ravel(), v.context, (np.log(v.scale), metric)]) for v in views]
-    return torch.from_numpy(np.array(rows, dtype=np.float32))
+    rows = [(view.points.ravel(), view.context, (np.log(view.scale), metric)) for view in views]
+    return torch.from_numpy(np.stack([np.concatenate(row, dtype=np.float32) for row in rows]))

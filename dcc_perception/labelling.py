@@ -9,8 +9,8 @@ from dcc_perception.arrays import Floats, Ints
 from dcc_perception.boxes import Box, fit_box
 from dcc_perception.inference import Verdict
 from dcc_perception.observation import Observation
-from dcc_perception.pieces import nearest_samples, split_into_pieces
-from dcc_perception.preprocessing import lengths, valid_rows
+from dcc_perception.pieces import piece_of_points, split_into_pieces
+from dcc_perception.preprocessing import valid_rows
 from dcc_perception.prior import UNKNOWN, ObjectClass, PartPrior
 from dcc_perception.result import DROPPED, Part, Recognition
 
@@ -38,29 +38,31 @@ def label_points(
     names = described.all_parts if described else part_names[1:]
     allowed = [part_names.index(name) for name in names]
     single = [row for row in allowed if _is_single(verdict, row, part_names[row], described)]
-    tree = KDTree(sample.points)
+    tree = KDTree(sample.points, balanced_tree=False)
     pieces = split_into_pieces(sample, tree, verdict.part_probabilities, allowed, single)
 
-    offsets = observation.points - sample.centre
-    near = lengths(offsets) <= sample.reach
-    piece_of = np.full(len(offsets), DROPPED)
-    piece_of[near] = pieces.of_sample[nearest_samples(offsets[near], tree)]
+    # Column-major, which makes every sum over the points several times quicker.
+    columns = np.subtract(observation.points.T, sample.centre[:, None], order="C")
+    piece_of = piece_of_points(columns.T, sample, tree, pieces)
     part_ids = np.full(observation.rows, DROPPED, dtype=np.int32)
     part_ids[observation.valid] = np.append(pieces.parts, DROPPED)[piece_of]
 
     tags = prior.affordances | (described.affordances if described else {})
     parts = []
     for piece, (row, score) in enumerate(zip(pieces.parts, pieces.scores.tolist(), strict=True)):
-        points = offsets[piece_of == piece] + sample.centre
-        if len(points):
-            name, centroid = part_names[row], tuple(points.mean(axis=0).tolist())
-            parts.append(Part(name, len(points), score, tags.get(name, ()), centroid, fit_box(points)))
+        own = columns.compress(piece_of == piece, axis=1)
+        if count := own.shape[1]:
+            name, centroid = part_names[row], tuple((own.sum(axis=1) / count + sample.centre).tolist())
+            parts.append(
+                Part(name, count, score, tags.get(name, ()), centroid, fit_box(own.T).moved(sample.centre))
+            )
+    kept = columns.compress(piece_of != DROPPED, axis=1)
     found = {part.name for part in parts}
     return Labelling(
         part_ids,
         tuple(sorted(parts, key=lambda part: -part.points)),
         tuple(name for name in (described.parts if described else ()) if name not in found),
-        fit_box(offsets[piece_of != DROPPED] + sample.centre, observation.up),
+        fit_box(kept.T, observation.up).moved(sample.centre),
     )
 
 

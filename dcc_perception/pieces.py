@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.networks.part_model import BACKGROUND
-from dcc_perception.preprocessing import Sample
+from dcc_perception.preprocessing import Sample, lengths
 from dcc_perception.result import DROPPED
 
 BACKGROUND_THRESHOLD = 0.5
@@ -21,6 +19,9 @@ MIN_EVIDENCE = 2.5
 _DOUBT = 0.01
 _MAIN_SHARE = 0.2  # a piece this large stays whatever its score: it is no noise
 _LINK_SPACINGS = 2.4
+_STRAY_SPACINGS = 5
+_EXACT_POINTS = 10_000
+_MAX_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Pieces:
 
 
 def split_into_pieces(
-    sample: Sample, tree: KDTree, probabilities: Floats, allowed: Sequence[int], whole: Sequence[int]
+    sample: Sample, tree: KDTree, probabilities: Floats, allowed: Sequence[int], whole: list[int]
 ) -> Pieces:
     """Labels the samples with the `allowed` parts, and groups them into connected pieces.
 
@@ -50,7 +51,9 @@ def split_into_pieces(
     sound = (evidence >= MIN_EVIDENCE) & (evidence >= MIN_SCORE * np.bincount(fragments))
     sizes = np.bincount(fragments, on_object)
     trusted = (sound | (sizes >= min(_MAIN_SHARE * on_object.sum(), sizes.max())))[fragments] & on_object
-    keys = labels * (len(labels) + 1) + np.where(np.isin(labels, whole), 0, fragments + 1)
+    is_whole = np.zeros(probabilities.shape[1], bool)
+    is_whole[whole] = True
+    keys = labels * (len(labels) + 1) + np.where(is_whole[labels], 0, fragments + 1)
     unique, numbers = np.unique(keys[trusted], return_inverse=True)
 
     of_sample = np.full(len(labels), DROPPED)
@@ -63,15 +66,46 @@ def split_into_pieces(
 
 
 def _connected(sample: Sample, tree: KDTree, labels: Ints) -> Ints:
-    # A small cloud's samples repeat, so the spacing is measured at the last new one.
-    last = len(np.unique(sample.rows)) - 1
-    spacing = np.sqrt(np.square(sample.points[: max(last, 1)] - sample.points[last]).sum(axis=1).min())
-    spacing = max(spacing, 0.06 * np.sqrt(np.trace(sample.covariance) * 512 / (last + 1)))
-    first, second = tree.query_pairs(_LINK_SPACINGS * spacing, output_type="ndarray").T
+    """Each sample's fragment, named by its first member. scipy's graph set-up alone takes longer."""
+    first, second = tree.query_pairs(_LINK_SPACINGS * sample_spacing(sample), output_type="ndarray").T
     same = labels[first] == labels[second]
-    links = coo_array((np.ones(same.sum()), (first[same], second[same])), shape=(len(labels),) * 2)
-    return np.asarray(connected_components(links, directed=False)[1])
+    first, second, roots = first[same], second[same], np.arange(len(labels))
+    while len(first):
+        roots[np.maximum(first, second)] = np.minimum(first, second)
+        while ((higher := roots[roots]) != roots).any():
+            roots = higher
+        first, second = roots[first], roots[second]
+        apart = first != second
+        first, second = first[apart], second[apart]
+    return roots
 
 
-def nearest_samples(offsets: Floats, tree: KDTree) -> Ints:
-    return np.asarray(tree.query(offsets)[1])
+def sample_spacing(sample: Sample) -> float:
+    """No point of the object is much farther than this from a sample."""
+    # A small cloud's samples repeat, so the spacing is measured at the last new one.
+    repeats = np.flatnonzero(sample.rows[1:] == sample.rows[0])
+    last = int(repeats[0]) if len(repeats) else len(sample.rows) - 1
+    gap = lengths(sample.points[: max(last, 1)] - sample.points[last]).min()
+    return max(float(gap), 0.06 * float(np.sqrt(np.trace(sample.covariance) * 512 / (last + 1))))
+
+
+def piece_of_points(offsets: Floats, sample: Sample, tree: KDTree, pieces: Pieces) -> Ints:
+    """Each point takes its nearest sample's piece. One far from every sample is dropped."""
+    spacing, table = sample_spacing(sample), np.append(pieces.of_sample, DROPPED)
+    limit = _STRAY_SPACINGS * spacing
+    if len(offsets) <= _EXACT_POINTS:
+        return table[tree.query(offsets, eps=0.3, distance_upper_bound=limit)[1]]
+    # Many points share a small cell, so one search serves them all. The outer cells hold strays.
+    low, high = tree.mins - 2 * limit, tree.maxes + 2 * limit
+    cell = max(spacing / 2, float(np.prod(high - low) / _MAX_CELLS) ** (1 / 3))
+    shape = ((high - low) / cell).astype(int) + 1
+    keys = np.zeros(len(offsets), np.int32)
+    for axis in range(3):
+        steps = ((offsets[:, axis] - low[axis]) / cell).clip(0, shape[axis] - 1)
+        keys = keys * np.int32(shape[axis]) + steps.astype(np.int32)
+    grid = np.zeros(shape.prod(), np.int16)
+    grid[keys] = 1
+    cells = np.flatnonzero(grid)
+    centres = (np.stack(np.unravel_index(cells, shape), axis=1) + 0.5) * cell + low
+    grid[cells] = table[tree.query(centres, distance_upper_bound=limit)[1]]
+    return grid[keys]

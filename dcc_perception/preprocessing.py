@@ -24,7 +24,6 @@ class Sample:
     points: Floats  # [samples, 3], metres from `centre`
     centre: Floats
     covariance: Floats  # of the dense core, which mask bleed barely moves
-    reach: float  # anything farther from `centre` is another object
 
 
 @dataclass(frozen=True)
@@ -44,26 +43,30 @@ def valid_rows(points: Floats) -> Mask:
 
 def sample_object(points: Floats, count: int) -> Sample | None:
     """`count` samples of the valid `points`, less distant blobs; None if they have no shape."""
-    rows: Ints = np.arange(len(points))
-    if len(rows) > _CANDIDATES:
-        rows = np.random.default_rng(0).choice(len(rows), _CANDIDATES, replace=False)
-    candidates = points[rows].astype(np.float64).clip(-1e15, 1e15)
-    centre = candidates.mean(axis=0)
-    for _ in range(3):
-        distance = lengths(candidates - centre)
-        last = int(len(rows) * _CORE_SHARE)
-        core = candidates[distance <= np.partition(distance, last)[last]]
-        centre = core.mean(axis=0)
-    covariance = (core - centre).T @ (core - centre) / len(core)
+    rows = _candidate_rows(len(points))
+    candidates = points.take(rows, axis=0).T.astype(np.float64, order="C").clip(-1e15, 1e15)
+    core, last = np.ones(len(rows), bool), int(len(rows) * _CORE_SHARE)
+    for round_ in range(4):
+        centre = candidates @ core / core.sum()
+        offsets = candidates - centre[:, None]
+        distance = np.einsum("ij,ij->j", offsets, offsets)
+        if round_ < 3:
+            core = distance <= np.partition(distance, last)[last]
+    covariance = offsets * core @ offsets.T / core.sum()
     if not 1e-14 < np.trace(covariance) < 1e20:
         return None
 
-    distance = lengths(candidates - centre)
-    reach = _reach(distance)
-    rows, offsets = rows[distance <= reach], (candidates - centre)[distance <= reach]
-    spread = fpsample.bucket_fps_kdline_sampling(offsets, min(count, len(rows)), h=4, start_idx=0)
+    near = np.flatnonzero(distance <= _reach(np.sqrt(distance)) ** 2)
+    kept = offsets.T[near]
+    spread = fpsample.bucket_fps_kdline_sampling(kept, min(count, len(near)), h=4, start_idx=0)
     chosen = np.resize(spread.astype(np.intp), count)
-    return Sample(rows[chosen], offsets[chosen], centre, covariance, reach)
+    return Sample(rows[near[chosen]], kept[chosen], centre, covariance)
+
+
+def _candidate_rows(total: int) -> Ints:
+    if total <= _CANDIDATES:
+        return np.arange(total)
+    return np.random.default_rng(0).choice(total, _CANDIDATES, replace=False)
 
 
 def lengths(vectors: Floats) -> Floats:
@@ -71,6 +74,7 @@ def lengths(vectors: Floats) -> Floats:
 
 
 def _reach(distance: Floats) -> float:
+    """Anything farther from the centre than this is another object."""
     outer = np.sort(distance)[len(distance) * 6 // 10 :]
     gaps = np.flatnonzero(outer[1:] > _BLOB_GAP * outer[:-1])
     return float(outer[gaps[0] if len(gaps) else -1] * _BLOB_GAP)
@@ -86,7 +90,7 @@ def canonical_view(sample: Sample, up: Floats | None, viewpoint: Floats | None) 
     if x is None:
         x = _signed(_narrowest_across(z, sample.covariance), sample.points)
     # y may make the frame left-handed: a mirrored object has the same class and parts.
-    y = _signed(_cross(z, x), sample.points)
+    y = _signed(cross(z, x), sample.points)
     scale = float(np.sqrt(np.trace(sample.covariance)))
     seen_from = (0, 0, 0) if sight is None else (1, sight @ x, sight @ z)
     return View(
@@ -101,8 +105,10 @@ def _unit(vector: Floats) -> Floats | None:
     return vector / length if length > 1e-6 else None
 
 
-def _cross(a: Floats, b: Floats) -> Floats:
-    return a[[1, 2, 0]] * b[[2, 0, 1]] - a[[2, 0, 1]] * b[[1, 2, 0]]
+def cross(a: Floats, b: Floats) -> Floats:
+    """numpy's own takes ten times as long on single vectors."""
+    (ax, ay, az), (bx, by, bz) = a.tolist(), b.tolist()
+    return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
 
 
 def _narrowest_across(axis: Floats, covariance: Floats) -> Floats:

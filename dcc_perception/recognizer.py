@@ -15,7 +15,7 @@ from dcc_perception.consensus.tables import PriorTables
 from dcc_perception.device import choose_device
 from dcc_perception.errors import DccError, suggestion
 from dcc_perception.explanation import Explanation, explain_verdict
-from dcc_perception.inference import Inference, Verdict
+from dcc_perception.inference import SHORTLIST, Inference, Verdict, pack
 from dcc_perception.labelling import label_points, unjudged
 from dcc_perception.networks.weights import load_model
 from dcc_perception.observation import Observation, as_vector, observe
@@ -23,6 +23,8 @@ from dcc_perception.prior import UNKNOWN, PartPrior, load_prior
 from dcc_perception.prior.fields import identifier
 from dcc_perception.resources import DEFAULT_MODEL, shipped
 from dcc_perception.result import DEFAULT_MIN_CONFIDENCE, Recognition
+from dcc_perception.runners import CpuRunner, CudaRunner
+from dcc_perception.workers import Workers
 
 PriorSource = str | PathLike[str] | PartPrior
 Score = Literal["default", "paper"]
@@ -33,7 +35,8 @@ class Recognizer:
 
     `model` and `prior` are paths, and None is the shipped one. An object whose best class is
     less likely than `min_confidence` is `unknown`; 0 always names a class. `score="paper"`
-    ranks classes by the published consensus alone, which never answers `unknown`.
+    ranks classes by the published consensus alone, which never answers `unknown`. On a CPU, up
+    to `threads` objects are recognised at once.
     """
 
     def __init__(
@@ -44,13 +47,15 @@ class Recognizer:
         *,
         min_confidence: float = DEFAULT_MIN_CONFIDENCE,
         score: Score = "default",
+        threads: int = 2,
     ) -> None:
         self.device = choose_device(device)
         self.model_path = Path(model).expanduser() if model else shipped(DEFAULT_MODEL)
         self.model = load_model(self.model_path)
         self.part_names = self.model.architecture.part_names
-        self._set_prior(prior)
+        self._workers = Workers(threads)
         self._set_rules(min_confidence, score)
+        self._set_prior(prior)
 
     def changed(
         self,
@@ -61,17 +66,19 @@ class Recognizer:
     ) -> "Recognizer":
         """A recognizer that shares this one's model. This one is left as it was."""
         other = copy(self)
-        if prior is not None:
-            other._set_prior(prior)
         threshold = self.min_confidence if min_confidence is None else min_confidence
         other._set_rules(threshold, score or self.score)
+        if prior is not None or other.score != self.score:
+            other._set_prior(self.prior if prior is None else prior)
         return other
 
     def _set_prior(self, prior: PriorSource | None) -> None:
         if not isinstance(prior, PartPrior):
             prior = load_prior(Path(prior).expanduser() if prior else None, self.part_names)
         self.prior = prior
-        self.inference = Inference(self.model, PriorTables(prior, self.part_names)).to(self.device)
+        shortlist = len(prior.classes) if self.score == "paper" else SHORTLIST
+        inference = Inference(self.model, PriorTables(prior, self.part_names), shortlist).to(self.device)
+        self.runner = CpuRunner(inference) if self.device.type == "cpu" else CudaRunner(inference)
 
     def _set_rules(self, min_confidence: float, score: Score) -> None:
         if not 0 <= min_confidence <= 1:
@@ -82,7 +89,9 @@ class Recognizer:
 
     def warm_up(self) -> None:
         """Pays the first call's one-off costs now."""
-        self.recognize(np.random.default_rng(0).random((1024, 3)))
+        cube = np.random.default_rng(0).random((1024, 3))
+        for objects in (1, 2):
+            self.recognize_many([cube] * objects)
 
     def recognize(
         self,
@@ -109,16 +118,22 @@ class Recognizer:
         classes: Iterable[str] | None = None,
     ) -> list[Recognition]:
         """`recognize` for several objects in one frame."""
-        wanted = self.resolve_classes(classes)
-        observations = [self._observe(cloud, up, viewpoint, metric) for cloud in clouds]
-        views = [observation.view for observation in observations if observation.view]
-        verdicts = iter(self.inference.judge(views, metric=metric, pool_all=self.score == "paper"))
-        return [
-            self._answer(observation, next(verdicts), wanted)
-            if observation.view
-            else unjudged(observation, self.part_names)
-            for observation in observations
-        ]
+        wanted, clouds = self.resolve_classes(classes), list(clouds)
+
+        def recognize_group(group: list[ArrayLike]) -> list[Recognition]:
+            observations = [self._observe(cloud, up, viewpoint, metric) for cloud in group]
+            views = [observation.view for observation in observations if observation.view]
+            verdicts = iter(self.runner.judge(views, metric=metric))
+            return [
+                self._answer(observation, next(verdicts), wanted)
+                if observation.view
+                else unjudged(observation, self.part_names)
+                for observation in observations
+            ]
+
+        if self.runner.batches:
+            return recognize_group(clouds)
+        return [result for [result] in self._workers.map(recognize_group, [[cloud] for cloud in clouds])]
 
     def explain(
         self,
@@ -134,7 +149,10 @@ class Recognizer:
         observation = self._observe(points, up, viewpoint, metric)
         if observation.view is None:
             return []
-        [verdict] = self.inference.judge([observation.view], metric=metric, pool_all=True)
+        thorough = Inference(self.model, self.runner.inference.tables, len(self.prior.classes))
+        [verdict] = map(
+            thorough.unpack, thorough(pack([observation.view], metric=metric).to(self.device)).cpu().numpy()
+        )
         probabilities, asked = self._probabilities(verdict), self.resolve_classes(classes)
         return [
             explain_verdict(observation, verdict, self.model, self.prior, row, probabilities[row], metric)

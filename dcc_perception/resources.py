@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+import numpy as np
+
+from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
 
 DEFAULT_MODEL = "models/default.safetensors"
@@ -17,3 +20,10 @@ def shipped(relative: str) -> Path:
         if (root / relative).is_file():
             return root / relative
     raise DccError(f"{relative} is missing from this installation; reinstall dcc_perception")
+
+
+def demo_objects() -> dict[str, Floats]:
+    """The generated scene's objects by class, in metres with z up."""
+    with np.load(shipped(DEMO_SCENE)) as scene:
+        points, instance = scene["points"], scene["instance"]
+        return {str(name): points[instance == number] for number, name in enumerate(scene["names"], 1)}

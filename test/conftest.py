@@ -5,13 +5,12 @@ from pathlib import Path
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["ROS_DOMAIN_ID"] = str(random.randint(60, 100))
 
-import numpy as np
 import pytest
 import torch
 from hypothesis import settings
 
 from dcc_perception import Recognizer
-from dcc_perception.resources import DEMO_SCENE, shipped
+from dcc_perception.resources import demo_objects
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
@@ -25,9 +24,7 @@ def recognizer():
 
 @pytest.fixture(scope="session")
 def scene():
-    """The demo scene's objects by class. z is up."""
-    data = np.load(shipped(DEMO_SCENE))
-    return {str(name): data["points"][data["instance"] == n] for n, name in enumerate(data["names"], 1)}
+    return demo_objects()
 
 
 @pytest.fixture(scope="session")

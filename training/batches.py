@@ -38,7 +38,6 @@ def draw_batch(
             points=clouds["points"][row].astype(np.float32) * stretch,
             centre=np.zeros(3),
             covariance=clouds["covariance"][row] * np.outer(stretch, stretch),
-            reach=np.inf,
         )
         up = None
         if rng.random() > _WITHOUT_GRAVITY[kind]:

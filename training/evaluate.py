@@ -10,7 +10,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
 
-import torch
 import tyro
 from rich import box
 from rich.console import Console
@@ -38,7 +37,6 @@ def evaluate(
     out: Path | None = None,
 ) -> None:
     """Prints every figure, and writes them to `out` as JSON. `test` takes all of partnet/ and frames/."""
-    torch.set_num_threads(1)
     recognizer = Recognizer(model, prior, device)
     measures = {
         "scans": lambda folder: measure_scans(recognizer, folder, split),

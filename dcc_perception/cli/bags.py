@@ -151,7 +151,7 @@ def _set_up(bag: Bag, options: dict[str, Any]) -> tuple[Settings, Recognizer]:
     shared = {name: value for name, value in options.items() if name in Settings.__dataclass_fields__}
     settings = common.settings_from(**shared, topics=topics)
     pose_topics(bag, settings)
-    recognizer = common.load_recognizer(settings)
+    recognizer = settings.recognizer()
     recognizer.resolve_classes(settings.classes)
     recognizer.warm_up()
     return settings, recognizer

@@ -3,12 +3,12 @@
 import json
 from dataclasses import asdict
 
-from dcc_perception.cli.common import Device, Json, Model, Prior, load_recognizer, print_table, settings_from
+from dcc_perception.cli.common import Device, Json, Model, Prior, print_table, settings_from
 
 
 def classes(prior: Prior = None, model: Model = None, device: Device = "cpu", as_json: Json = False) -> None:
     """Check a prior, and list its classes and the parts that the model knows."""
-    recognizer = load_recognizer(settings_from(prior=prior, model=model, device=device))
+    recognizer = settings_from(prior=prior, model=model, device=device).recognizer()
     if as_json:
         entries = [{"id": number, **asdict(entry)} for number, entry in enumerate(recognizer.prior.classes)]
         print(json.dumps({"classes": entries, "parts": recognizer.part_names}))

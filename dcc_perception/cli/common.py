@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from rich import box
 from rich.console import Console
@@ -10,9 +10,6 @@ from rich.table import Table
 from typer import Option
 
 from dcc_perception.stream.settings import Settings
-
-if TYPE_CHECKING:
-    from dcc_perception.recognizer import Recognizer
 
 Model = Annotated[Path | None, Option(help="Weights file.", show_default="the shipped one")]
 Prior = Annotated[Path | None, Option(help="Part prior file.", show_default="the shipped one")]
@@ -30,15 +27,6 @@ MinConfidence = Annotated[
 
 def settings_from(**options: Any) -> Settings:
     return Settings().updated({name: value for name, value in options.items() if value is not None})
-
-
-def load_recognizer(settings: Settings) -> "Recognizer":
-    import torch
-
-    from dcc_perception.recognizer import Recognizer
-
-    torch.set_num_threads(settings.threads)
-    return Recognizer(settings.model, settings.prior, settings.device, min_confidence=settings.min_confidence)
 
 
 def console(*, stderr: bool = False) -> Console:

@@ -57,7 +57,7 @@ def predict(
     targets = _cloud_paths(cloud, files)
     if png and png.suffix.lower() != ".png":
         raise DccError(f"{png}: the picture's name must end in .png")
-    recognizer = common.load_recognizer(settings)
+    recognizer = settings.recognizer()
     recognizer.resolve_classes(settings.classes)
 
     rows, panels, failed = [["file", "class", "confidence", "parts (points)"]], [], False

@@ -1,6 +1,7 @@
 """What a prior says, once it has been read and checked."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 UNKNOWN = "unknown"
 RELATIONS = ("above", "beside")
@@ -50,7 +51,7 @@ class PartPrior:
     classes: tuple[ObjectClass, ...]
     affordances: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(entry.name for entry in self.classes)
 

@@ -4,13 +4,11 @@ from collections.abc import Callable
 from time import monotonic
 from typing import Any
 
-import torch
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 
 from dcc_perception.errors import DccError
-from dcc_perception.recognizer import Recognizer
 from dcc_perception.ros import parameters
 from dcc_perception.ros.inputs import resolve, subscribe_to_clouds, subscribe_to_poses
 from dcc_perception.ros.log import Throttled
@@ -71,12 +69,9 @@ class DccNode(LifecycleNode):
 
     def _load(self) -> None:
         settings = self._settings
-        torch.set_num_threads(settings.threads)
         for topic in settings.topics:
             resolve(self, topic)
-        recognizer = Recognizer(
-            settings.model, settings.prior, settings.device, min_confidence=settings.min_confidence
-        )
+        recognizer = settings.recognizer()
         recognizer.warm_up()
         pipeline, self._poses = Pipeline(settings, recognizer, self._results), PoseSource(settings)
         self._pose_inputs = subscribe_to_poses(self, settings, self._poses)

@@ -8,7 +8,13 @@ from scipy.spatial import ConvexHull, QhullError
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
 from dcc_perception.preprocessing import MIN_POINTS, lengths, valid_rows
-from dcc_perception.segmentation.clusters import FRAGMENT_SHARE, connect, group_rows, merge_fragments, voxelise
+from dcc_perception.segmentation.clusters import (
+    FRAGMENT_SHARE,
+    connect,
+    group_rows,
+    merge_fragments,
+    voxelise,
+)
 from dcc_perception.segmentation.instances import MAX_OBJECTS
 
 MAX_RANGE = 2.5
@@ -101,7 +107,7 @@ def _objects_on(points: Floats, plane: Floats, others: list[Floats]) -> list[Int
     cells, cell_of = voxelise(angular, _ANGULAR_VOXEL)
     near = local[rows[cells]]
     objects = merge_fragments(near, connect(angular[cells], _ANGULAR_LINK), _is_fragment)
-    found = []
+    found: list[Ints] = []
     for number, own in group_rows(objects[cell_of]).items():
         shape = local[rows[own]]
         outside = (shape[:: 1 + len(own) // 200, :2] @ edges[:, :2].T + edges[:, 2]).max(axis=1)

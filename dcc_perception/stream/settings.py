@@ -3,10 +3,13 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dcc_perception.errors import DccError
 from dcc_perception.result import DEFAULT_MIN_CONFIDENCE
+
+if TYPE_CHECKING:
+    from dcc_perception.recognizer import Recognizer
 
 NONE = "none"
 RELIABILITIES = ("both", "reliable", "best_effort")
@@ -38,7 +41,7 @@ class Settings:
         DEFAULT_MIN_CONFIDENCE, "An object whose best class is less likely is unknown.", (0, 1), live=True
     )
     device: str = _setting("auto", "auto, cpu, cuda, or a GPU's number.")
-    threads: int = _setting(1, "CPU threads for recognition.", (1, 64))
+    threads: int = _setting(2, "Objects recognised at once, each on one CPU thread.", (1, 64))
     scale: float = _setting(1.0, "Metres per unit of the input: 0.001 for millimetres.", (1e-6, 1e3))
     instance_field: str = _setting(
         "auto", "Field that splits a cloud. auto is instance, else label; or none."
@@ -66,6 +69,13 @@ class Settings:
             if limits and not limits[0] <= changes[name] <= limits[1]:
                 raise DccError(f"{name} must be from {limits[0]:g} to {limits[1]:g}, not {value}")
         return replace(self, **changes)
+
+    def recognizer(self) -> "Recognizer":
+        from dcc_perception.recognizer import Recognizer
+
+        return Recognizer(
+            self.model, self.prior, self.device, min_confidence=self.min_confidence, threads=self.threads
+        )
 
     def __post_init__(self) -> None:
         if self.up and (len(self.up) != 3 or not 1e-5 < sum(map(abs, self.up)) < 1e12):

@@ -42,7 +42,6 @@ class Worker:
         self.backlog.discard()
 
     def _run(self) -> None:
-        torch.set_num_threads(self._settings.threads)
         while not self._stopping.is_set() and not self.fatal:
             arrival = self.backlog.take(monotonic(), _IDLE_SECONDS)
             try:

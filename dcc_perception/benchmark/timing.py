@@ -1,0 +1,33 @@
+"""Times several jobs in turn, so that a slow spell of the machine falls on all of them."""
+
+from collections.abc import Callable, Mapping
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Timing(NamedTuple):
+    p50: float  # seconds
+    p99: float
+
+    @classmethod
+    def of(cls, seconds: list[float]) -> "Timing":
+        return cls(*np.percentile(seconds, (50, 99)).tolist())
+
+
+class Job(NamedTuple):
+    run: Callable[[int], object]  # takes the number of the call
+    calls: int  # a round
+
+
+def time_jobs(jobs: Mapping[str, Job], rounds: int) -> dict[str, Timing]:
+    seconds: dict[str, list[float]] = {name: [] for name in jobs}
+    for _ in range(rounds):
+        for name, job in jobs.items():
+            job.run(0)
+            for _ in range(job.calls):
+                started = perf_counter()
+                job.run(len(seconds[name]))
+                seconds[name].append(perf_counter() - started)
+    return {name: Timing.of(own) for name, own in seconds.items()}

@@ -1,0 +1,49 @@
+"""Times the real node from outside, for `dcc bench`."""
+
+import re
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+
+from dcc_perception.arrays import Floats
+from dcc_perception.benchmark.timing import Timing
+from dcc_perception.ros.session import NodeSession
+from dcc_perception.ros.transport import make
+from dcc_perception.stream.messages import instance_cloud
+
+
+class NodeFigures(NamedTuple):
+    round_trip: Timing
+    first_result: float  # seconds from starting the process
+    import_torch: float
+    megabytes: float  # peak resident
+
+
+def time_node(objects: Sequence[Floats], parameters: Mapping[str, object], messages: int) -> NodeFigures:
+    started = perf_counter()
+    subprocess.run([sys.executable, "-c", "import torch, os; os._exit(0)"], check=True)
+    import_torch, seconds = perf_counter() - started, []
+    with NodeSession(
+        {**parameters, "up": "0,0,1"}, ["labels", "parts"], stderr=subprocess.DEVNULL
+    ) as session:
+        started = perf_counter()
+        session.wait_for_node()
+        for number in range(messages + 1):
+            points = objects[number % len(objects)]
+            header = make("std_msgs/Header", stamp=make("builtin_interfaces/Time", sec=number))
+            cloud, sent = (
+                instance_cloud(make, header, points, np.ones(len(points), np.uint32)),
+                perf_counter(),
+            )
+            session.objects.publish(cloud)
+            session.wait_until(lambda: session.received["labels"], "a result")
+            seconds.append(perf_counter() - (sent if number else started))
+            for heard in session.received.values():
+                heard.clear()
+        peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{session.process.pid}/status").read_text())
+    return NodeFigures(Timing.of(seconds[1:]), seconds[0], import_torch, int(peak[0]) * 1024 / 1e6)

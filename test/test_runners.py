@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+import torch
+from torch.fx.experimental.proxy_tensor import make_fx
+
+from dcc_perception import Recognizer
+from dcc_perception.consensus.tables import PriorTables
+from dcc_perception.inference import Inference, pack
+from dcc_perception.networks.part_model import PartModel
+from dcc_perception.observation import observe
+from dcc_perception.runners import CudaRunner
+from test.messages import UP
+
+
+@pytest.fixture(scope="module")
+def views(scene):
+    return [
+        observe(points, np.array(UP, float), None, metric=True, samples=512).view for points in scene.values()
+    ]
+
+
+def test_the_device_path_needs_no_values_and_no_cpu_tensor(recognizer, views):
+    """The meta device holds no data, so any round trip to the host fails on it."""
+    tables = PriorTables(recognizer.prior, recognizer.part_names)
+    inference = Inference(PartModel(recognizer.model.architecture), tables).requires_grad_(False).to("meta")
+    graph = make_fx(lambda rows: inference(rows))(pack(views, metric=True).to("meta")).graph
+    values = [node.meta["val"] for node in graph.nodes if isinstance(node.meta.get("val"), torch.Tensor)]
+    assert len(values) > 100 and {value.device.type for value in values} == {"meta"}
+
+
+def test_the_trace_and_padded_batches_agree_with_the_plain_module(recognizer, views):
+    inference, batched = recognizer.runner.inference, CudaRunner(recognizer.runner.inference)
+    batched.half = False
+    plain = inference(pack(views[:3], metric=True)).numpy()
+    for runner in (recognizer.runner, batched):
+        for verdict, row in zip(runner.judge(views[:3], metric=True), plain, strict=True):
+            assert np.allclose(verdict.logits, inference.unpack(row).logits, atol=1e-2)
+            assert np.allclose(
+                verdict.part_probabilities, inference.unpack(row).part_probabilities, atol=1e-3
+            )
+
+
+def test_half_precision_keeps_the_labels(recognizer):
+    assert CudaRunner(recognizer.runner.inference).half
+
+
+def test_the_callers_thread_count_is_left_alone(recognizer, scene):
+    torch.set_num_threads(2)
+    try:
+        recognizer.recognize_many(scene.values(), UP)
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(1)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_the_gpu_agrees_with_the_cpu(recognizer, scene):
+    gpu = Recognizer(device="cuda")
+    for clouds in ([scene["mug"]], [*scene.values()], [*scene.values()] * 40):
+        pairs = list(zip(recognizer.recognize_many(clouds, UP), gpu.recognize_many(clouds, UP), strict=True))
+        assert all(first.label == second.label for first, second in pairs)
+        assert np.concatenate([first.part_ids == second.part_ids for first, second in pairs]).mean() >= 0.995
