@@ -43,7 +43,7 @@ def label_points(
 
     # Column-major, which makes every sum over the points several times quicker.
     columns = np.subtract(observation.points.T, sample.centre[:, None], order="C")
-    piece_of = piece_of_points(columns.T, sample, tree, pieces)
+    piece_of = piece_of_points(columns, tree, pieces)
     part_ids = np.full(observation.rows, DROPPED, dtype=np.int32)
     part_ids[observation.valid] = np.append(pieces.parts, DROPPED)[piece_of]
 

@@ -19,9 +19,9 @@ MIN_EVIDENCE = 2.5
 _DOUBT = 0.01
 _MAIN_SHARE = 0.2  # a piece this large stays whatever its score: it is no noise
 _LINK_SPACINGS = 2.4
-_STRAY_SPACINGS = 5
-_EXACT_POINTS = 10_000
-_MAX_CELLS = 2_000_000
+_CELL_SPACINGS = 1.8
+_MAX_CELLS = 100  # a side
+_NEIGHBOURS = np.indices((3, 3, 3)).reshape(3, -1).T - 1
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Pieces:
     of_sample: Ints  # each sample's piece, or DROPPED
     parts: Ints  # each piece's part
     scores: Floats
+    spacing: float  # no point of the object is much farther than this from a sample
 
 
 def split_into_pieces(
@@ -46,7 +47,8 @@ def split_into_pieces(
         on_object[:] = True
     labels[~on_object] = BACKGROUND
 
-    fragments = _connected(sample, tree, labels)
+    spacing = _spacing(sample)
+    fragments = _connected(tree, labels, _LINK_SPACINGS * spacing)
     evidence = np.bincount(fragments, certainty)
     sound = (evidence >= MIN_EVIDENCE) & (evidence >= MIN_SCORE * np.bincount(fragments))
     sizes = np.bincount(fragments, on_object)
@@ -62,12 +64,12 @@ def split_into_pieces(
     if doubtful.any():
         of_sample[doubtful] = numbers[KDTree(sample.points[trusted]).query(sample.points[doubtful])[1]]
     scores = np.bincount(numbers, certainty[trusted]) / np.bincount(numbers)
-    return Pieces(of_sample, unique // (len(labels) + 1), scores)
+    return Pieces(of_sample, unique // (len(labels) + 1), scores, spacing)
 
 
-def _connected(sample: Sample, tree: KDTree, labels: Ints) -> Ints:
+def _connected(tree: KDTree, labels: Ints, link: float) -> Ints:
     """Each sample's fragment, named by its first member. scipy's graph set-up alone takes longer."""
-    first, second = tree.query_pairs(_LINK_SPACINGS * sample_spacing(sample), output_type="ndarray").T
+    first, second = tree.query_pairs(link, output_type="ndarray").T
     same = labels[first] == labels[second]
     first, second, roots = first[same], second[same], np.arange(len(labels))
     while len(first):
@@ -80,8 +82,7 @@ def _connected(sample: Sample, tree: KDTree, labels: Ints) -> Ints:
     return roots
 
 
-def sample_spacing(sample: Sample) -> float:
-    """No point of the object is much farther than this from a sample."""
+def _spacing(sample: Sample) -> float:
     # A small cloud's samples repeat, so the spacing is measured at the last new one.
     repeats = np.flatnonzero(sample.rows[1:] == sample.rows[0])
     last = int(repeats[0]) if len(repeats) else len(sample.rows) - 1
@@ -89,23 +90,31 @@ def sample_spacing(sample: Sample) -> float:
     return max(float(gap), 0.06 * float(np.sqrt(np.trace(sample.covariance) * 512 / (last + 1))))
 
 
-def piece_of_points(offsets: Floats, sample: Sample, tree: KDTree, pieces: Pieces) -> Ints:
-    """Each point takes its nearest sample's piece. One far from every sample is dropped."""
-    spacing, table = sample_spacing(sample), np.append(pieces.of_sample, DROPPED)
-    limit = _STRAY_SPACINGS * spacing
-    if len(offsets) <= _EXACT_POINTS:
-        return table[tree.query(offsets, eps=0.3, distance_upper_bound=limit)[1]]
-    # Many points share a small cell, so one search serves them all. The outer cells hold strays.
-    low, high = tree.mins - 2 * limit, tree.maxes + 2 * limit
-    cell = max(spacing / 2, float(np.prod(high - low) / _MAX_CELLS) ** (1 / 3))
-    shape = ((high - low) / cell).astype(int) + 1
-    keys = np.zeros(len(offsets), np.int32)
-    for axis in range(3):
-        steps = ((offsets[:, axis] - low[axis]) / cell).clip(0, shape[axis] - 1)
-        keys = keys * np.int32(shape[axis]) + steps.astype(np.int32)
-    grid = np.zeros(shape.prod(), np.int16)
-    grid[keys] = 1
-    cells = np.flatnonzero(grid)
-    centres = (np.stack(np.unravel_index(cells, shape), axis=1) + 0.5) * cell + low
-    grid[cells] = table[tree.query(centres, distance_upper_bound=limit)[1]]
-    return grid[keys]
+def piece_of_points(columns: Floats, tree: KDTree, pieces: Pieces) -> Ints:
+    """Each point of `columns`, `[3, N]`, takes its nearest sample's piece. A stray is dropped.
+
+    A coarse grid settles the points whose nearby samples all agree, so few need a search.
+    """
+    cell = max(_CELL_SPACINGS * pieces.spacing, float((tree.maxes - tree.mins).max()) / _MAX_CELLS)
+    # Two cells of margin: the outer one holds every point that lies beyond.
+    low = tree.mins[:, None] - 2.5 * cell
+    last = ((tree.maxes[:, None] - low) / cell).astype(int) + 2
+    x, y, z = (last[:, 0] + 1).tolist()
+
+    def cells_of(points: Floats) -> Ints:
+        steps = np.minimum(np.maximum((points - low) * (1 / cell), 0), last).astype(np.int32)
+        return (steps[0] * y + steps[1]) * z + steps[2]
+
+    order = np.argsort(pieces.of_sample)
+    around = (cells_of(tree.data.T)[order, None] + _NEIGHBOURS @ (y * z, z, 1)).ravel()
+    labels = np.repeat(pieces.of_sample[order], len(_NEIGHBOURS)).astype(np.int16)
+    highest, lowest = np.full((2, x * y * z), DROPPED, np.int16)
+    # Where a cell is written several times, the last write stays.
+    highest[around], lowest[around[::-1].copy()] = labels, labels[::-1].copy()
+
+    cells = cells_of(columns)
+    piece_of = highest[cells]
+    disputed = np.flatnonzero(piece_of != lowest[cells])
+    if len(disputed):
+        piece_of[disputed] = pieces.of_sample[tree.query(columns.take(disputed, axis=1).T)[1]]
+    return piece_of

@@ -11,6 +11,7 @@ MIN_POINTS = 32
 MAX_POINTS = 20_000_000
 CONTEXT_SIZE = 4
 _CANDIDATES = 2048
+_JITTER = np.random.default_rng(0).random(_CANDIDATES)
 _CORE_SHARE = 0.85
 # A handle that the camera left detached lies well within twice the body's reach.
 _BLOB_GAP = 2.0
@@ -64,9 +65,11 @@ def sample_object(points: Floats, count: int) -> Sample | None:
 
 
 def _candidate_rows(total: int) -> Ints:
+    """One row from each equal stretch of the input, off any rhythm that image rows have."""
     if total <= _CANDIDATES:
         return np.arange(total)
-    return np.random.default_rng(0).choice(total, _CANDIDATES, replace=False)
+    edges = np.arange(_CANDIDATES + 1) * total // _CANDIDATES
+    return edges[:-1] + (_JITTER * np.diff(edges)).astype(np.intp)
 
 
 def lengths(vectors: Floats) -> Floats:

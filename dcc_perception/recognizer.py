@@ -8,7 +8,6 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import softmax
 
 from dcc_perception.arrays import Floats
 from dcc_perception.consensus.tables import PriorTables
@@ -24,7 +23,7 @@ from dcc_perception.prior.fields import identifier
 from dcc_perception.resources import DEFAULT_MODEL, shipped
 from dcc_perception.result import DEFAULT_MIN_CONFIDENCE, Recognition
 from dcc_perception.runners import CpuRunner, CudaRunner
-from dcc_perception.workers import Workers
+from dcc_perception.workers import Workers, one_torch_thread
 
 PriorSource = str | PathLike[str] | PartPrior
 Score = Literal["default", "paper"]
@@ -35,8 +34,8 @@ class Recognizer:
 
     `model` and `prior` are paths, and None is the shipped one. An object whose best class is
     less likely than `min_confidence` is `unknown`; 0 always names a class. `score="paper"`
-    ranks classes by the published consensus alone, which never answers `unknown`. On a CPU, up
-    to `threads` objects are recognised at once.
+    ranks classes by the published consensus alone, which never answers `unknown`. On a CPU,
+    several objects share up to `threads` threads.
     """
 
     def __init__(
@@ -119,21 +118,20 @@ class Recognizer:
     ) -> list[Recognition]:
         """`recognize` for several objects in one frame."""
         wanted, clouds = self.resolve_classes(classes), list(clouds)
+        groups = [clouds] if self.runner.batches else [[cloud] for cloud in clouds]
 
-        def recognize_group(group: list[ArrayLike]) -> list[Recognition]:
-            observations = [self._observe(cloud, up, viewpoint, metric) for cloud in group]
-            views = [observation.view for observation in observations if observation.view]
-            verdicts = iter(self.runner.judge(views, metric=metric))
+        def prepare(group: list[ArrayLike]) -> list[Observation]:
+            return [self._observe(cloud, up, viewpoint, metric) for cloud in group]
+
+        def judge(group: list[Observation]) -> list[Verdict]:
+            return self.runner.judge([each.view for each in group if each.view], metric=metric)
+
+        with one_torch_thread():
             return [
-                self._answer(observation, next(verdicts), wanted)
-                if observation.view
-                else unjudged(observation, self.part_names)
-                for observation in observations
+                self._answer(each, verdicts.pop(0), wanted) if each.view else unjudged(each, self.part_names)
+                for group, verdicts in self._workers.run(groups, prepare, judge)
+                for each in group
             ]
-
-        if self.runner.batches:
-            return recognize_group(clouds)
-        return [result for [result] in self._workers.map(recognize_group, [[cloud] for cloud in clouds])]
 
     def explain(
         self,
@@ -178,9 +176,9 @@ class Recognizer:
         return observe(cloud, *vectors, metric=metric, samples=self.model.architecture.points)
 
     def _probabilities(self, verdict: Verdict) -> Floats:
-        if self.score == "paper":
-            return np.asarray(softmax(verdict.paper.astype(float)))
-        return np.asarray(softmax(verdict.logits.astype(float))[:-1])
+        logits = (verdict.paper if self.score == "paper" else verdict.logits).astype(float)
+        odds = np.exp(logits - logits.max())
+        return odds[: len(verdict.paper)] / odds.sum()
 
     def _answer(self, observation: Observation, verdict: Verdict, wanted: set[str]) -> Recognition:
         probabilities, names = self._probabilities(verdict), self.prior.names

@@ -1,9 +1,7 @@
 """What a recognition returns. Positions are in the input's frame."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
 
 from dcc_perception.arrays import Ints
 from dcc_perception.boxes import Box
@@ -22,6 +20,16 @@ class Part:
     affordances: tuple[str, ...]
     centroid: tuple[float, ...]
     box: Box
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "points": self.points,
+            "score": round(self.score, 4),
+            "affordances": list(self.affordances),
+            "centroid": _rounded(self.centroid),
+            "box": {name: _rounded(values) for name, values in vars(self.box).items()},
+        }
 
 
 @dataclass(frozen=True)
@@ -45,14 +53,10 @@ class Recognition:
             "scores": {name: round(score, 4) for name, score in self.scores.items()},
             "points": self.points,
             "upright": self.upright,
-            "parts": [_rounded(asdict(part)) for part in self.parts],
+            "parts": [part.to_json() for part in self.parts],
             "missing_parts": list(self.missing_parts),
         }
 
 
-def _rounded(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _rounded(item) for key, item in value.items()}
-    if isinstance(value, tuple):
-        return [_rounded(item) for item in value]
-    return round(value, 5) if isinstance(value, float | np.floating) else value
+def _rounded(values: tuple[float, ...]) -> list[float]:
+    return [round(value, 5) for value in values]

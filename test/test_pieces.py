@@ -5,7 +5,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from dcc_perception.boxes import fit_box
-from dcc_perception.pieces import split_into_pieces
+from dcc_perception.pieces import piece_of_points, split_into_pieces
 from dcc_perception.preprocessing import sample_object
 
 
@@ -29,3 +29,14 @@ def test_two_handles_are_two_pieces_and_a_speck_is_none():
     pieces = split_into_pieces(*arguments, whole=[])
     assert pieces.parts.tolist() == [1, 2, 2] and pieces.of_sample[np.abs(x).argmin()] == 0
     assert split_into_pieces(*arguments, whole=[2]).parts.tolist() == [1, 2]
+
+
+@given(st.integers(0, 10**6))
+def test_points_take_their_nearest_samples_piece_and_strays_none(seed):
+    points = np.random.default_rng(seed).random((5000, 3)) * (1, 0.5, 0.02)
+    sample = sample_object(points, 512)
+    tree, parts = KDTree(sample.points), 1 + (sample.points[:, 0] > 0.1) + (sample.points[:, 1] > 0)
+    pieces = split_into_pieces(sample, tree, np.eye(4)[parts], [1, 2, 3], whole=[])
+    offsets = np.concatenate([points, [(0.5, 0.2, 0.5), (-1e30, 0, 0)]]) - sample.centre
+    expected = [*pieces.of_sample[tree.query(offsets[:-2])[1]], -1, -1]
+    assert piece_of_points(offsets.T, tree, pieces).tolist() == expected

@@ -19,8 +19,11 @@ def split_by_id(points: Floats, ids: Ints, background: Collection[int], *, seman
 
     A `semantic` id may cover several objects. Its largest keeps the id, and the others get new ones.
     """
-    rows = np.flatnonzero(valid_rows(points) & (ids >= 0) & (ids < _NO_ID) & ~np.isin(ids, list(background)))
-    _check_count(len(np.unique(ids[rows])))
+    wanted = valid_rows(points) & (ids >= 0) & (ids < _NO_ID)
+    for number in background:
+        wanted &= ids != number
+    rows = np.flatnonzero(wanted)
+    _check_count(int(np.count_nonzero(np.diff(np.sort(ids[rows])))) + 1)
     objects: dict[int, Ints] = {number: rows[own] for number, own in group_rows(ids[rows]).items()}
     if semantic:
         spare = (number % _NO_ID for number in count(max([0, *objects, *background]) + 1))

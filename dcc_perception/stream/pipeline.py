@@ -62,7 +62,7 @@ class Pipeline:
 
         up, viewpoint = frame.pose.up, frame.pose.viewpoint
         rows: dict[int, Ints | slice] = {frame.arrivals: slice(None)} if objects is None else {**objects}
-        clouds = [points[own] for own in rows.values()]
+        clouds = [points if objects is None else points.take(own, axis=0) for own in rows.values()]  # type: ignore[arg-type]
         results: list[Recognition]
         if objects is None and is_whole_scene(points, viewpoint, organised=message.height > 1):
             results = [whole_scene(points, up, recognizer.part_names)]

@@ -41,7 +41,7 @@ class Settings:
         DEFAULT_MIN_CONFIDENCE, "An object whose best class is less likely is unknown.", (0, 1), live=True
     )
     device: str = _setting("auto", "auto, cpu, cuda, or a GPU's number.")
-    threads: int = _setting(2, "Objects recognised at once, each on one CPU thread.", (1, 64))
+    threads: int = _setting(2, "CPU threads that the objects of one cloud share.", (1, 64))
     scale: float = _setting(1.0, "Metres per unit of the input: 0.001 for millimetres.", (1e-6, 1e3))
     instance_field: str = _setting(
         "auto", "Field that splits a cloud. auto is instance, else label; or none."
