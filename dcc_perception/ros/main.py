@@ -22,7 +22,7 @@ def run(module: str, node_class: str) -> NoReturn:
         from rclpy.executors import SingleThreadedExecutor
         from rclpy.signals import SignalHandlerOptions
 
-        from dcc_perception.ros.transport import use_large_segments
+        from dcc_perception.ros.transport import choose_dds_profile
 
         build = getattr(import_module(f"dcc_perception.ros.{module}"), node_class)
     except ModuleNotFoundError as error:
@@ -33,13 +33,14 @@ def run(module: str, node_class: str) -> NoReturn:
         )
         sys.exit(f"{sys.executable} cannot import {error.name}: {cure}. docs/install.md has the steps.")
 
-    use_large_segments()
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    choose_dds_profile()
+    # From here on the exit must be orderly, or Fast DDS leaves its shared memory behind.
     stopping, status, node = Event(), 0, None
+    for number in _SIGNALS:
+        signal.signal(number, lambda *_: stopping.set())
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = build()
-        for number in _SIGNALS:
-            signal.signal(number, lambda *_: stopping.set())
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         while not stopping.is_set():
@@ -50,9 +51,10 @@ def run(module: str, node_class: str) -> NoReturn:
     if node:
         node.destroy_node()
     rclpy.try_shutdown()
-    sys.stdout.flush()
-    # Unloading torch takes a second, during which launch's second SIGINT would print a traceback.
-    os._exit(status)
+    # Launch may send a second SIGINT while Python is shutting down.
+    for number in _SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+    sys.exit(status)
 
 
 def dcc_node() -> None:

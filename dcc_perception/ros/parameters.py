@@ -5,6 +5,7 @@ from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 from rclpy.exceptions import ParameterException
+from rclpy.parameter import Parameter
 
 from dcc_perception.errors import DccError
 from dcc_perception.stream.settings import Settings
@@ -40,4 +41,8 @@ def declare_settings(node: Any, names: tuple[str, ...] = NAMES) -> Settings:
         for entry in fields(Settings)
         if entry.name in names
     }
-    return Settings().updated(values)
+    settings = Settings().updated(values)
+    # So that `ros2 param get` shows what each value was taken to mean.
+    meant = {name: getattr(settings, name) for name in values}
+    node.set_parameters([Parameter(name, value=value) for name, value in meant.items() if not isinstance(value, tuple)])
+    return settings

@@ -6,6 +6,7 @@ from collections import OrderedDict
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from time import monotonic
 from typing import Any
 from zlib import crc32
@@ -21,11 +22,19 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 STATIC_TF = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 _TWIN_SECONDS = 10.0
+_LARGE_BUFFER = 4 * 2**20
 
 
-def use_large_segments() -> None:
+def has_large_udp_buffers() -> bool:
+    limit = Path("/proc/sys/net/core/rmem_max")
+    return limit.exists() and int(limit.read_text()) >= _LARGE_BUFFER
+
+
+def choose_dds_profile() -> None:
+    """A Fast DDS profile that carries camera-sized clouds, unless the user has set their own."""
     if not any(name in os.environ for name in _PROFILE_VARIABLES):
-        os.environ.update(dict.fromkeys(_PROFILE_VARIABLES, str(shipped("config/fastdds.xml"))))
+        profile = shipped(f"config/fastdds_{'udp' if has_large_udp_buffers() else 'shm'}.xml")
+        os.environ.update(dict.fromkeys(_PROFILE_VARIABLES, str(profile)))
 
 
 def wall_clock() -> Any:

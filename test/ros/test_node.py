@@ -23,7 +23,7 @@ from test.ros.live import Live
 from rclpy.qos import qos_profile_sensor_data  # isort: skip
 from sensor_msgs.msg import CameraInfo, Image, Imu, PointCloud2  # isort: skip
 
-from dcc_perception.ros.transport import STATIC_TF, make, message_class  # isort: skip
+from dcc_perception.ros.transport import STATIC_TF, has_large_udp_buffers, make, message_class  # isort: skip
 
 
 @pytest.fixture(scope="module")
@@ -68,10 +68,17 @@ def test_either_kind_of_publisher_is_heard_on_a_second_topic(live, mug, qos):
     live.node.destroy_publisher(publisher)
 
 
-def test_a_640_by_480_cloud_is_heard(live, mug):
+@pytest.mark.parametrize("qos", [qos_profile_sensor_data, 10], ids=["best effort", "reliable"])
+def test_640_by_480_clouds_are_heard(live, mug, qos):
+    if qos != 10 and not has_large_udp_buffers():
+        pytest.skip("needs net.core.rmem_max of 4 MB")
     points = np.full((640 * 480, 3), np.nan)
     points[: len(mug)] = mug
-    assert live.ask(cloud(points, 45, make=make))[0]["label"] == "mug"
+    publisher = live.publisher(PointCloud2, "more", qos)
+    live.diagnostics()
+    for stamp in range(45, 48):
+        assert live.ask(cloud(points, stamp, make=make), publisher=publisher)[0]["label"] == "mug"
+    live.node.destroy_publisher(publisher)
 
 
 def test_without_a_transform_it_answers_without_gravity_and_says_so_once(live, mug):
