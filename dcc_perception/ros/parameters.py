@@ -44,5 +44,7 @@ def declare_settings(node: Any, names: tuple[str, ...] = NAMES) -> Settings:
     settings = Settings().updated(values)
     # So that `ros2 param get` shows what each value was taken to mean.
     meant = {name: getattr(settings, name) for name in values}
-    node.set_parameters([Parameter(name, value=value) for name, value in meant.items() if not isinstance(value, tuple)])
+    node.set_parameters(
+        [Parameter(name, value=value) for name, value in meant.items() if not isinstance(value, tuple)]
+    )
     return settings

@@ -14,7 +14,7 @@ VOXEL = 0.004
 MIN_LINK = 0.011
 # A depth camera leaves a handle, or a mug's far wall, this far from the rest.
 MAX_FRAGMENT_GAP = 0.06
-FRAGMENT_SHARE = 0.15
+_FRAGMENT_SHARE = 0.15
 _MAX_CLUSTERS = 512
 
 IsFragment = Callable[[Floats, Floats], bool]  # of the second, larger cluster
@@ -45,8 +45,11 @@ def connect(points: Floats, min_link: float = MIN_LINK) -> Ints:
     return connected_components(graph, directed=False)[1]
 
 
-def merge_fragments(points: Floats, clusters: Ints, is_fragment: IsFragment) -> Ints:
-    """Each point's object, numbered from the largest; -1 for specks that belong to none."""
+def merge_fragments(points: Floats, clusters: Ints, *rules: IsFragment) -> Ints:
+    """Each point's object, numbered from the largest; -1 for specks that belong to none.
+
+    The first rule that holds for a nearby object joins a cluster to it.
+    """
     trees: list[KDTree] = []
     objects = np.full(len(points), -1)
     for rows in sorted(group_rows(clusters).values(), key=len, reverse=True)[:_MAX_CLUSTERS]:
@@ -57,7 +60,8 @@ def merge_fragments(points: Floats, clusters: Ints, is_fragment: IsFragment) -> 
             for number, tree in enumerate(trees)
             if (tree.mins < high).all() and (tree.maxes > low).all()
         )
-        host = next((n for gap, n in gaps if gap < MAX_FRAGMENT_GAP and is_fragment(own, trees[n].data)), -1)
+        near = [number for gap, number in gaps if gap < MAX_FRAGMENT_GAP]
+        host = next((number for rule in rules for number in near if rule(own, trees[number].data)), -1)
         if host < 0 and len(own) >= MIN_POINTS:
             host = len(trees)
             trees.append(KDTree(own))
@@ -77,4 +81,4 @@ def find_objects(points: Floats) -> list[Ints]:
 def _small_or_nested(part: Floats, body: Floats) -> bool:
     width = np.sqrt(12 * np.linalg.eigvalsh(np.cov(body.T))[1].clip(min=0))
     nested = np.linalg.norm(part.mean(axis=0) - body.mean(axis=0)) < width
-    return bool(nested or len(part) < FRAGMENT_SHARE * len(body))
+    return bool(nested or len(part) < _FRAGMENT_SHARE * len(body))

@@ -3,27 +3,26 @@
 from typing import Any
 
 import numpy as np
-from scipy.spatial import ConvexHull, QhullError
+from scipy.spatial import ConvexHull, KDTree, QhullError
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
-from dcc_perception.preprocessing import MIN_POINTS, lengths, valid_rows
+from dcc_perception.preprocessing import lengths, valid_rows
 from dcc_perception.segmentation.clusters import (
-    FRAGMENT_SHARE,
     connect,
     group_rows,
     merge_fragments,
-    voxelise,
 )
+from dcc_perception.segmentation.fragments import RULES
 from dcc_perception.segmentation.instances import MAX_OBJECTS
+from dcc_perception.segmentation.surfaces import find_surfaces
 
 MAX_RANGE = 2.5
 PLANE_THICKNESS = 0.008
 MAX_HEIGHT = 0.6
 MAX_WIDTH = 0.8
-_RESTING = 0.015
-_RIM = 0.01
-_ANGULAR_VOXEL, _ANGULAR_LINK = 0.0035, 0.009
+_RESTING = 0.025
+_BORDER_REACH = 0.02
 _MIN_HEIGHT = 0.018
 _MIN_OBJECT_POINTS = 100
 _PLANES = 3
@@ -43,8 +42,12 @@ def segment_tabletop(points: Floats) -> Ints:
         return ids
     near = points[rows]
     planes = _largest_planes(near)
-    candidates = [_objects_on(near, plane, planes) for plane in planes]
-    for number, found in enumerate(max(candidates, key=len, default=[])[:MAX_OBJECTS], 1):
+    candidates = [(_objects_on(near, plane, planes), plane) for plane in planes]
+    support = [
+        sum(_rests_on(plane, near[own]) for own in found) * len(plane) ** 0.5 for found, plane in candidates
+    ]
+    best = candidates[int(np.argmax(support))][0] if any(support) else []
+    for number, found in enumerate(best[:MAX_OBJECTS], 1):
         ids[rows[found]] = number
     return ids
 
@@ -82,6 +85,11 @@ def _plane_frame(plane: Floats) -> tuple[Floats, Floats]:
     return origin, axes * (1, 1, -np.sign(axes[:, 2] @ origin) or 1)
 
 
+def _rests_on(plane: Floats, points: Floats) -> bool:
+    origin, axes = _plane_frame(plane)
+    return bool(((points - origin) @ axes[:, 2]).min() < _RESTING)
+
+
 def _objects_on(points: Floats, plane: Floats, others: list[Floats]) -> list[Ints]:
     origin, axes = _plane_frame(plane)
     local, surface = (points - origin) @ axes, (plane - origin) @ axes
@@ -101,12 +109,15 @@ def _objects_on(points: Floats, plane: Floats, others: list[Floats]) -> list[Int
     if len(rows) < _MIN_OBJECT_POINTS:
         return []
 
-    # In these coordinates a depth camera's spacing and noise are about the same at every range.
-    ranges = lengths(points[rows])[:, None]
-    angular = points[rows] / ranges * (1 + 0.7 * np.log(ranges).clip(min=-1.2))
-    cells, cell_of = voxelise(angular, _ANGULAR_VOXEL)
-    near = local[rows[cells]]
-    objects = merge_fragments(near, connect(angular[cells], _ANGULAR_LINK), _is_fragment)
+    pixels, surfaces, cell_of = find_surfaces(points[rows], axes[:, 2])
+    near, inner = (pixels - origin) @ axes, surfaces > 0
+    objects = np.full(len(near), -1)
+    objects[inner] = merge_fragments(near[inner], surfaces[inner], *RULES)
+    placed = objects >= 0
+    if not placed.any():
+        return []
+    nearest = KDTree(near[placed]).query(near[~placed], distance_upper_bound=_BORDER_REACH)[1]
+    objects[~placed] = np.append(objects[placed], -1)[nearest]
     found: list[Ints] = []
     for number, own in group_rows(objects[cell_of]).items():
         shape = local[rows[own]]
@@ -115,21 +126,3 @@ def _objects_on(points: Floats, plane: Floats, others: list[Floats]) -> list[Int
         if number >= 0 and fits and len(own) >= _MIN_OBJECT_POINTS and outside.min() < _OVERHANG:
             found.append(rows[own])
     return found
-
-
-def _is_fragment(part: Floats, body: Floats) -> bool:
-    """A speck, a small piece in mid-air such as a handle, or the other half of an open vessel."""
-    small = len(part) < 2 * FRAGMENT_SHARE * len(body) and part[:, 2].min() > _RESTING
-    return len(part) < MIN_POINTS or small or _share_a_rim(part, body)
-
-
-def _share_a_rim(part: Floats, body: Floats) -> bool:
-    tops = [np.percentile(own[:, 2], 97) for own in (part, body)]
-    if abs(tops[0] - tops[1]) > 2 * _RIM:
-        return False
-    rims = [own[own[:, 2] > top - _RIM, :2] for own, top in zip((part, body), tops, strict=True)]
-    rim = np.concatenate(rims)
-    centre = np.linalg.lstsq(np.c_[2 * rim, np.ones(len(rim))], np.square(rim).sum(axis=1), rcond=None)[0][:2]
-    radii = lengths(rim - centre)
-    facing = (rims[0].mean(axis=0) - centre) @ (rims[1].mean(axis=0) - centre) < 0
-    return bool(facing and radii.std() < 0.14 * radii.mean())
