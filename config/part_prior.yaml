@@ -59,8 +59,9 @@ classes:
     tipped: 0.3
   can:
     parts: [body, seal]
-    size: {width: [0.05, 0.14], height: [0.03, 0.26]}
-    proportions: {height: [0.35, 3.4], depth: [0.6, 1.0]}
+    rare_parts: [lid]
+    size: {width: [0.05, 0.115], height: [0.04, 0.24]}
+    proportions: {height: [0.5, 3.2], depth: [0.7, 1.0]}
     tipped: 0.12
   chair:
     parts: [seat, back]
@@ -194,6 +195,6 @@ classes:
     parts: [container]
     optional_parts: [neck]
     rare_parts: [foot, plant, lid, handle]
-    size: {width: [0.06, 0.42], height: [0.14, 0.7]}
+    size: {width: [0.085, 0.42], height: [0.16, 0.7]}
     proportions: {height: [0.8, 3.8], depth: [0.85, 1.0]}
     relations: [neck above container]

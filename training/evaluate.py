@@ -17,6 +17,7 @@ from rich.table import Table
 
 from dcc_perception import DccError
 from dcc_perception.recognizer import Recognizer
+from dcc_perception.result import DEFAULT_MIN_CONFIDENCE
 from training.datasets.part_tables import PARTNET, SHAPENETPART
 from training.measures.answers import Section
 from training.measures.frames import measure_frames
@@ -32,12 +33,13 @@ def evaluate(
     model: Path | None = None,
     prior: Path | None = None,
     device: str = "auto",
+    min_confidence: float = DEFAULT_MIN_CONFIDENCE,
     split: Literal["test", "tune"] = "test",
     sets: tuple[Set, ...] = ("scans", "cad", "shapenetpart", "partnet", "frames"),
     out: Path | None = None,
 ) -> None:
     """Prints every figure, and writes them to `out` as JSON. `test` takes all of partnet/ and frames/."""
-    recognizer = Recognizer(model, prior, device)
+    recognizer = Recognizer(model, prior, device, min_confidence=min_confidence)
     measures = {
         "scans": lambda folder: measure_scans(recognizer, folder, split),
         "cad": lambda folder: measure_cad(recognizer, folder, split),

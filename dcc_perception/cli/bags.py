@@ -108,7 +108,7 @@ def evaluate(
     from dcc_perception.evaluation.report import build_report, report_tables
     from dcc_perception.evaluation.truth import read_truth
     from dcc_perception.io.bags import Bag
-    from dcc_perception.networks.weights import trained_classes
+    from dcc_perception.networks.weights import read_provenance
 
     if html and (html.suffix.lower() not in (".html", ".htm") or not html.parent.is_dir()):
         raise DccError(f"{html}: the page's name must end in .html, in a folder that exists")
@@ -128,8 +128,10 @@ def evaluate(
             raise DccError(str(error)) from error
     if not scorer.outcomes():
         raise DccError(f"{bag}: no object has a field {class_field!r}; give --truth or --class-field")
+    if len(scorer.unmatched()) == len(scorer.outcomes()):
+        common.warn(f"{truth}: no row matches; stamps are the clouds' own, in seconds or whole nanoseconds")
     counts["truth rows not reviewed or with no class"] = sum(not (row.reviewed and row.label) for row in rows)
-    report = build_report(scorer, known, trained_classes(recognizer.model_path), counts)
+    report = build_report(scorer, known, read_provenance(recognizer.model_path).get("classes", []), counts)
     if html:
         html.write_text(render_page(f"dcc evaluate: {bag.name}", report, scorer.worst()), encoding="utf-8")
     if as_json:

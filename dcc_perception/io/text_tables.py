@@ -4,11 +4,12 @@ import csv
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from unicodedata import normalize
 
 from dcc_perception.errors import DccError
 
 Splitter = Callable[[str], list[str]]
-_COMMENT = ("#", "//", "%")
+_COMMENT = ("#", "//", "%", "```")
 
 
 def content_lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -18,11 +19,11 @@ def content_lines(path: Path) -> Iterator[tuple[int, str]]:
             if "\0" in line:
                 raise DccError(f"{path}: not UTF-8 text; save it as UTF-8")
             if line.strip(' \t\r\n,;|"\xa0'):
-                yield number, line.rstrip("\r\n").replace("\xa0", " ").replace("−", "-")
+                yield number, normalize("NFKC", line.rstrip("\r\n")).replace("−", "-")
 
 
 def is_comment(line: str) -> bool:
-    return line.lstrip(' \t"').startswith(_COMMENT)
+    return line.lstrip(' \t"').startswith(_COMMENT) and not re.match(r"#[A-Z/0]+[!?]|#N/A", line)
 
 
 def splitters() -> Iterator[Splitter]:
@@ -43,4 +44,4 @@ def _split(line: str, delimiter: str) -> list[str]:
 
 def heading(cell: str) -> str:
     """`X (m)`, `//X` and `# x` are all the column `x`."""
-    return re.sub(r"[\s-]+", "_", re.sub(r"[(\[].*", "", cell).strip("#/%*' \t").lower())
+    return re.sub(r"[\s-]+", "_", re.sub(r"[(\[].*", "", cell).strip("#/%*?:' \t").lower())

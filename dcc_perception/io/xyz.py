@@ -81,20 +81,21 @@ def _width(cells: list[str]) -> int:
 
 
 def _layout(line: str, titles: Sequence[str]) -> _Layout | None:
-    """How to read the file, if this is its first row of numbers."""
+    """How to read the file, if this is its first row. A row with one bad cell is still a row."""
     for split in splitters():
         cells = split(line)
         numeric = [column for column, cell in enumerate(cells) if _is_number(cell)]
         # "1,5 2,5 3,5 4,5" splits at commas into cells with a space between digits.
-        if len(numeric) < 3 or any(re.fullmatch(r"[-\d.e]+\s+[-\d.e]+", cell) for cell in cells):
+        spaced = any(re.fullmatch(r"[-\d.e]+\s+[-\d.e]+", cell) for cell in cells)
+        if len(cells) < 3 or not numeric or spaced:
             continue
         for title in reversed(titles):
             for split_title in (split, *splitters()):
-                names = [
-                    re.sub(r"_(m|mm|cm)$", "", heading(cell)) for cell in split_title(title.lstrip("#/% "))
-                ]
+                names = [re.sub(r"_(m|mm|cm)$", "", heading(cell)) for cell in split_title(title.lstrip("#/% "))]
                 if {"x", "y", "z"} <= set(names) and _width(names) <= len(cells):
                     return _Layout(split, [names.index(axis) for axis in "xyz"], True, len(cells))
-        if numeric[2] == numeric[0] + 2 and not any(cells[: numeric[0]]):
-            return _Layout(split, numeric[:3], False, _width(cells))
+        # Blank columns may come first, but a blank x is a missing value.
+        start = max(0, min(next(n for n, cell in enumerate(cells) if cell), _width(cells) - 3))
+        if sum(start <= column < start + 3 for column in numeric) >= 2 and 2 * len(numeric) > _width(cells) - start:
+            return _Layout(split, range(start, start + 3), False, max(_width(cells), start + 3))
     return None

@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -27,10 +28,10 @@ def save_model(model: PartModel, path: Path, provenance: dict[str, object]) -> N
     draft.replace(path)
 
 
-def trained_classes(path: Path) -> list[str]:
-    """The classes that a model saw in training. Only reports use them."""
+def read_provenance(path: Path) -> dict[str, Any]:
+    """How a model was trained, and on which classes. Recognition never uses it."""
     with safe_open(path, "pt") as file:
-        return list(json.loads((file.metadata() or {}).get("provenance", "{}")).get("classes", []))
+        return dict(json.loads((file.metadata() or {}).get("provenance", "{}")))
 
 
 def load_model(path: Path) -> PartModel:

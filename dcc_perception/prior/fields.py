@@ -32,7 +32,7 @@ def _tidied(content: bytes) -> str:
         if re.match(r"\s*([-{\[%]|[^#]*:(\s|$))", line):
             break
         lines[number] = ""
-    return "\n".join(lines)
+    return "\n".join("" if line.startswith("```") else line for line in lines)
 
 
 @dataclass(frozen=True)

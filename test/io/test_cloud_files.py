@@ -52,6 +52,9 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, name, text):
     [
         ("a.xyz", ROWS + "7 8", "a.xyz:4"),
         ("a.xyz", ROWS + "7 8 oops\n", "a.xyz:4"),
+        ("a.csv", "x,y,z\n1,(2),3-\n" + CSV, "a.csv:2"),
+        ("a.xyz", "1 2 3x\n" + ROWS, "a.xyz:1"),
+        ("a.csv", "#DIV/0!,2,3\n" + CSV, "a.csv:1"),
         ("a.xyz", "1 2\n3 4\n", "no rows of x, y and z"),
         ("a.csv", "0,9,2,3\n1,4,5,6\n2,7,8,9\n", "row numbers"),
         ("a.pcd", PCD.format(4).rsplit("4 5", 1)[0], "2 of 3 points"),

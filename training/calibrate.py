@@ -1,0 +1,90 @@
+"""Refits a model's score weights on fresh generated clouds: `python -m training.calibrate IN OUT`.
+
+Training only ever asks for the right class. This also asks for `unknown` when that class is taken
+out of the prior, which is what makes a confidence mean something. A model that saw the paper's
+16 classes only is fitted on those and on the two validation classes, Bowl and Dishwasher.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+import tyro
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from dcc_perception.consensus.score import score_hypotheses
+from dcc_perception.consensus.tables import PriorTables
+from dcc_perception.inference import SHORTLIST
+from dcc_perception.networks.part_model import TERMS, PartModel
+from dcc_perception.networks.weights import load_model, read_provenance, save_model
+from dcc_perception.prior import PartPrior, load_prior
+from training.batches import draw_batch
+from training.generate import generate_shard
+from training.recipe import VALIDATION, DataRecipe
+
+_HELD_OUT_SEED = 1_000_003
+_BATCH = 50
+# Keeps a term that the clouds say little about near a sensible weight.
+_USUAL_LOG_WEIGHT, _PULL = -1.0, 0.003
+
+
+def calibrate(model: Path, out: Path, /, clouds: int = 4000, absent_weight: float = 0.3) -> None:
+    """`absent_weight` is how much rejecting a class that was taken out counts, against naming it."""
+    network, provenance = load_model(model), read_provenance(model)
+    untrained = [name for name in VALIDATION if name not in provenance["classes"]]
+    prior = load_prior(None, network.architecture.part_names).only({*provenance["classes"], *untrained})
+    terms, classes = _terms(network, prior, clouds, untrained)
+    weights = torch.bincount(classes)[classes] ** -0.5
+    if untrained:
+        new = torch.isin(classes, torch.tensor([prior.names.index(name) for name in untrained]))
+        weights = torch.where(new, weights / weights[new].sum(), weights / weights[~new].sum())
+    for mode in (0, 1):
+        fitted = fit_score(terms[mode], classes, weights / weights.sum(), absent_weight)
+        network.term_weights[mode], network.unknown_score[mode] = fitted
+        named = (f"{name} {weight:.2f}" for name, weight in zip(TERMS, fitted[0], strict=True))
+        print(("shape alone:", "in metres:")[mode], *named, f"unknown {fitted[1]:.2f}")
+    save_model(network, out, provenance | {"calibration": {"clouds": clouds, "absent_weight": absent_weight}})
+
+
+def _terms(model: PartModel, prior: PartPrior, count: int, untrained: list[str]) -> tuple[Tensor, Tensor]:
+    """Every class's terms, `[2 modes, clouds, classes, TERMS]`, and each cloud's class."""
+    recipe = DataRecipe(chimeras=0, seed=_HELD_OUT_SEED)
+    clouds = generate_shard(recipe, 0, count, [*prior.names, *untrained * 3])
+    tables, rng = PriorTables(prior, model.architecture.part_names), np.random.default_rng(0)
+    terms, classes = [], []
+    for start in range(0, count, _BATCH):
+        batch, truth = draw_batch(clouds, range(start, min(start + _BATCH, count)), prior.names, rng)
+        evidence = model(batch.points, batch.context)
+        modes = (batch._replace(metric=torch.full_like(batch.metric, mode)) for mode in (0, 1))
+        terms.append(
+            torch.stack([score_hypotheses(model, evidence, each, tables, SHORTLIST).terms for each in modes])
+        )
+        classes.append(truth.classes)
+    return torch.cat(terms, 1), torch.cat(classes)
+
+
+def fit_score(terms: Tensor, classes: Tensor, weights: Tensor, absent_weight: float) -> tuple[Tensor, Tensor]:
+    """One weight a term, never negative, and the score of `unknown`."""
+    log_weights = torch.full([terms.shape[-1]], _USUAL_LOG_WEIGHT, requires_grad=True)
+    unknown = torch.tensor(-4.0, requires_grad=True)
+    optimiser = torch.optim.LBFGS([log_weights, unknown], max_iter=100, line_search_fn="strong_wolfe")
+    own = torch.arange(terms.shape[1]) == classes[:, None]
+
+    def loss() -> Tensor:
+        optimiser.zero_grad()
+        known, none = terms @ log_weights.exp(), unknown.expand(len(terms), 1)
+        named = cross_entropy(torch.cat([known, none], 1), classes, reduction="none")
+        rejected = -torch.cat([known.masked_fill(own, -1e4), none], 1).log_softmax(1)[:, -1]
+        total = (named + absent_weight * rejected) @ weights + _PULL * (
+            log_weights - _USUAL_LOG_WEIGHT
+        ).square().sum()
+        total.backward()
+        return total
+
+    optimiser.step(loss)
+    return log_weights.detach().exp(), unknown.detach()
+
+
+if __name__ == "__main__":
+    tyro.cli(calibrate, description=__doc__)

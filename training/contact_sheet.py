@@ -1,0 +1,48 @@
+"""Draws generated scans beside real ones: `python -m training.contact_sheet sheet.png --scans DIR`."""
+
+from pathlib import Path
+
+import numpy as np
+import tyro
+
+from dcc_perception.io.pictures import panel, sheet
+from training.datasets.real import UP, read_scans
+from training.generate import generate_shard
+from training.recipe import DataRecipe
+from training.shapes.shape import PARTS
+
+
+def contact_sheet(
+    out: Path,
+    /,
+    classes: tuple[str, ...] = ("mug", "bowl", "can", "bottle", "box"),
+    scans: Path | None = None,
+    each: int = 4,
+) -> None:
+    """One row a class. Real clouds come from the tune split, and are grey: they have no part labels."""
+    real, panels = list(read_scans(scans, "tune")) if scans else [], []
+    for name in classes:
+        clouds = generate_shard(DataRecipe(chimeras=0, clutter=0), 0, 2 * each, [name])
+        own = [scan for scan in real if scan.expected == name]
+        own = own[:: max(1, len(own) // each)][:each]
+        for points, labels, seen_from in list(
+            zip(clouds["points"], clouds["labels"], clouds["viewpoint"], strict=True)
+        )[len(own) :]:
+            viewpoint = None if np.isnan(seen_from[0]) else seen_from
+            panels.append(panel(points.astype(float), labels, PARTS, [f"generated {name}"], UP, viewpoint))
+        for scan in (scan.thinned(512) for scan in own):
+            panels.append(
+                panel(
+                    scan.points,
+                    np.full(len(scan.points), -1),
+                    PARTS,
+                    [f"real {name}"],
+                    scan.up,
+                    scan.viewpoint,
+                )
+            )
+    sheet(panels, 2 * each).save(out)
+
+
+if __name__ == "__main__":
+    tyro.cli(contact_sheet, description=__doc__)
