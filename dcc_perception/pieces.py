@@ -13,10 +13,10 @@ from dcc_perception.result import DROPPED
 
 BACKGROUND_THRESHOLD = 0.5
 # A piece needs this mean score, and this much score in all, or it is taken for noise.
-MIN_SCORE = 0.6
-MIN_EVIDENCE = 2.5
+MIN_SCORE = 0.55
+MIN_EVIDENCE = 3.0
 # Keeps a part that the network barely considers from winning for want of a rival.
-_DOUBT = 0.01
+_DOUBT = 0.001
 _MAIN_SHARE = 0.2  # a piece this large stays whatever its score: it is no noise
 _LINK_SPACINGS = 2.4
 _CELL_SPACINGS = 1.8
@@ -49,12 +49,15 @@ def split_into_pieces(
 
     spacing = _spacing(sample)
     fragments = _connected(tree, labels, _LINK_SPACINGS * spacing)
-    evidence = np.bincount(fragments, certainty)
-    sound = (evidence >= MIN_EVIDENCE) & (evidence >= MIN_SCORE * np.bincount(fragments))
-    sizes = np.bincount(fragments, on_object)
-    trusted = (sound | (sizes >= min(_MAIN_SHARE * on_object.sum(), sizes.max())))[fragments] & on_object
-    is_whole = np.zeros(probabilities.shape[1], bool)
-    is_whole[whole] = True
+    evidence, sizes = (np.bincount(fragments, weights)[fragments] for weights in (certainty, on_object))
+    likely = evidence >= MIN_SCORE * sizes
+    trusted = (likely & (evidence >= MIN_EVIDENCE)) | (
+        sizes >= min(_MAIN_SHARE * on_object.sum(), sizes.max())
+    )
+    is_whole, is_found = np.zeros((2, probabilities.shape[1]), bool)
+    is_whole[whole], is_found[labels[trusted]] = True, True
+    # A thin handle breaks into specks, which count once the rest of it is found.
+    trusted = (trusted | (likely & (is_whole & is_found)[labels])) & on_object
     keys = labels * (len(labels) + 1) + np.where(is_whole[labels], 0, fragments + 1)
     unique, numbers = np.unique(keys[trusted], return_inverse=True)
 

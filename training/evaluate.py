@@ -22,9 +22,9 @@ from training.datasets.part_tables import PARTNET, SHAPENETPART
 from training.measures.answers import Section
 from training.measures.frames import measure_frames
 from training.measures.scans import measure_scans
-from training.measures.shapes import measure_cad, measure_parts
+from training.measures.shapes import measure_cad, measure_new_classes, measure_parts
 
-Set = Literal["scans", "cad", "shapenetpart", "partnet", "frames"]
+Set = Literal["scans", "cad", "shapenetpart", "partnet", "frames", "partnet/extra"]
 
 
 def evaluate(
@@ -44,10 +44,15 @@ def evaluate(
         "scans": lambda folder: measure_scans(recognizer, folder, split),
         "cad": lambda folder: measure_cad(recognizer, folder, split),
         "shapenetpart": lambda folder: measure_parts(recognizer, folder, split, SHAPENETPART),
+        "partnet/extra": lambda folder: measure_new_classes(recognizer, folder),
         "frames": lambda folder: measure_frames(recognizer, folder, "tune" if split == "tune" else None),
         "partnet": lambda folder: measure_parts(recognizer, folder, None, PARTNET),
     }
-    present = [name for name in sets if (data / name).is_dir() and (name, split) != ("partnet", "tune")]
+    present = [
+        name
+        for name in sets
+        if (data / name).is_dir() and (split == "test" or not name.startswith("partnet"))
+    ]
     if not present:
         raise DccError(f"{data}: found none of the folders {', '.join(sets)}")
     report = {}

@@ -91,11 +91,16 @@ def _layout(line: str, titles: Sequence[str]) -> _Layout | None:
             continue
         for title in reversed(titles):
             for split_title in (split, *splitters()):
-                names = [re.sub(r"_(m|mm|cm)$", "", heading(cell)) for cell in split_title(title.lstrip("#/% "))]
+                names = [
+                    re.sub(r"_(m|mm|cm)$", "", heading(cell)) for cell in split_title(title.lstrip("#/% "))
+                ]
                 if {"x", "y", "z"} <= set(names) and _width(names) <= len(cells):
                     return _Layout(split, [names.index(axis) for axis in "xyz"], True, len(cells))
         # Blank columns may come first, but a blank x is a missing value.
         start = max(0, min(next(n for n, cell in enumerate(cells) if cell), _width(cells) - 3))
-        if sum(start <= column < start + 3 for column in numeric) >= 2 and 2 * len(numeric) > _width(cells) - start:
+        if (
+            sum(start <= column < start + 3 for column in numeric) >= 2
+            and 2 * len(numeric) > _width(cells) - start
+        ):
             return _Layout(split, range(start, start + 3), False, max(_width(cells), start + 3))
     return None

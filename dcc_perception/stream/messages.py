@@ -115,7 +115,7 @@ class Outputs:
                 continue
             height = min(max(max(box.size) / 6, 0.02), 0.12)
             up = np.zeros(3) if frame.pose.up is None else frame.pose.up / np.linalg.norm(frame.pose.up)
-            above = self._xyz("Point", (box.center + up * (box.size[2] / 2 + height)).tolist())
+            above = self._xyz("Point", (box.center + up * (box.size[2] / 2 + 1.5 * height)).tolist())
             shown += [
                 {
                     "type": _CUBE,

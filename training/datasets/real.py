@@ -12,7 +12,12 @@ from dcc_perception.prior.fields import identifier
 
 RAW_MASKS = "nocs_real_rawmask"
 UP = np.array([0.0, 0.0, 1.0])
-_CLASS_OF_FILE = {"cap": "hat", "trashcan": "trash_can", "storagefurniture": "storage_furniture"}
+_CLASS_OF_FILE = {
+    "cap": "hat",
+    "kitchenpot": "pot",
+    "trashcan": "trash_can",
+    "storagefurniture": "storage_furniture",
+}
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,19 @@ def measure_cad(recognizer: Recognizer, folder: Path, split: str) -> Section:
     return section
 
 
+def measure_new_classes(recognizer: Recognizer, folder: Path) -> Section:
+    """Classes that a user's prior adds, among all its classes."""
+    examples = [example.thinned(CAD_POINTS) for example in read_shapes(folder, None)]
+    classes, labels = (
+        sorted({e.expected for e in examples}),
+        labels_of(recognise(recognizer, examples, metric=False)),
+    )
+    section = Section({"accuracy, shape alone": accuracy(examples, labels, classes)})
+    section.per_class["shape alone"] = {name: accuracy(examples, labels, [name]) for name in classes}
+    section.add_confusion("shape alone", examples, labels)
+    return section
+
+
 def measure_parts(recognizer: Recognizer, folder: Path, split: str | None, table: PartTable) -> Section:
     examples = [example for example in read_shapes(folder, split) if example.expected in table]
     ious: dict[str, list[dict[str, float]]] = {"class given": [], "class predicted": [], "constant mask": []}
