@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
@@ -19,6 +20,9 @@ from dcc_perception.preprocessing import (
 
 # No object is this large or small (as root-mean-square radius), so the unit must be wrong.
 _PLAUSIBLE_METRES = (0.001, 3.0)
+# Samples this far apart may not lie on a surface. A patch's thinnest direction then tells:
+# it holds under 0.09 of the spread in real scans, and over 0.17 in noise.
+_LOOSE, _THICK = 0.15, 0.16
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,17 @@ def observe(
             f"an object {np.ptp(sample.points, axis=0).max():.3g} m across is implausible; "
             "if the points are not in metres, set `scale` (0.001 for millimetres)"
         )
+    if metric and (sample.spacing > _LOOSE * view.scale or len(points) < samples) and _fills_a_volume(points):
+        return unjudged("the points fill a volume, as noise does; a depth camera sees surfaces")
     return Observation(len(everything), valid, points, up, sample, view)
+
+
+def _fills_a_volume(points: Floats) -> bool:
+    some = points[:: 1 + len(points) // 2048].astype(float).clip(-1e15, 1e15)
+    patches = some[KDTree(some).query(some[:: 1 + len(some) // 48], k=min(24, len(some) // 4))[1]]
+    patches -= patches.mean(axis=1, keepdims=True)
+    spreads = np.linalg.eigvalsh(patches.swapaxes(1, 2) @ patches)
+    return bool(np.mean(spreads[:, 0] / (spreads.sum(axis=1) + 1e-30)) > _THICK)
 
 
 def as_points(cloud: ArrayLike) -> Floats:

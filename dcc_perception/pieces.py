@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.networks.part_model import BACKGROUND
-from dcc_perception.preprocessing import Sample, lengths
+from dcc_perception.preprocessing import Sample
 from dcc_perception.result import DROPPED
 
 BACKGROUND_THRESHOLD = 0.5
@@ -29,7 +29,7 @@ class Pieces:
     of_sample: Ints  # each sample's piece, or DROPPED
     parts: Ints  # each piece's part
     scores: Floats
-    spacing: float  # no point of the object is much farther than this from a sample
+    spacing: float
 
 
 def split_into_pieces(
@@ -47,8 +47,7 @@ def split_into_pieces(
         on_object[:] = True
     labels[~on_object] = BACKGROUND
 
-    spacing = _spacing(sample)
-    fragments = _connected(tree, labels, _LINK_SPACINGS * spacing)
+    fragments = _connected(tree, labels, _LINK_SPACINGS * sample.spacing)
     evidence, sizes = (np.bincount(fragments, weights)[fragments] for weights in (certainty, on_object))
     likely = evidence >= MIN_SCORE * sizes
     trusted = (likely & (evidence >= MIN_EVIDENCE)) | (
@@ -67,7 +66,7 @@ def split_into_pieces(
     if doubtful.any():
         of_sample[doubtful] = numbers[KDTree(sample.points[trusted]).query(sample.points[doubtful])[1]]
     scores = np.bincount(numbers, certainty[trusted]) / np.bincount(numbers)
-    return Pieces(of_sample, unique // (len(labels) + 1), scores, spacing)
+    return Pieces(of_sample, unique // (len(labels) + 1), scores, sample.spacing)
 
 
 def _connected(tree: KDTree, labels: Ints, link: float) -> Ints:
@@ -83,14 +82,6 @@ def _connected(tree: KDTree, labels: Ints, link: float) -> Ints:
         apart = first != second
         first, second = first[apart], second[apart]
     return roots
-
-
-def _spacing(sample: Sample) -> float:
-    # A small cloud's samples repeat, so the spacing is measured at the last new one.
-    repeats = np.flatnonzero(sample.rows[1:] == sample.rows[0])
-    last = int(repeats[0]) if len(repeats) else len(sample.rows) - 1
-    gap = lengths(sample.points[: max(last, 1)] - sample.points[last]).min()
-    return max(float(gap), 0.06 * float(np.sqrt(np.trace(sample.covariance) * 512 / (last + 1))))
 
 
 def piece_of_points(columns: Floats, tree: KDTree, pieces: Pieces) -> Ints:

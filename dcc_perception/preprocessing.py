@@ -1,9 +1,11 @@
 """From an object's raw points to the few, evenly spread and posed, that the network sees."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import fpsample
 import numpy as np
+from scipy.spatial import KDTree
 
 from dcc_perception.arrays import Floats, Ints, Mask
 
@@ -12,6 +14,7 @@ MAX_POINTS = 20_000_000
 CONTEXT_SIZE = 4
 _CANDIDATES = 2048
 _JITTER = np.random.default_rng(0).random(_CANDIDATES)
+_FILL_NEIGHBOURS = 6
 _CORE_SHARE = 0.85
 # A handle that the camera left detached lies well within twice the body's reach.
 _BLOB_GAP = 2.0
@@ -25,6 +28,12 @@ class Sample:
     points: Floats  # [samples, 3], metres from `centre`
     centre: Floats
     covariance: Floats  # of the dense core, which mask bleed barely moves
+
+    @cached_property
+    def spacing(self) -> float:
+        """No point of the object is much farther than this from a sample."""
+        gap = lengths(self.points[:-1] - self.points[-1]).min()
+        return max(float(gap), 0.06 * float(np.sqrt(np.trace(self.covariance) * 512 / len(self.points))))
 
 
 @dataclass(frozen=True)
@@ -59,9 +68,22 @@ def sample_object(points: Floats, count: int) -> Sample | None:
 
     near = np.flatnonzero(distance <= _reach(np.sqrt(distance)) ** 2)
     kept = offsets.T[near]
-    spread = fpsample.bucket_fps_kdline_sampling(kept, min(count, len(near)), h=4, start_idx=0)
-    chosen = np.resize(spread.astype(np.intp), count)
+    if len(near) < count:
+        kept, sources = _filled_in(kept, 2 * count)
+        near = near[sources]
+    spread = fpsample.bucket_fps_kdline_sampling(kept, count, h=4, start_idx=0)
+    chosen = spread.astype(np.intp)
     return Sample(rows[near[chosen]], kept[chosen], centre, covariance)
+
+
+def _filled_in(points: Floats, count: int) -> tuple[Floats, Ints]:
+    """More points on a sparse surface, between neighbours; and the row that each is nearest to."""
+    rng = np.random.default_rng(0)
+    neighbours = KDTree(points).query(points, k=_FILL_NEIGHBOURS + 1)[1]
+    sources = np.arange(count) % len(points)
+    others = neighbours[sources[:, None], rng.integers(1, _FILL_NEIGHBOURS + 1, (count, 2))]
+    shares = rng.random((count, 2, 1)) * 0.45 * (np.arange(count) >= len(points))[:, None, None]
+    return points[sources] + ((points[others] - points[sources, None]) * shares).sum(axis=1), sources
 
 
 def _candidate_rows(total: int) -> Ints:

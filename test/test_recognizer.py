@@ -81,6 +81,24 @@ def test_a_line_or_a_plane_gets_finite_scores(recognizer, flat):
     assert 0 <= sum(result.scores.values()) <= 1 + 1e-9
 
 
+def test_a_sparse_cloud_is_recognised(recognizer, scene):
+    sparse = [
+        scene[name][np.random.default_rng(0).permutation(len(scene[name]))[:150]]
+        for name in ("mug", "bowl", "bottle")
+    ]
+    assert [result.label for result in recognizer.recognize_many(sparse, UP)] == ["mug", "bowl", "bottle"]
+
+
+@pytest.mark.parametrize("count", [100, 4000])
+def test_noise_is_unknown(recognizer, count):
+    rng = np.random.default_rng(0)
+    noise = [rng.random((count, 3)), rng.normal(1, 0.03, (count, 3))]
+    assert all(
+        result.label == "unknown" and "noise" in result.warning
+        for result in recognizer.recognize_many(noise, UP)
+    )
+
+
 def test_millimetres_are_refused_unless_size_is_ignored(recognizer, mug):
     result = recognizer.recognize(mug * 1000, UP)
     assert result.label == "unknown" and "implausible" in result.warning and "scale" in result.warning

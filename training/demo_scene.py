@@ -12,14 +12,14 @@ from training.shapes.shape import Dice
 VIEWPOINT = np.array([0.0, 0.0, 0.5])
 # Each object's seed, and its x, y and yaw on the table.
 LAYOUT = {
-    "mug": (1, 0.55, 0.1, 75),
+    "mug": (3, 0.55, 0.1, 75),
     "bowl": (1, 0.55, -0.15, 0),
     "bottle": (1, 0.85, -0.42, 0),
     "laptop": (1, 0.95, 0.0, -75),
-    "can": (1, 0.62, -0.38, 0),
-    "box": (1, 0.9, 0.42, 30),
-    "hat": (1, 0.58, 0.4, -30),
-    "lamp": (1, 1.3, -0.3, 90),
+    "can": (8, 0.62, -0.38, 0),
+    "box": (4, 0.9, 0.42, 30),
+    "hat": (7, 0.58, 0.45, -30),
+    "lamp": (5, 1.3, -0.3, 90),
 }
 
 

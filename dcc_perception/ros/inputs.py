@@ -9,6 +9,7 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Imu, PointCloud2
 
 from dcc_perception.errors import DccError
+from dcc_perception.ros.log import Throttled
 from dcc_perception.ros.transport import STATIC_TF, Subscriber, message_class
 from dcc_perception.segmentation.instances import MAX_OBJECTS
 from dcc_perception.stream.backlog import Arrival, Backlog
@@ -48,6 +49,12 @@ def subscribe_to_clouds(
         statistics.counts["received"] += 1
         backlog.put(Arrival(topic, message, monotonic(), poses.lookup(message.header)))
 
+    log = Throttled(node.get_logger())
+
+    def count_damaged(problem: str) -> None:
+        statistics.counts.update(["received", "malformed"])
+        log.warning(problem)
+
     topics = {resolve(node, topic): topic for topic in settings.topics}
     return [
         Subscriber(
@@ -57,6 +64,7 @@ def subscribe_to_clouds(
             partial(enqueue, name),
             depth=MAX_OBJECTS,
             reliability=settings.reliability,
+            on_damaged=count_damaged,
         )
         for name, topic in topics.items()
     ]

@@ -17,6 +17,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 
 from dcc_perception.resources import shipped
+from dcc_perception.ros.log import Throttled
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 STATIC_TF = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -77,8 +78,10 @@ class Subscriber:
         *,
         depth: int,
         reliability: str = "both",
+        on_damaged: Callable[[str], None] | None = None,
     ) -> None:
         self._node, self._kind, self._callback = node, kind, callback
+        self._topic, self._on_damaged = topic, on_damaged or Throttled(node.get_logger()).warning
         self._leads: OrderedDict[tuple[int, int], tuple[int, float]] = OrderedDict()
         readers = {
             "reliable": (ReliabilityPolicy.RELIABLE, 1),
@@ -103,8 +106,16 @@ class Subscriber:
 
     def _receiver(self, side: int) -> Callable[[bytes], None]:
         def receive(raw: bytes) -> None:
-            if len(self._subscriptions) == 1 or self._is_first_copy(raw, side):
-                self._callback(deserialize_message(raw, self._kind))
+            if len(self._subscriptions) > 1 and not self._is_first_copy(raw, side):
+                return
+            try:
+                message = deserialize_message(raw, self._kind)
+            except (MemoryError, RuntimeError, UnicodeError):
+                self._on_damaged(
+                    f"skipped a message on {self._topic}: its bytes are not a {self._kind.__name__}"
+                )
+            else:
+                self._callback(message)
 
         return receive
 

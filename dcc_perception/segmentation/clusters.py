@@ -22,7 +22,12 @@ IsFragment = Callable[[Floats, Floats], bool]  # of the second, larger cluster
 
 def voxelise(points: Floats, size: float) -> tuple[Ints, Ints]:
     """One row from each occupied voxel, and each point's voxel."""
-    cells = np.floor((points - points[0]) / size).clip(-(2**20), 2**20 - 1).astype(np.int64) + 2**20
+    cells = (
+        np.floor((points - np.median(points[::97], axis=0).astype(float)) / size)
+        .clip(-(2**20), 2**20 - 1)
+        .astype(np.int64)
+        + 2**20
+    )
     keys = cells[:, 0] << 42 | cells[:, 1] << 21 | cells[:, 2]
     _, rows, inverse = np.unique(keys, return_index=True, return_inverse=True)
     return rows, inverse

@@ -21,6 +21,7 @@ from test.messages import (
 from test.ros.live import Live
 
 from rclpy.qos import qos_profile_sensor_data  # isort: skip
+from rclpy.serialization import serialize_message  # isort: skip
 from sensor_msgs.msg import CameraInfo, Image, Imu, PointCloud2  # isort: skip
 
 from dcc_perception.ros.transport import STATIC_TF, has_large_udp_buffers, make, message_class  # isort: skip
@@ -58,6 +59,8 @@ def test_a_bad_message_gets_one_line_and_the_next_is_handled(live, mug):
     bad.width += 1
     assert [answer["label"] for answer in live.ask(bad, bad, cloud(mug, 30, make=make))] == ["mug"]
     assert live.log.read_text().count("skipped a message") == 1 and live.diagnostics()["malformed"] == "2"
+    assert live.ask(serialize_message(bad)[:60], cloud(mug, 31, make=make))[0]["label"] == "mug"
+    assert live.diagnostics()["malformed"] == "3"
 
 
 @pytest.mark.parametrize("qos", [qos_profile_sensor_data, 10], ids=["best effort", "reliable"])
