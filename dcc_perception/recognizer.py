@@ -20,7 +20,7 @@ from dcc_perception.networks.weights import load_model
 from dcc_perception.observation import Observation, as_vector, observe
 from dcc_perception.prior import UNKNOWN, PartPrior, load_prior
 from dcc_perception.prior.fields import identifier
-from dcc_perception.resources import DEFAULT_MODEL, shipped
+from dcc_perception.resources import DEFAULT_MODEL, demo_objects, shipped
 from dcc_perception.result import DEFAULT_MIN_CONFIDENCE, Recognition
 from dcc_perception.runners import CpuRunner, CudaRunner
 from dcc_perception.workers import Workers, one_torch_thread
@@ -88,9 +88,9 @@ class Recognizer:
 
     def warm_up(self) -> None:
         """Pays the first call's one-off costs now."""
-        cube = np.random.default_rng(0).random((1024, 3))
-        for objects in (1, 2):
-            self.recognize_many([cube] * objects)
+        objects = list(demo_objects().values())
+        for count in (1, 2):
+            self.recognize_many(objects[:count])
 
     def recognize(
         self,
@@ -148,9 +148,8 @@ class Recognizer:
         if observation.view is None:
             return []
         thorough = Inference(self.model, self.runner.inference.tables, len(self.prior.classes))
-        [verdict] = map(
-            thorough.unpack, thorough(pack([observation.view], metric=metric).to(self.device)).cpu().numpy()
-        )
+        rows = pack([observation.view], metric=metric).to(self.device)
+        verdict = thorough.unpack(thorough(rows)[0].cpu().numpy())
         probabilities, asked = self._probabilities(verdict), self.resolve_classes(classes)
         return [
             explain_verdict(observation, verdict, self.model, self.prior, row, probabilities[row], metric)

@@ -7,7 +7,7 @@ from dcc_perception.arrays import Ints
 from dcc_perception.boxes import Box
 
 DROPPED = -1
-DEFAULT_MIN_CONFIDENCE = 0.35
+DEFAULT_MIN_CONFIDENCE = 0.3
 
 
 @dataclass(frozen=True)

@@ -136,6 +136,17 @@ def test_a_class_written_in_yaml_is_recognised(tmp_path, mug):
     assert [recognizer.recognize(mug * size, UP).label for size in (1, 3)] == ["mug", "tankard"]
 
 
+def test_a_prior_of_parts_alone_is_enough(recognizer, scene, tmp_path):
+    parts = {"mug": "container, handle", "bottle": "body, neck, cap", "laptop": "screen, keyboard"}
+    (tmp_path / "prior.yaml").write_text(
+        "classes:\n" + "".join(f"  {n}: {{parts: [{p}]}}\n" for n, p in parts.items())
+    )
+    results = recognizer.changed(prior=tmp_path / "prior.yaml").recognize_many(
+        [scene[name] for name in parts], UP
+    )
+    assert [result.label for result in results] == list(parts)
+
+
 def test_an_explanation_adds_up_to_the_probabilities(recognizer, mug):
     best, second, asked = recognizer.explain(mug, UP, best=2, classes=["bed"])
     assert (best.label, best.missing_parts, asked.label) == ("mug", (), "bed")

@@ -29,7 +29,7 @@ _BATCH = 50
 _USUAL_LOG_WEIGHT, _PULL = -1.0, 0.003
 
 
-def calibrate(model: Path, out: Path, /, clouds: int = 4000, absent_weight: float = 0.3) -> None:
+def calibrate(model: Path, out: Path, /, clouds: int = 4000, absent_weight: float = 0.7) -> None:
     """`absent_weight` is how much rejecting a class that was taken out counts, against naming it."""
     network, provenance = load_model(model), read_provenance(model)
     untrained = [name for name in VALIDATION if name not in provenance["classes"]]

@@ -12,7 +12,7 @@ from training.shapes.shape import Dice
 VIEWPOINT = np.array([0.0, 0.0, 0.5])
 # Each object's seed, and its x, y and yaw on the table.
 LAYOUT = {
-    "mug": (3, 0.55, 0.1, 75),
+    "mug": (1, 0.55, 0.1, 75),
     "bowl": (1, 0.55, -0.15, 0),
     "bottle": (1, 0.85, -0.42, 0),
     "laptop": (1, 0.95, 0.0, -75),

@@ -12,6 +12,8 @@ FLOOR = 0.02
 RANGE_FLOOR = -8.0
 VISIBLE_POINTS = 1.5
 RANGE_SOFTNESS = 0.025
+# No range costs more than one this wide (in logs), or a class with no size could never win.
+VAGUE = 1.8
 
 
 def soft_log(probability: Tensor) -> Tensor:
@@ -81,7 +83,7 @@ def in_range(value: Tensor, error: Tensor, ranges: Tensor) -> Tensor:
     softness = 0.7 * error + RANGE_SOFTNESS
     low, high = (ranges[..., 0] - value) / softness, (ranges[..., 1] - value) / softness
     inside = logsigmoid(high) + logsigmoid(-low) + (-(low - high).expm1()).log()
-    return (inside - (ranges[..., 1] - ranges[..., 0]).log()).clamp(min=RANGE_FLOOR)
+    return (inside - (ranges[..., 1] - ranges[..., 0]).clamp(max=VAGUE).log()).clamp(min=RANGE_FLOOR)
 
 
 def stood_up(log_extents: Tensor, error: Tensor) -> tuple[Tensor, Tensor]:

@@ -29,7 +29,7 @@ def start_process(
 
 
 class NodeSession:
-    """It stays on this machine, in a domain and a namespace of its own, away from any robot."""
+    """It stays on this machine, in a namespace of its own, away from any robot's topics."""
 
     def __init__(self, parameters: Mapping[str, object], outputs: Sequence[str], **options: Any) -> None:
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"

@@ -10,6 +10,7 @@ from dcc_perception.stream.poses import Pose
 
 MAX_BYTES = 128 * 2**20
 _MESSAGE_OVERHEAD = 4096
+_LONGEST_BURST = 0.5  # seconds
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Backlog:
             frame = self._newest.get(arrival.topic)
             # A publisher that never changes its stamp still gets frames that can be dropped.
             endless = frame and (
-                frame.received > self._max_bytes / 2 or arrival.time - frame.opened > self._max_seconds
+                frame.received > self._max_bytes / 2 or arrival.time - frame.opened > _LONGEST_BURST
             )
             if frame is None or frame.stamp != stamp or endless:
                 frame = self._newest[arrival.topic] = _QueuedFrame(arrival.topic, stamp, arrival.time)

@@ -71,6 +71,8 @@ class Pipeline:
         recognised = perf_counter()
 
         each = (recognised - posed + decoded - started) / max(len(results), 1)
+        # Only now: a message that failed must not be published as a frame with nothing in it.
+        self._open[topic] = frame
         frame.arrivals, frame.latest = frame.arrivals + 1, now
         for (instance, own), own_points, result in zip(rows.items(), clouds, results, strict=True):
             frame.objects.append(Found(instance, own_points, result, each, cloud, own))
@@ -103,14 +105,17 @@ class Pipeline:
 
     def _frame(self, topic: str, header: Any, now: float, find_pose: Callable[[], Pose]) -> Frame:
         frame = self._open.get(topic) or self._latest.get(topic)
-        if frame and (frame.stamp != nanoseconds(header.stamp) or now - frame.opened > MAX_FRAME_SECONDS):
+        if frame and (frame.stamp != nanoseconds(header.stamp) or now - frame.latest > MAX_FRAME_SECONDS):
             frame = None
-        if frame is None or frame.header.frame_id != header.frame_id:
+        if (
+            frame is None
+            or frame.header.frame_id != header.frame_id
+            or now - frame.opened > MAX_FRAME_SECONDS
+        ):
             self._close(topic)
             frame = Frame(topic, header, find_pose(), now, now, frame.arrivals if frame else 0)
             for problem in frame.pose.problems:
                 self._listener.on_warning(problem)
-        self._open[topic] = frame
         return frame
 
     def _split(self, cloud: Cloud, points: Floats, settings: Settings) -> dict[int, Ints] | None:

@@ -83,7 +83,7 @@ def _fit(described, sides, vertical, metric):
         top = math.log(span[1])
         bottom, softness = min(math.log(span[0]), top - 0.1), 0.7 * float(error) + 0.025
         inside = expit((top - float(value)) / softness) - expit((bottom - float(value)) / softness)
-        fits.append(max(math.log(inside / (top - bottom) + 1e-300), -8))
+        fits.append(max(math.log(inside / min(top - bottom, 1.8) + 1e-300), -8))
     share = 1 - described.tipped if vertical == 2 else described.tipped / 2
     return {"size": metric * sum(fits[:2]), "proportions": sum(fits[2:]), "pose": math.log(max(share, 1e-3))}
 

@@ -131,7 +131,7 @@ def test_the_prior_classes_and_threshold_change_while_it_runs(live, mug, tmp_pat
         and live.set("min_confidence", 1).successful
         and label() == "unknown"
     )
-    assert live.set("min_confidence", 0.35).successful and label() == "mug"
+    assert live.set("min_confidence", 0.3).successful and label() == "mug"
     assert not live.set("scale", 2.0).successful
 
 

@@ -61,5 +61,5 @@ def test_one_gpu_fault_drops_a_message_and_a_lasting_one_is_fatal(recognizer, mu
     while not (heard.objects or worker.fatal) and monotonic() < deadline:
         sleep(0.01)
     worker.stop()
-    assert statistics.counts["failed"] == faults
+    assert statistics.counts["failed"] == faults and all(frame.objects for frame in heard.frames)
     assert (bool(worker.fatal), heard.objects) == ((False, [(0, "mug")]) if faults == 1 else (True, []))
