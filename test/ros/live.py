@@ -1,4 +1,6 @@
 import json
+from itertools import count
+from time import monotonic
 
 import pytest
 
@@ -46,6 +48,22 @@ class Live(NodeSession):
             (publisher or self.objects).publish(message)
         self.wait_until(lambda: len(self.received["labels"]) >= answers, "labels", 30)
         return [json.loads(message.data) for message in self.received["labels"]]
+
+    def film(self, helper, send_frame, answers):
+        """Sends frames until one is answered: a new node loses those sent before it has found its peers."""
+        labels = self.received["labels"]
+        labels.clear()
+        for second in count():
+            assert second < 30, "no frame was answered"
+            send_frame(second)
+            later = monotonic() + 1
+            self.wait_until(lambda later=later: monotonic() > later, "the next frame")
+            if len(labels) >= answers:
+                break
+        helper.terminate()
+        helper.wait()
+        self.diagnostics()
+        return [json.loads(message.data) for message in labels[:answers]]
 
     def call(self, kind, name, request):
         client = self.node.create_client(kind, f"dcc/{name}")

@@ -138,11 +138,8 @@ def test_the_prior_classes_and_threshold_change_while_it_runs(live, mug, tmp_pat
 def test_the_tabletop_segmenter_feeds_the_node(live, scene):
     segmenter = live.start("tabletop_segmenter")
     camera = live.publisher(PointCloud2, "points")
-    live.diagnostics()
-    answers = live.ask(
-        cloud(tabletop(scene["mug"], scene["bowl"]), 80, OPTICAL, make), answers=2, publisher=camera
-    )
-    segmenter.terminate()
+    points = tabletop(scene["mug"], scene["bowl"])
+    answers = live.film(segmenter, lambda n: camera.publish(cloud(points, 400 + n, OPTICAL, make)), answers=2)
     assert {answer["label"] for answer in answers} == {"mug", "bowl"}
 
 
@@ -152,18 +149,19 @@ def test_the_mask_adapter_feeds_the_node(live, mug):
     columns, rows = (points[:, :2] / points[:, 2:] * 400 + (160, 120)).round().astype(int).T
     depth = np.zeros((240, 320), np.uint16)
     depth[rows, columns] = points[:, 2] * 1000
-    size = {"header": header(90, OPTICAL, make), "width": 320, "height": 240}
     adapter = live.start("mask_adapter")
     masks, depths, cameras = map(live.publisher, (Image, Image, CameraInfo), ("mask", "depth", "camera_info"))
-    live.diagnostics()
-    masks.publish(
-        make("sensor_msgs/Image", **size, encoding="mono8", step=320, data=(depth > 0).astype(np.uint8) * 9)
-    )
-    depths.publish(make("sensor_msgs/Image", **size, encoding="16UC1", step=640, data=depth.view(np.uint8)))
-    [answer] = live.ask(
-        CameraInfo(**size, k=[400.0, 0.0, 160.0, 0.0, 400.0, 120.0, 0.0, 0.0, 1.0]), publisher=cameras
-    )
-    adapter.terminate()
+
+    def send_frame(number):
+        size = {"header": header(500 + number, OPTICAL, make), "width": 320, "height": 240}
+        mask = (depth > 0).astype(np.uint8) * 9
+        masks.publish(make("sensor_msgs/Image", **size, encoding="mono8", step=320, data=mask))
+        depths.publish(
+            make("sensor_msgs/Image", **size, encoding="16UC1", step=640, data=depth.view(np.uint8))
+        )
+        cameras.publish(CameraInfo(**size, k=[400.0, 0.0, 160.0, 0.0, 400.0, 120.0, 0.0, 0.0, 1.0]))
+
+    [answer] = live.film(adapter, send_frame, answers=1)
     assert (answer["label"], answer["instance"], answer["frame_id"]) == ("mug", 9, OPTICAL)
 
 
