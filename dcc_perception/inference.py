@@ -54,7 +54,7 @@ class Inference(nn.Module):
             if half
             else nullcontext()
         ):
-            evidence = self.model(batch.points, batch.context)
+            evidence = self.model(*batch)
         evidence = evidence._replace(features=evidence.features.float())
         consensus = score_hypotheses(self.model, evidence, batch, self.tables, self.shortlist)
         fields = (

@@ -54,11 +54,14 @@ def _terms(model: PartModel, prior: PartPrior, count: int, untrained: list[str])
     tables, rng = PriorTables(prior, model.architecture.part_names), np.random.default_rng(0)
     terms, classes = [], []
     for start in range(0, count, _BATCH):
-        batch, truth = draw_batch(clouds, range(start, min(start + _BATCH, count)), prior.names, rng)
-        evidence = model(batch.points, batch.context)
+        batch, truth = draw_batch(
+            clouds, range(start, min(start + _BATCH, count)), prior.names, rng, resized=0
+        )
         modes = (batch._replace(metric=torch.full_like(batch.metric, mode)) for mode in (0, 1))
         terms.append(
-            torch.stack([score_hypotheses(model, evidence, each, tables, SHORTLIST).terms for each in modes])
+            torch.stack(
+                [score_hypotheses(model, model(*each), each, tables, SHORTLIST).terms for each in modes]
+            )
         )
         classes.append(truth.classes)
     return torch.cat(terms, 1), torch.cat(classes)

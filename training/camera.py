@@ -14,7 +14,7 @@ BACKGROUND = PARTS.index("background")
 _MAX_PIXELS = 4200
 _MARGIN_PIXELS = 4
 # Bare metal and clear plastic often return nothing at all.
-_OFTEN_LOST = {"seal": 0.25, "neck": 0.06, "cap": 0.06, "pole": 0.05, "leg": 0.03}
+_OFTEN_LOST = {"seal": 0.35, "neck": 0.02, "cap": 0.05, "pole": 0.05, "leg": 0.03}
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Camera:
         azimuth = np.radians(dice.gauss(-90, 40) if from_front else dice(0, 360))
         steep = 85 if self._size < 0.8 else 50
         elevation = np.radians(dice.triangular(2, steep, 28 if self._size < 0.8 else 15))
-        distance = dice(0.3, 1.15) + self._size * dice(0.6, 1.5)
+        distance = (dice(1.15, 1.8) if dice.chance(0.1) else dice(0.3, 1.15)) + self._size * dice(0.6, 1.5)
         level = np.cos(elevation)
         direction = np.array([np.cos(azimuth) * level, np.sin(azimuth) * level, np.sin(elevation)])
         return self._centre + distance * direction
@@ -155,13 +155,14 @@ class Camera:
         return returned & (patches > dice(-2, -0.5)) if dice.chance(0.3) else returned
 
     def _trimmed(self, on_object: Mask) -> Mask:
-        style = self._dice.pick(exact=6, eroded=2, opened=1.2, ragged=1.5)
+        style = self._dice.pick(exact=6, eroded=2, opened=1.2, ragged=2.8)
         if style == "exact":
             return on_object.copy()
         trimmed = ndimage.binary_erosion(on_object, iterations=self._dice.choice([1, 1, 2]))
         if style == "ragged":
             inside = ndimage.distance_transform_cdt(on_object)
-            trimmed = on_object & (inside > self._smooth_noise(on_object.shape, 2.5) * self._dice(1, 3.5) + 1)
+            bites = self._smooth_noise(on_object.shape, self._dice(2, 4.5)) * self._dice.log(1, 6)
+            trimmed = on_object & (inside > bites + 1)
         if style == "opened":
             trimmed = ndimage.binary_dilation(trimmed, iterations=2) & on_object
         return trimmed if trimmed.sum() > 0.55 * on_object.sum() else on_object.copy()

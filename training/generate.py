@@ -19,16 +19,16 @@ from training.camera import BACKGROUND, Camera, Scan, sample_surface
 from training.recipe import SEEN, UNSEEN, DataRecipe
 from training.shapes import BUILDERS
 from training.shapes.chimeras import chimera
-from training.shapes.handheld import clutter
+from training.shapes.clutter import clutter
 from training.shapes.mesh import Mesh
 from training.shapes.shape import PARTS, Dice, Shape
 
 Clouds = dict[str, NDArray[Any]]
 CHIMERA, CLUTTER = "chimera", "clutter"
 SHARD_SIZE = 2000
-_MIN_POINTS = 150
+_MIN_POINTS = 90
 # What robots pick up, and what has many constructions, is drawn more often.
-_FREQUENCY = {"mug": 3, "bottle": 3, "can": 3, "box": 3, "bowl": 2, "vase": 1.5}
+_FREQUENCY = {"mug": 3, "bottle": 3, "can": 3.5, "box": 4, "bowl": 2, "vase": 1.5}
 _FREQUENCY |= {"chair": 2, "table": 2, "lamp": 2.5, "knife": 1.3, "clock": 0.6}
 _OFTEN_SCANNED = {"mug", "bottle", "can", "box", "bowl", CLUTTER}
 _AGAINST_A_WALL = {"dishwasher", "microwave", "refrigerator", "storage_furniture", "clock"}
@@ -105,7 +105,7 @@ def generate_shard(recipe: DataRecipe, index: int, size: int, classes: Sequence[
             on_object = scan.labels != BACKGROUND
             if on_object.sum() < _MIN_POINTS or on_object.mean() < 0.65:
                 continue
-            kept = dice.numpy().permutation(len(scan.points))[: int(dice.log(500, 12_000))]
+            kept = dice.numpy().permutation(len(scan.points))[: int(dice.log(300, 12_000))]
             sample = sample_object(scan.points[kept], Architecture.points)
             if sample is None:
                 continue

@@ -16,9 +16,9 @@ class DataRecipe:
     seen_only: bool = False
     """Generate the paper's 16 seen classes only, and no unseen class's combination of parts."""
     clouds: int = 160_000
-    chimeras: float = 0.16
+    chimeras: float = 0.17
     """The share of objects that are chimeras."""
-    clutter: float = 0.05
+    clutter: float = 0.09
     """The share of objects that belong to no class."""
     seed: int = 0
 
@@ -39,7 +39,7 @@ class LossWeights:
 class Recipe:
     data: DataRecipe = DataRecipe()
     losses: LossWeights = LossWeights()
-    steps: int = 20_000
+    steps: int = 19_000
     batch_size: int = 48
     learning_rate: float = 3e-3
     seed: int = 0

@@ -75,7 +75,7 @@ def train(run: Run) -> PartModel:
 
     def measure(batch: Batch, truth: Truth) -> tuple[Tensor, dict[str, Tensor]]:
         with torch.autocast(device.type, torch.bfloat16, enabled=run.bfloat16):
-            evidence = model(batch.points, batch.context)
+            evidence = model(*batch)
             losses, accuracy = compute_losses(model, evidence, batch, truth, tables)
         total = torch.stack([weights[name] * loss for name, loss in losses.items()]).sum()
         return total, {name: value.detach() for name, value in losses.items()} | {"accuracy": accuracy}

@@ -11,6 +11,7 @@ from dcc_perception.networks.moment_transformer import MomentTransformer, mlp
 BACKBONES = {"moment_transformer": MomentTransformer}
 BACKGROUND = 0
 MAX_COUNT = 4
+_SIZE_FREQUENCIES = (1.0, 2.0, 4.0, 8.0)
 TERMS = (
     *("explained", "consensus", "visible", "expected", "optional", "foreign"),
     *("counts", "relations", "proportions", "pose", "size"),
@@ -39,12 +40,16 @@ class Evidence(NamedTuple):
 
 
 class PartModel(nn.Module):
+    size_frequencies: Tensor
+
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         self.architecture = architecture
         parts, widths = len(architecture.part_names), architecture.widths
         self.backbone = BACKBONES[architecture.backbone](**widths)
         self.part_head = nn.Linear(widths["point_width"], parts)
+        self.size_mixer = mlp(widths["width"] + 2 * len(_SIZE_FREQUENCIES), widths["width"], widths["width"])
+        self.register_buffer("size_frequencies", torch.tensor(_SIZE_FREQUENCIES), persistent=False)
         self.count_head = nn.Linear(widths["width"], parts * (MAX_COUNT + 1))
         self.extent_head = mlp(widths["width"], widths["width"], 6)
         self.scorer = mlp(widths["point_width"], 96, parts)
@@ -54,8 +59,12 @@ class PartModel(nn.Module):
         with torch.no_grad():
             self.count_head.bias.view(parts, -1)[:, 0] = 4
 
-    def forward(self, points: Tensor, context: Tensor) -> Evidence:
+    def forward(self, points: Tensor, context: Tensor, log_scale: Tensor, metric: Tensor) -> Evidence:
         features, summary = self.backbone(points, context)
+        # Size informs the guess at the hidden side only: a point's part must not depend on it.
+        phases = log_scale[:, None] * self.size_frequencies
+        size = torch.cat([phases.sin(), phases.cos()], -1) * metric[:, None]
+        summary = summary + self.size_mixer(torch.cat([summary, size], -1))
         log_extents, error = self.extent_head(summary).float().chunk(2, -1)
         return Evidence(
             features,

@@ -14,7 +14,9 @@ from training.shapes.mesh import Mesh
 from training.shapes.shape import Dice, Shape
 
 # Parts that users put on new classes most often are grafted most often.
-_FAVOURITES = {"container": 5, "lid": 3, "door": 3, "blade": 3, "screen": 3, "keyboard": 3, "housing": 3}
+_FAVOURITES = {"container": 5, "case": 5} | dict.fromkeys(
+    ("lid", "door", "blade", "screen", "keyboard", "housing"), 3
+)
 
 
 def chimera(dice: Dice, classes: Sequence[str]) -> Shape:
@@ -52,7 +54,7 @@ def _graft_handle(dice: Dice, shape: Shape) -> None:
     """One or two handles or rings, touching the host's side or top."""
     vertices = shape.vertices
     size = np.ptp(vertices, axis=0)
-    style = dice.pick(side=5, top=2, ear=1.5, ring=1.5)
+    style = dice.pick(side=5, top=3, ear=2, ring=1.5)
     if style == "top":
         span = size[0] * dice.choice([1, dice(0.25, 0.8)])
         grip = arch(dice, span, span * dice(0.25, 0.8), span * dice(0.015, 0.05))

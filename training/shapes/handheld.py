@@ -1,10 +1,10 @@
-"""Knives, scissors, hats, and clutter that belongs to no class."""
+"""Knives, scissors and hats."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from training.shapes.fittings import ring, turned_post
-from training.shapes.mesh import Mesh, cushion, cylinder, lathe, loft, smooth, tube
+from training.shapes.fittings import ring
+from training.shapes.mesh import Mesh, cushion, lathe, loft, smooth, tube
 from training.shapes.shape import Dice, Shape
 
 
@@ -78,31 +78,3 @@ def hat(dice: Dice) -> Shape:
     oval = dice(1, 1.18)
     tilt = dice.choice([0, 0, dice(-18, 18)])
     return shape.mapped(lambda mesh: mesh.scaled(y=oval).turned("x", tilt))
-
-
-def clutter(dice: Dice) -> Shape:
-    """Produce, balls, rags, pens and gadgets: what a robot meets that has no class."""
-    size = dice.log(0.035, 0.2)
-    style = dice.pick(ball=5, oval=4, pear=1.5, stick=1.5, rag=1.5, gadget=1.5)
-    if style == "stick":
-        path = smooth([(-size, 0, 0), (0, size * dice(0, 0.7), 0), (size, 0, 0)])
-        radii = np.interp(np.linspace(0, 1, len(path)), (0, 0.25, 0.75, 1), (dice(0.3, 1), 1, 1, 0.5))
-        return Shape().add("lump", tube(path, radii * size * dice(0.1, 0.3)))
-    if style == "pear":
-        profile = smooth([(0, 0), (0.55, 0), (0.55, 0.7), (0.2, 1), (0.2, dice(1.2, 1.8)), (0, 1.6)])
-        lump = lathe(profile * size).turned("x", dice.choice([0, 90, 90, 90]))
-    elif style == "rag":
-        lump = cushion(size * 2, size * dice(1, 2), size * dice(0.2, 0.6), dice(2.5, 5))
-    elif style == "gadget":
-        lump = cushion(size * 1.3, size * dice(0.4, 0.8), size * dice(0.5, 0.9), dice(3, 6))
-        lump += turned_post(dice, size * 0.3, size * dice(0.5, 1)).turned("x", 90).at(z=size * 0.3)
-        lump += cylinder(size * 0.2, size * dice(0.6, 1.1)).at(x=size * dice(-0.4, 0.4))
-    else:
-        long = dice(1, 1.1) if style == "ball" else dice(1, 1.9)
-        lump = cushion(size * long, size, size * dice(0.8, 1.1), dice(2, 2.6))
-    if style == "oval" and dice.chance(0.4):
-        top = lump.vertices[:, 2].max()
-        lump += tube([(0, 0, top * 0.9), (size * dice(-0.15, 0.15), 0, top * dice(1.1, 1.35))], size * 0.06)
-    waves = dice.numpy().normal(size=(3, 3)) * 4 / size
-    dents = np.sin(lump.vertices @ waves) * size * dice(0, 0.02 if style == "ball" else 0.07)
-    return Shape().add("lump", Mesh(lump.vertices + dents, lump.faces))

@@ -147,7 +147,7 @@ def trash_can(dice: Dice) -> Shape:
 
 
 def bottle(dice: Dice) -> Shape:
-    style = dice.pick(drink=5, wine=3, flat=3.5, jar=1.2, tube=1.2, jug=1.2)
+    style = dice.pick(drink=5, wine=3, flat=3.5, jar=1.2, tube=0.7, jug=1.2)
     height = dice(0.22, 0.34) if style == "wine" else dice(0.12, 0.32)
     slim, shoulder, slope, throat = {
         "drink": (dice(2.5, 4.2), dice(0.58, 0.82), dice(0.08, 0.28), dice(0.33, 0.6)),
@@ -201,13 +201,24 @@ def can(dice: Dice) -> Shape:
     return shape.mapped(lambda mesh: mesh.scaled(y=depth))
 
 
+def _packet(dice: Dice, width: float, depth: float, height: float) -> Mesh:
+    """Crisp, soft-edged, or bulging with its contents."""
+    style = dice.pick(crisp=6, soft=2, bulging=2)
+    if style == "crisp":
+        return box(width, depth, height)
+    if style == "soft":
+        return cushion(width, depth, height, dice(10, 30))
+    profile = [(0, 0), (1, 0), (dice(1, 1.08), dice(0.3, 0.6)), (1, 1), (0, 1)]
+    return lathe(profile, dice(10, 30)).scaled(width / 2, depth / 2, height)
+
+
 def carton(dice: Dice) -> Shape:
     width = dice.log(0.06, 0.45)
     height = float(np.clip(width * dice.log(0.25, 2.3), 0.03, 0.45))
-    depth = max(0.025, width * dice.log(0.2, 1))
+    depth = max(0.02, width * dice.log(0.17, 1))
     style = dice.pick(closed=18, lidded=2, flaps=1.5, hinged=1.5)
     if style == "closed":
-        return Shape().add("case", box(width, depth, height))
+        return Shape().add("case", _packet(dice, width, depth, height))
     tub = _hollow([(1, 0), (1, height)], 0.01, power=30).scaled(width / 2, depth / 2)
     shape = Shape().add("case", tub)
     if style == "flaps":
