@@ -1,6 +1,5 @@
 """The part of a recognition that runs on the device, between one upload and one download."""
 
-from collections.abc import Sequence
 from contextlib import nullcontext
 from itertools import accumulate
 from math import prod
@@ -74,6 +73,7 @@ class Inference(nn.Module):
         return Verdict(*(row[start:end].reshape(shape) for start, end, shape in spans))
 
 
-def pack(views: Sequence[View], *, metric: bool) -> Tensor:
-    rows = [(view.points.ravel(), view.context, (np.log(view.scale), metric)) for view in views]
-    return torch.from_numpy(np.stack([np.concatenate(row, dtype=np.float32) for row in rows]))
+def pack(view: View, *, metric: bool) -> Tensor:
+    """A batch of one, for `Inference`."""
+    fields = (view.points.ravel(), view.context, (np.log(view.scale), metric))
+    return torch.from_numpy(np.concatenate(fields, dtype=np.float32)[None])

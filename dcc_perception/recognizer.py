@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
+from torch import Tensor
 
 from dcc_perception.arrays import Floats
 from dcc_perception.consensus.tables import PriorTables
@@ -120,16 +121,14 @@ class Recognizer:
         wanted, clouds = self.resolve_classes(classes), list(clouds)
         groups = [clouds] if self.runner.batches else [[cloud] for cloud in clouds]
 
-        def prepare(group: list[ArrayLike]) -> list[Observation]:
-            return [self._observe(cloud, up, viewpoint, metric) for cloud in group]
-
-        def judge(group: list[Observation]) -> list[Verdict]:
-            return self.runner.judge([each.view for each in group if each.view], metric=metric)
+        def prepare(group: list[ArrayLike]) -> tuple[list[Observation], list[Tensor]]:
+            seen = [self._observe(cloud, up, viewpoint, metric) for cloud in group]
+            return seen, [pack(each.view, metric=metric) for each in seen if each.view]
 
         with one_torch_thread():
             return [
                 self._answer(each, verdicts.pop(0), wanted) if each.view else unjudged(each, self.part_names)
-                for group, verdicts in self._workers.run(groups, prepare, judge)
+                for group, verdicts in self._workers.run(groups, prepare, self.runner.judge)
                 for each in group
             ]
 
@@ -148,7 +147,7 @@ class Recognizer:
         if observation.view is None:
             return []
         thorough = Inference(self.model, self.runner.inference.tables, len(self.prior.classes))
-        rows = pack([observation.view], metric=metric).to(self.device)
+        rows = pack(observation.view, metric=metric).to(self.device)
         verdict = thorough.unpack(thorough(rows)[0].cpu().numpy())
         probabilities, asked = self._probabilities(verdict), self.resolve_classes(classes)
         return [

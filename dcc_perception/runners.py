@@ -12,7 +12,6 @@ from torch import Tensor
 
 from dcc_perception.inference import Inference, Verdict, pack
 from dcc_perception.observation import observe
-from dcc_perception.preprocessing import View
 from dcc_perception.resources import demo_objects
 
 BATCH_SIZES = (1, 8, 64, 256)
@@ -30,14 +29,14 @@ class CpuRunner:
         self._traced: Step | None = None
         self._lock = Lock()
 
-    def judge(self, views: Sequence[View], *, metric: bool) -> list[Verdict]:
-        rows = [pack([view], metric=metric) for view in views]
+    def judge(self, rows: Sequence[Tensor]) -> list[Verdict]:
+        """Lets go of the GIL once an object: on a helper thread, winning it back is slow."""
         if not rows:
             return []
         step = self._step(rows[0])
         # Left to optimise itself, a trace would change between its first calls.
         with torch.inference_mode(), torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
-            return [self.inference.unpack(step(row)[0].numpy()) for row in rows]
+            return [self.inference.unpack(step(row).numpy()[0]) for row in rows]
 
     def _step(self, example: Tensor) -> Step:
         # A trace saves a quarter of the time, and frees the GIL for other objects' threads.
@@ -62,10 +61,10 @@ class CudaRunner:
         self._steps: dict[int, Step] = {}
         self._lock = Lock()
 
-    def judge(self, views: Sequence[View], *, metric: bool) -> list[Verdict]:
+    def judge(self, objects: Sequence[Tensor]) -> list[Verdict]:
         verdicts: list[Verdict] = []
-        for start in range(0, len(views), BATCH_SIZES[-1]):
-            rows = pack(views[start : start + BATCH_SIZES[-1]], metric=metric)
+        for start in range(0, len(objects), BATCH_SIZES[-1]):
+            rows = torch.cat(list(objects[start : start + BATCH_SIZES[-1]]))
             size = next(size for size in BATCH_SIZES if size >= len(rows))
             padded = rows[torch.arange(size).clamp(max=len(rows) - 1)]
             with self._lock, torch.no_grad():
@@ -82,7 +81,7 @@ class CudaRunner:
         views = [
             observe(points, up, None, metric=True, samples=samples).view for points in demo_objects().values()
         ]
-        rows = pack([view for view in views if view], metric=True).to(self._device)
+        rows = torch.cat([pack(view, metric=True) for view in views if view]).to(self._device)
         full, half = (
             [*map(self.inference.unpack, self.inference(rows, half).cpu().numpy())] for half in (False, True)
         )

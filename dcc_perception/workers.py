@@ -4,15 +4,17 @@ Threads that all ran Python would spend their time passing the GIL about.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import torch
 
 from dcc_perception.errors import DccError
 
 Job = TypeVar("Job")
+Kept = TypeVar("Kept")
+Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
@@ -24,21 +26,19 @@ class Workers:
         self._pool = ThreadPoolExecutor(threads - 1, "dcc") if threads > 1 else None
 
     def run(
-        self, jobs: Sequence[Any], prepare: Callable[[Any], Job], work: Callable[[Job], Result]
-    ) -> Iterator[tuple[Job, Result]]:
-        """Each prepared job and its result, in order. Only `work` runs on other threads."""
+        self, jobs: Sequence[Job], prepare: Callable[[Job], tuple[Kept, Task]], work: Callable[[Task], Result]
+    ) -> Iterator[tuple[Kept, Result]]:
+        """What `prepare` kept of each job, and its task's result, in order. Only `work` runs elsewhere."""
         if self._pool is None or len(jobs) < 2:
-            yield from ((ready, work(ready)) for ready in map(prepare, jobs))
+            yield from ((kept, work(task)) for kept, task in map(prepare, jobs))
             return
-        queued = [(ready, self._pool.submit(work, ready)) for ready in map(prepare, jobs)]
-        last = len(queued) - 1
-        for number in range(len(queued)):
-            # Rather than wait, take over the job that the helpers would reach last.
-            while last >= number and not queued[number][1].done() and queued[last][1].cancel():
-                taken: Future[Result] = Future()
-                taken.set_result(work(queued[last][0]))
-                queued[last], last = (queued[last][0], taken), last - 1
-            yield queued[number][0], queued[number][1].result()
+        queued = [(kept, task, self._pool.submit(work, task)) for kept, task in map(prepare, jobs)]
+        taken: dict[int, Result] = {}
+        for number, (kept, _, future) in enumerate(queued):
+            # Rather than wait, take over the task that the helpers would reach last.
+            while not future.done() and queued[last := len(queued) - 1 - len(taken)][2].cancel():
+                taken[last] = work(queued[last][1])
+            yield kept, taken[number] if number in taken else future.result()
 
 
 @contextmanager

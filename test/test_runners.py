@@ -13,27 +13,26 @@ from test.messages import UP
 
 
 @pytest.fixture(scope="module")
-def views(scene):
-    return [
-        observe(points, np.array(UP, float), None, metric=True, samples=512).view for points in scene.values()
-    ]
+def rows(scene):
+    seen = [observe(points, np.array(UP, float), None, metric=True, samples=512) for points in scene.values()]
+    return [pack(each.view, metric=True) for each in seen]
 
 
-def test_the_device_path_needs_no_values_and_no_cpu_tensor(recognizer, views):
+def test_the_device_path_needs_no_values_and_no_cpu_tensor(recognizer, rows):
     """The meta device holds no data, so any round trip to the host fails on it."""
     tables = PriorTables(recognizer.prior, recognizer.part_names)
     inference = Inference(PartModel(recognizer.model.architecture), tables).requires_grad_(False).to("meta")
-    graph = make_fx(lambda rows: inference(rows))(pack(views, metric=True).to("meta")).graph
+    graph = make_fx(lambda packed: inference(packed))(torch.cat(rows).to("meta")).graph
     values = [node.meta["val"] for node in graph.nodes if isinstance(node.meta.get("val"), torch.Tensor)]
     assert len(values) > 100 and {value.device.type for value in values} == {"meta"}
 
 
-def test_the_trace_and_padded_batches_agree_with_the_plain_module(recognizer, views):
+def test_the_trace_and_padded_batches_agree_with_the_plain_module(recognizer, rows):
     inference, batched = recognizer.runner.inference, CudaRunner(recognizer.runner.inference)
     batched.half = False
-    plain = inference(pack(views[:3], metric=True)).numpy()
+    plain = inference(torch.cat(rows[:3])).numpy()
     for runner in (recognizer.runner, batched):
-        for verdict, row in zip(runner.judge(views[:3], metric=True), plain, strict=True):
+        for verdict, row in zip(runner.judge(rows[:3]), plain, strict=True):
             assert np.allclose(verdict.logits, inference.unpack(row).logits, atol=1e-2)
             assert np.allclose(
                 verdict.part_probabilities, inference.unpack(row).part_probabilities, atol=1e-3

@@ -11,6 +11,7 @@ from dcc_perception.arrays import Floats
 from dcc_perception.benchmark.baseline import PaperBaseline
 from dcc_perception.benchmark.timing import Job
 from dcc_perception.errors import DccError
+from dcc_perception.inference import pack
 from dcc_perception.labelling import label_points
 from dcc_perception.observation import observe
 from dcc_perception.prior import PartPrior
@@ -87,8 +88,8 @@ def make_jobs(recognizer: Recognizer, objects: list[Floats], make: Make, topics:
         len(names), [[names.index(p) for p in c.all_parts] for c in prior.classes]
     ).eval()
     seen = [observe(pick(call), UP, None, metric=True, samples=samples) for call in range(16)]
-    views = [observation.view for observation in seen if observation.view]
-    verdicts = recognizer.runner.judge(views, metric=True)
+    rows = [pack(observation.view, metric=True) for observation in seen if observation.view]
+    verdicts = recognizer.runner.judge(rows)
     winners = [prior.classes[verdict.logits[:-1].argmax()] for verdict in verdicts]
 
     outputs, ids = Outputs(make), np.repeat(np.arange(FRAME_OBJECTS) + 1, OBJECT_POINTS)
@@ -104,9 +105,7 @@ def make_jobs(recognizer: Recognizer, objects: list[Floats], make: Make, topics:
         "stage: sample and pose": Job(
             lambda call: observe(pick(call), UP, None, metric=True, samples=samples), 16
         ),
-        "stage: network and consensus": Job(
-            lambda call: recognizer.runner.judge([views[call % 16]], metric=True), 16
-        ),
+        "stage: network and consensus": Job(lambda call: recognizer.runner.judge([rows[call % 16]]), 16),
         "stage: label and measure": Job(
             lambda n: label_points(seen[n % 16], verdicts[n % 16], winners[n % 16], prior, names), 16
         ),
@@ -119,7 +118,5 @@ def make_jobs(recognizer: Recognizer, objects: list[Floats], make: Make, topics:
         wide = recognizer.changed(prior=enlarged(prior, count))
         jobs[f"{count} classes"] = Job(lambda call, wide=wide: wide.recognize(pick(call), UP), 12)  # type: ignore[misc]
     if recognizer.runner.batches:
-        jobs["batch"] = Job(
-            lambda _: recognizer.runner.judge(views * (BATCH_SIZES[-1] // 16), metric=True), 3
-        )
+        jobs["batch"] = Job(lambda _: recognizer.runner.judge(rows * (BATCH_SIZES[-1] // 16)), 3)
     return jobs

@@ -26,7 +26,7 @@ def bench(
     import torch
 
     from dcc_perception.benchmark.timing import time_jobs
-    from dcc_perception.benchmark.workloads import CLASS_COUNTS, load_objects, make_jobs
+    from dcc_perception.benchmark.workloads import CLASS_COUNTS, UP, load_objects, make_jobs
     from dcc_perception.io import bag_messages
     from dcc_perception.runners import BATCH_SIZES
     from dcc_perception.stream.messages import Make
@@ -61,12 +61,18 @@ def bench(
     if node and has_ros:
         from dcc_perception.ros.round_trip import time_node
 
-        live = time_node(
-            objects, {"prior": settings.prior, "model": settings.model, "device": device}, 60 * rounds
-        )
+        parameters = {"prior": settings.prior, "model": settings.model, "device": device}
+        live = time_node(objects, parameters, 60 * rounds, lambda points: recognizer.recognize(points, UP))
         times["publish to result"] = live.round_trip
         figures |= {
-            "publish to result at p99, less recognize at p50, in G": (live.round_trip.p99 - single) / unit,
+            "publish to result at p99, less recognize at p50, in G": (
+                live.round_trip.p99 - live.recognize.p50
+            )
+            / unit,
+            "publish to result at p99, less recognize at p99, in G": (
+                live.round_trip.p99 - live.recognize.p99
+            )
+            / unit,
             "peak memory of the node, MB": live.megabytes,
             "start to first result, times import torch": live.first_result / live.import_torch,
         }

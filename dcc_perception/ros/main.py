@@ -1,5 +1,6 @@
 """The executables. Each starts here, so that a signal is handled before the slow imports."""
 
+import gc
 import os
 import signal
 import sys
@@ -41,6 +42,8 @@ def run(module: str, node_class: str) -> NoReturn:
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = build()
+        # A full collection would walk all of torch's objects, and stall a frame.
+        gc.freeze()
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         while not stopping.is_set():

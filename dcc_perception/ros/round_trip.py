@@ -3,7 +3,7 @@
 import re
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from time import perf_counter
 from typing import NamedTuple
@@ -19,15 +19,21 @@ from dcc_perception.stream.messages import instance_cloud
 
 class NodeFigures(NamedTuple):
     round_trip: Timing
+    recognize: Timing  # of the same objects, between the messages
     first_result: float  # seconds from starting the process
     import_torch: float
     megabytes: float  # peak resident
 
 
-def time_node(objects: Sequence[Floats], parameters: Mapping[str, object], messages: int) -> NodeFigures:
+def time_node(
+    objects: Sequence[Floats],
+    parameters: Mapping[str, object],
+    messages: int,
+    recognize: Callable[[Floats], object],
+) -> NodeFigures:
     started = perf_counter()
     subprocess.run([sys.executable, "-c", "import torch, os; os._exit(0)"], check=True)
-    import_torch, seconds = perf_counter() - started, []
+    import_torch, seconds, direct = perf_counter() - started, [], []
     with NodeSession(
         {**parameters, "up": "0,0,1"}, ["labels", "parts"], stderr=subprocess.DEVNULL
     ) as session:
@@ -43,7 +49,12 @@ def time_node(objects: Sequence[Floats], parameters: Mapping[str, object], messa
             session.objects.publish(cloud)
             session.wait_until(lambda: session.received["labels"], "a result")
             seconds.append(perf_counter() - (sent if number else started))
+            sent = perf_counter()
+            recognize(points)
+            direct.append(perf_counter() - sent)
             for heard in session.received.values():
                 heard.clear()
         peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{session.process.pid}/status").read_text())
-    return NodeFigures(Timing.of(seconds[1:]), seconds[0], import_torch, int(peak[0]) * 1024 / 1e6)
+    return NodeFigures(
+        Timing.of(seconds[1:]), Timing.of(direct[1:]), seconds[0], import_torch, int(peak[0]) * 1024 / 1e6
+    )

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from dcc_perception.evaluation.metrics import Figure, class_mean, confusion
+from dcc_perception.evaluation.metrics import Figure, class_mean, confusion, share
+from dcc_perception.prior import UNKNOWN
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.result import Recognition
 from training.datasets.real import Example
@@ -26,6 +27,18 @@ def recognise(
         recognizer.recognize(example.points, example.up if gravity else None, example.viewpoint, metric)
         for example in examples
     ]
+
+
+def unchanged_by_tuning(
+    recognizer: Recognizer, examples: Sequence[Example], labels: Sequence[str], *, metric: bool
+) -> Figure:
+    """`explain` takes the plain path: no trace, and every class pooled."""
+    same = []
+    for example, label in zip(examples, labels, strict=True):
+        best = recognizer.explain(example.points, example.up, example.viewpoint, metric, best=1)
+        sure = best and best[0].probability >= recognizer.min_confidence
+        same.append(label == (best[0].label if sure else UNKNOWN))
+    return share(same)
 
 
 def labels_of(results: Sequence[Recognition]) -> list[str]:

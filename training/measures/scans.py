@@ -11,7 +11,7 @@ from dcc_perception.evaluation.metrics import auroc, share
 from dcc_perception.prior import UNKNOWN
 from dcc_perception.recognizer import Recognizer
 from training.datasets.real import Example, read_scans
-from training.measures.answers import Section, accuracy, labels_of, mean_over, recognise
+from training.measures.answers import Section, accuracy, labels_of, mean_over, recognise, unchanged_by_tuning
 from training.measures.handles import measure_handles
 
 SCORED = ("mug", "bowl", "can", "bottle", "box")
@@ -47,6 +47,10 @@ def measure_scans(recognizer: Recognizer, folder: Path, split: str) -> Section:
     )
     section.figures["wrong, of those"] = share(
         [result.label != e.expected for e, result in sure], [e.object for e, _ in sure]
+    )
+    labels = labels_of(recognise(recognizer, everything))
+    section.figures["class unchanged by tuning"] = unchanged_by_tuning(
+        recognizer, everything, labels, metric=True
     )
     section.figures |= _rejection(recognizer, everything).figures
     section.figures |= measure_handles(known, results).figures

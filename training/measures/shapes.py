@@ -11,7 +11,7 @@ from dcc_perception.recognizer import Recognizer
 from dcc_perception.result import Recognition
 from training.datasets.part_tables import PartTable
 from training.datasets.real import Example, read_shapes
-from training.measures.answers import Section, accuracy, labels_of, mean_over, recognise
+from training.measures.answers import Section, accuracy, labels_of, mean_over, recognise, unchanged_by_tuning
 from training.recipe import SEEN, UNSEEN
 
 CAD_POINTS = 1024
@@ -37,6 +37,9 @@ def measure_cad(recognizer: Recognizer, folder: Path, split: str) -> Section:
         section.per_class[row] = {name: accuracy(examples, labels, [name]) for name in classes}
         if system is recognizer:
             section.add_confusion(row, examples, labels)
+            section.figures["class unchanged by tuning"] = unchanged_by_tuning(
+                system, examples, labels, metric=False
+            )
     return section
 
 
