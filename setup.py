@@ -27,7 +27,7 @@ setup(
         for line in Path("requirements.txt").read_text().splitlines()
         if line and not line.startswith("#")
     ],
-    extras_require={"segment": ["open3d>=0.19"]},
+    extras_require={"segment": ["open3d>=0.19"], "words": ["sentence-transformers>=3"]},
     entry_points={
         "console_scripts": [
             f"dcc = {NAME}.cli.main:main",

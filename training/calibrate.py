@@ -9,19 +9,22 @@ from pathlib import Path
 
 import numpy as np
 import torch
-import tyro
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from dcc_perception.consensus.score import score_hypotheses
 from dcc_perception.consensus.tables import PriorTables
+from dcc_perception.errors import DccError
 from dcc_perception.inference import SHORTLIST
 from dcc_perception.networks.part_model import TERMS, PartModel
-from dcc_perception.networks.weights import load_model, read_provenance, save_model
-from dcc_perception.prior import PartPrior, load_prior
+from dcc_perception.networks.weights import load_memory, load_model, read_provenance, save_model
+from dcc_perception.prior import PartPrior
+from training import command
 from training.batches import draw_batch
-from training.generate import generate_shard
+from training.generate import Clouds, generate_shard, training_parts, training_prior
+from training.memory import remember
 from training.recipe import VALIDATION, DataRecipe
+from training.shapes.shape import PARTS
 
 _HELD_OUT_SEED = 1_000_003
 _BATCH = 50
@@ -33,8 +36,15 @@ def calibrate(model: Path, out: Path, /, clouds: int = 4000, absent_weight: floa
     """`absent_weight` is how much rejecting a class that was taken out counts, against naming it."""
     network, provenance = load_model(model), read_provenance(model)
     untrained = [name for name in VALIDATION if name not in provenance["classes"]]
-    prior = load_prior(None, network.architecture.part_names).only({*provenance["classes"], *untrained})
-    terms, classes = _terms(network, prior, clouds, untrained)
+    missing = tuple(part for part in PARTS if part not in network.architecture.part_names)
+    recipe = DataRecipe(chimeras=0, seed=_HELD_OUT_SEED, without_parts=missing)
+    if training_parts(recipe) != network.architecture.part_names:
+        raise DccError(
+            f"{model}: it has parts that the generator lacks, so generated shapes cannot calibrate it"
+        )
+    prior = training_prior(recipe).only({*provenance["classes"], *untrained})
+    generated = generate_shard(recipe, 0, clouds, [*prior.names, *untrained * 3])
+    terms, classes = _terms(network, prior, generated)
     weights = torch.bincount(classes)[classes] ** -0.5
     if untrained:
         new = torch.isin(classes, torch.tensor([prior.names.index(name) for name in untrained]))
@@ -44,13 +54,13 @@ def calibrate(model: Path, out: Path, /, clouds: int = 4000, absent_weight: floa
         network.term_weights[mode], network.unknown_score[mode] = fitted
         named = (f"{name} {weight:.2f}" for name, weight in zip(TERMS, fitted[0], strict=True))
         print(("shape alone:", "in metres:")[mode], *named, f"unknown {fitted[1]:.2f}")
-    save_model(network, out, provenance | {"calibration": {"clouds": clouds, "absent_weight": absent_weight}})
+    provenance["calibration"] = {"clouds": clouds, "absent_weight": absent_weight}
+    save_model(network, out, provenance, load_memory(model) or remember(network, generated))
 
 
-def _terms(model: PartModel, prior: PartPrior, count: int, untrained: list[str]) -> tuple[Tensor, Tensor]:
+def _terms(model: PartModel, prior: PartPrior, clouds: Clouds) -> tuple[Tensor, Tensor]:
     """Every class's terms, `[2 modes, clouds, classes, TERMS]`, and each cloud's class."""
-    recipe = DataRecipe(chimeras=0, seed=_HELD_OUT_SEED)
-    clouds = generate_shard(recipe, 0, count, [*prior.names, *untrained * 3])
+    count = len(clouds["name"])
     tables, rng = PriorTables(prior, model.architecture.part_names), np.random.default_rng(0)
     terms, classes = [], []
     for start in range(0, count, _BATCH):
@@ -90,4 +100,4 @@ def fit_score(terms: Tensor, classes: Tensor, weights: Tensor, absent_weight: fl
 
 
 if __name__ == "__main__":
-    tyro.cli(calibrate, description=__doc__)
+    command.run(calibrate, __doc__)

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import numpy as np
-import tyro
 
 from dcc_perception.io.pictures import panel, sheet
+from training import command
 from training.datasets.real import UP, read_scans
 from training.generate import generate_shard
 from training.recipe import DataRecipe
@@ -45,4 +45,4 @@ def contact_sheet(
 
 
 if __name__ == "__main__":
-    tyro.cli(contact_sheet, description=__doc__)
+    command.run(contact_sheet, __doc__)

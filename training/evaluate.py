@@ -10,7 +10,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
 
-import tyro
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -18,6 +17,7 @@ from rich.table import Table
 from dcc_perception import DccError
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.result import DEFAULT_MIN_CONFIDENCE
+from training import command
 from training.datasets.part_tables import PARTNET, SHAPENETPART
 from training.measures.answers import Section
 from training.measures.frames import measure_frames
@@ -82,7 +82,4 @@ def print_section(title: str, section: Section) -> None:
 
 
 if __name__ == "__main__":
-    try:
-        tyro.cli(evaluate, description=__doc__)
-    except DccError as error:
-        sys.exit(str(error))
+    command.run(evaluate, __doc__)

@@ -1,7 +1,7 @@
 """Makes the training clouds: an object, a pose, a scan, and the sample the network sees."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from multiprocessing import get_context
@@ -12,6 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from rich.progress import track
 
+from dcc_perception.arrays import Floats, Ints
+from dcc_perception.errors import DccError, suggestion
 from dcc_perception.networks.part_model import Architecture
 from dcc_perception.preprocessing import sample_object
 from dcc_perception.prior import PartPrior, load_prior
@@ -34,8 +36,34 @@ _OFTEN_SCANNED = {"mug", "bottle", "can", "box", "bowl", CLUTTER}
 _AGAINST_A_WALL = {"dishwasher", "microwave", "refrigerator", "storage_furniture", "clock"}
 
 
+def training_parts(recipe: DataRecipe) -> tuple[str, ...]:
+    for part in recipe.without_parts:
+        if part not in PARTS[1:]:
+            raise DccError(f"no part {part!r} to leave out; {suggestion(part, PARTS[1:])}")
+    return tuple(part for part in PARTS if part not in recipe.without_parts)
+
+
 def training_prior(recipe: DataRecipe) -> PartPrior:
-    return load_prior(None, PARTS).only(set(SEEN if recipe.seen_only else BUILDERS))
+    prior = load_prior(None, PARTS).only(set(SEEN if recipe.seen_only else BUILDERS))
+    return without_parts(prior, recipe.without_parts)
+
+
+def without_parts(prior: PartPrior, parts: Collection[str]) -> PartPrior:
+    def kept(names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(name for name in names if name not in parts)
+
+    classes = [
+        replace(
+            entry,
+            parts=kept(entry.parts),
+            optional_parts=kept(entry.optional_parts),
+            rare_parts=kept(entry.rare_parts),
+            counts={part: entry.counts[part] for part in kept(entry.counts)},
+            relations=tuple(r for r in entry.relations if len(kept([r.part, r.other])) == 2),
+        )
+        for entry in prior.classes
+    ]
+    return PartPrior(tuple(entry for entry in classes if entry.all_parts), prior.affordances)
 
 
 def resembles_unseen(shape: Shape, prior: PartPrior) -> bool:
@@ -63,7 +91,8 @@ def posed_objects(recipe: DataRecipe, dice: Dice, classes: Sequence[str]) -> Ite
             shape = BUILDERS[name](dice)
         if dice.chance(0.35):
             shape = warped(shape, dice)
-        if recipe.seen_only and resembles_unseen(shape, prior):
+        shape = Shape([piece for piece in shape.pieces if piece[0] not in recipe.without_parts])
+        if not shape.pieces or recipe.seen_only and resembles_unseen(shape, prior):
             continue
         if dice.chance(tipped.get(name, 0.1)):
             axis, angle = dice.choice("xy"), dice.choice([-90, 90])
@@ -106,23 +135,29 @@ def generate_shard(recipe: DataRecipe, index: int, size: int, classes: Sequence[
             if on_object.sum() < _MIN_POINTS or on_object.mean() < 0.65:
                 continue
             kept = dice.numpy().permutation(len(scan.points))[: int(dice.log(300, 12_000))]
-            sample = sample_object(scan.points[kept], Architecture.points)
-            if sample is None:
-                continue
-            sight = np.full(3, np.nan) if scan.viewpoint is None else scan.viewpoint - sample.centre
-            rows.append(
-                {
-                    "name": name,
-                    "points": sample.points.astype(np.float16),
-                    "labels": scan.labels[kept][sample.rows].astype(np.uint8),
-                    "covariance": sample.covariance,
-                    "viewpoint": sight,
-                    "extents": (max(x, y), min(x, y), z),
-                    "counts": shape.part_counts().astype(np.uint8),
-                }
-            )
+            if row := sampled_row(scan.points[kept], scan.labels[kept], scan.viewpoint):
+                whole = {"extents": (max(x, y), min(x, y), z), "counts": shape.part_counts().astype(np.uint8)}
+                rows.append(row | whole | {"name": name, "metric": True})
         if len(rows) >= size:
             break
+    clouds, taught = stacked(rows), np.isin(PARTS, training_parts(recipe))
+    numbers = (taught.cumsum() - 1).astype(np.uint8)
+    return clouds | {"labels": numbers[clouds["labels"]], "counts": clouds["counts"][:, taught]}
+
+
+def sampled_row(points: Floats, labels: Ints, viewpoint: Floats | None) -> dict[str, Any] | None:
+    sample = sample_object(points, Architecture.points)
+    if sample is None:
+        return None
+    return {
+        "points": sample.points.astype(np.float16),
+        "labels": labels[sample.rows].astype(np.uint8),
+        "covariance": sample.covariance,
+        "viewpoint": np.full(3, np.nan) if viewpoint is None else viewpoint - sample.centre,
+    }
+
+
+def stacked(rows: Sequence[dict[str, Any]]) -> Clouds:
     return {key: np.array([row[key] for row in rows]) for key in rows[0]}
 
 

@@ -1,7 +1,7 @@
 """The paper's three losses, and two that teach the network about the object's hidden side."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, one_hot
 
 from dcc_perception.consensus.hypotheses import pool_parts
@@ -9,6 +9,7 @@ from dcc_perception.consensus.score import Batch, score_hypotheses
 from dcc_perception.consensus.tables import PriorTables
 from dcc_perception.networks.part_model import Evidence, PartModel
 from training.batches import NO_CLASS, Truth
+from training.processes import batch_mean
 
 _RIVALS = 4
 
@@ -21,13 +22,12 @@ def segmentation_loss(part_logits: Tensor, labels: Tensor) -> Tensor:
     return ((losses * weights).sum(1) / weights.sum(1)).mean()
 
 
-def part_loss(model: PartModel, features: Tensor, labels: Tensor) -> Tensor:
-    """L_Part: G names each true part from its descriptor alone."""
-    parts = len(model.architecture.part_names)
-    descriptors, sizes = pool_parts(features, labels[:, None], parts)
-    own = model.scorer(descriptors[:, 0]).float().log_softmax(-1).diagonal(dim1=1, dim2=2)
-    present = sizes[:, 0] > 0
-    return -(own * present).sum() / present.sum()
+def part_loss(scorer: nn.Sequential, features: Tensor, labels: Tensor, first: int = 0) -> Tensor:
+    """L_Part: G names each true part, from the `first` on, by its descriptor alone."""
+    descriptors, sizes = pool_parts(features, labels[:, None], len(scorer[-1].weight))  # type: ignore[arg-type]
+    own = scorer(descriptors[:, 0]).float().log_softmax(-1).diagonal(dim1=1, dim2=2)[:, first:]
+    present = sizes[:, 0, first:] > 0
+    return batch_mean(-(own * present).sum(), present.sum())
 
 
 def compute_losses(
@@ -36,14 +36,14 @@ def compute_losses(
     """Each loss under its name in `LossWeights`, and the share of classes named correctly."""
     spread = slice(model.architecture.consensus_points)
     logits = score_hypotheses(model, evidence, batch, tables, _RIVALS).logits
-    named = (truth.classes != NO_CLASS).sum().clamp(min=1)
+    named = (truth.classes != NO_CLASS).sum()
     counts = evidence.count_logits.log_softmax(-1) * one_hot(truth.counts, evidence.count_logits.shape[-1])
     miss = (evidence.log_extents - truth.log_extents).abs()
     losses = {
         "segmentation": segmentation_loss(evidence.part_logits, truth.labels),
-        "part": part_loss(model, evidence.features[:, spread], truth.labels[:, spread]),
-        "decomposition": cross_entropy(logits, truth.classes, reduction="sum") / named,
+        "part": part_loss(model.scorer, evidence.features[:, spread], truth.labels[:, spread]),
+        "decomposition": batch_mean(cross_entropy(logits, truth.classes, reduction="sum"), named),
         "counts": -counts.sum((1, 2)).mean(),
         "extents": (miss / evidence.extent_error + evidence.extent_error.log()).mean(),
     }
-    return losses, (logits.argmax(-1) == truth.classes).sum() / named
+    return losses, (logits.argmax(-1) == truth.classes).sum() / named.clamp(min=1)

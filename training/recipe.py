@@ -1,6 +1,16 @@
 """Everything that decides what a training run produces."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+from dcc_perception.networks import convpoint, dgcnn, gdanet, pointnet
+from dcc_perception.networks.part_model import Architecture
+
+Backbone = Literal["moment_transformer", "pointnet", "dgcnn", "convpoint", "gdanet"]
+_OTHERS = {"pointnet": pointnet, "dgcnn": dgcnn, "convpoint": convpoint, "gdanet": gdanet}
+_OURS = {"moment_transformer": Architecture(()).widths}
+NARROW = {name: module.NARROW for name, module in _OTHERS.items()} | _OURS
+PUBLISHED = {name: module.PUBLISHED for name, module in _OTHERS.items()} | _OURS
 
 # The paper's split. Its 24 classes are ours without box and can.
 UNSEEN = ("bowl", "dishwasher", "door", "laptop", "mug", "refrigerator", "scissors", "trash_can")
@@ -21,6 +31,8 @@ class DataRecipe:
     clutter: float = 0.09
     """The share of objects that belong to no class."""
     seed: int = 0
+    without_parts: tuple[str, ...] = ()
+    """Take these parts off every shape, and out of the vocabulary."""
 
 
 @dataclass(frozen=True)
@@ -43,3 +55,6 @@ class Recipe:
     batch_size: int = 48
     learning_rate: float = 3e-3
     seed: int = 0
+    backbone: Backbone = "moment_transformer"
+    published_widths: bool = False
+    """Give another backbone its paper's widths, in place of narrow ones that suit a CPU."""

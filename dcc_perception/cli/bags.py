@@ -12,7 +12,7 @@ from rich.progress import Progress
 from typer import Argument, Context, Option
 
 from dcc_perception.cli import common
-from dcc_perception.errors import DccError
+from dcc_perception.errors import DccError, refuse_existing
 from dcc_perception.stream.settings import Settings, as_list
 
 if TYPE_CHECKING:
@@ -57,9 +57,7 @@ def replay(
     from dcc_perception.io.bag_writer import BagWriter
     from dcc_perception.io.bags import Bag
 
-    for path in (out, write_truth):
-        if path and path.exists():
-            raise DccError(f"{path} exists already; choose a new name")
+    refuse_existing(out, write_truth)
     if write_truth and write_truth.suffix.lower() != ".csv":
         raise DccError(f"{write_truth}: the truth file's name must end in .csv")
     with ExitStack() as stack:
@@ -113,7 +111,7 @@ def evaluate(
     if html and (html.suffix.lower() not in (".html", ".htm") or not html.parent.is_dir()):
         raise DccError(f"{html}: the page's name must end in .html, in a folder that exists")
     rows = read_truth(truth) if truth else []
-    if truth and not any(row.reviewed and row.label for row in rows):
+    if truth and not any(row.usable for row in rows):
         raise DccError(f"{truth}: no row is reviewed; check each class, then set reviewed to yes")
     with Bag(bag) as source:
         settings, recognizer = _set_up(source, context.params)
@@ -126,11 +124,11 @@ def evaluate(
             counts = _run(source, settings, recognizer, scorer, segment=segment)
         except scoring.AmbiguousTruthError as error:
             raise DccError(str(error)) from error
-    if not scorer.outcomes():
+    if not (outcomes := scorer.outcomes()):
         raise DccError(f"{bag}: no object has a field {class_field!r}; give --truth or --class-field")
-    if len(scorer.unmatched()) == len(scorer.outcomes()):
+    if len(scorer.unmatched()) == len(outcomes):
         common.warn(f"{truth}: no row matches; stamps are the clouds' own, in seconds or whole nanoseconds")
-    counts["truth rows not reviewed or with no class"] = sum(not (row.reviewed and row.label) for row in rows)
+    counts["truth rows not reviewed or with no class"] = sum(not row.usable for row in rows)
     report = build_report(scorer, known, read_provenance(recognizer.model_path).get("classes", []), counts)
     if html:
         html.write_text(render_page(f"dcc evaluate: {bag.name}", report, scorer.worst()), encoding="utf-8")

@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 
 from dcc_perception.cli import common
 from dcc_perception.cli.explain import explanation_json, explanation_lines, print_explanations
-from dcc_perception.errors import DccError
+from dcc_perception.errors import DccError, refuse_existing
 from dcc_perception.io.cloud_files import WRITABLE, read_cloud, write_cloud
 from dcc_perception.palette import colour_table
 from dcc_perception.preprocessing import valid_rows
@@ -108,7 +108,5 @@ def _cloud_paths(cloud: Path | None, files: Sequence[Path]) -> Sequence[Path | N
         raise DccError(f"{cloud}: the coloured cloud's name must end in {' or '.join(WRITABLE)}")
     paths = [cloud.with_stem(f"{cloud.stem}_{number}") for number in range(1, len(files) + 1)]
     paths = paths if len(files) > 1 else [cloud]
-    for path in paths:
-        if path.exists():
-            raise DccError(f"{path} exists already; choose a new name")
+    refuse_existing(*paths)
     return paths

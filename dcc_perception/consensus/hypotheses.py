@@ -51,8 +51,7 @@ def pool_parts(features: Tensor, masks: Tensor, slots: int) -> tuple[Tensor, Ten
     return pooled * (sizes[..., :slots, None] > 0), sizes[..., :slots]
 
 
-def score_parts(features: Tensor, part_logits: Tensor, slots: Tensor, scorer: nn.Module) -> ScoredParts:
-    masks = hypothesis_bank(part_logits.detach(), slots)
+def score_parts(features: Tensor, masks: Tensor, slots: Tensor, scorer: nn.Module) -> ScoredParts:
     descriptors, sizes = pool_parts(features, masks, slots.shape[-1])
     probabilities = scorer(descriptors).float().softmax(-1)
     return ScoredParts(sizes, probabilities.gather(-1, slots[..., None])[..., 0])

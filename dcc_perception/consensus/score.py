@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from dcc_perception.consensus import terms
-from dcc_perception.consensus.hypotheses import paper_score, score_parts
+from dcc_perception.consensus.hypotheses import hypothesis_bank, paper_score, score_parts
 from dcc_perception.consensus.tables import PriorTables
 from dcc_perception.networks.part_model import TERMS, Evidence, PartModel
 
@@ -58,7 +58,9 @@ def score_hypotheses(
     }
     rough = class_logits(model, torch.stack([named[name] for name in TERMS], -1), batch.metric)
     listed = rough[:, :-1].topk(min(shortlist, size.shape[1])).indices
-    parts = score_parts(evidence.features[:, spread], part_logits, tables.slots[listed], model.scorer)
+    slots = tables.slots[listed]
+    masks = hypothesis_bank(part_logits.detach(), slots)
+    parts = score_parts(evidence.features[:, spread], masks, slots, model.scorer)
     agreed = terms.consensus(parts)
     named["consensus"] = agreed.amin(1, keepdim=True).expand_as(size).scatter(1, listed, agreed)
     stacked = torch.stack([named[name] for name in TERMS], -1)

@@ -53,7 +53,9 @@ def harmonic_mean(seen: float, unseen: float) -> float:
     return 2 * seen * unseen / (seen + unseen) if seen + unseen else 0.0
 
 
-def part_ious(predicted: ArrayLike, truth: ArrayLike, ignored: Collection[str] = ()) -> dict[str, float]:
+def part_ious(
+    predicted: ArrayLike, truth: ArrayLike, ignored: Collection[str | int] = ()
+) -> dict[str, float]:
     """The IoU of each part in either mask, as the DCC paper scores a shape.
 
     Points whose true label is `ignored` do not count; predicting such a label is a miss.

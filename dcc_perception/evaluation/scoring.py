@@ -48,7 +48,7 @@ class TruthSource(Protocol):
 
 class RowTruth:
     def __init__(self, rows: Sequence[TruthRow]) -> None:
-        self._rows = [row for row in rows if row.reviewed and row.label]
+        self._rows = [row for row in rows if row.usable]
         self._by_instance: dict[int, list[TruthRow]] = defaultdict(list)
         for row in sorted(self._rows, key=lambda row: row.stamp):
             self._by_instance[row.instance].append(row)

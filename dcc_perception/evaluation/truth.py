@@ -34,6 +34,10 @@ class TruthRow:
     topic: str  # empty matches any
     reviewed: bool
 
+    @property
+    def usable(self) -> bool:
+        return self.reviewed and bool(self.label)
+
 
 def stamp_text(stamp: int) -> str:
     return f"{Decimal(stamp) / SECOND:.9f}"

@@ -17,7 +17,7 @@ from rosbags.interfaces import (
 )
 from rosbags.rosbag2 import StoragePlugin, Writer
 
-from dcc_perception.errors import DccError
+from dcc_perception.errors import refuse_existing
 from dcc_perception.io.bag_messages import typestore
 
 _NEVER = QosTime(0, 0)
@@ -46,8 +46,7 @@ class BagWriter:
     """A new bag folder. It is readable once closed, however few messages it got."""
 
     def __init__(self, path: Path, storage: StoragePlugin = StoragePlugin.MCAP) -> None:
-        if path.exists():
-            raise DccError(f"{path} exists already; choose a new name")
+        refuse_existing(path)
         self._store = typestore()
         self._links: dict[str, Any] = {}
         # Version 8 is the newest that Jazzy's rosbag2 both writes and reads.

@@ -2,6 +2,7 @@
 
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,22 @@ _HEADER_BYTES = 65_536
 
 def read_cloud(path: Path) -> Floats:
     """The file's points, `[N, 3]`, in its own order, invalid ones included."""
+    return _read(path, colour=False)
+
+
+def read_coloured_cloud(path: Path) -> tuple[Floats, NDArray[np.uint8] | None]:
+    """Its points, and their colours if it has any."""
+    points, colours = np.hsplit(_read(path, colour=True), [3])
+    colours = np.nan_to_num(colours)
+    # Three columns after x, y and z may be normals too.
+    if not colours.size or colours.min() < 0 or colours.max() > 65535:
+        return points, None
+    full = next(top for top in (1, 255, 65535) if colours.max() <= top)
+    return points, (colours * (255 / full)).round().astype(np.uint8)
+
+
+def _read(path: Path, *, colour: bool) -> Floats:
+    """Rows of x, y and z; with `colour`, red, green and blue follow if the file has them."""
     reader = _READERS.get(path.suffix.lower())
     if reader is None:
         raise DccError(f"{path}: not a cloud file; the known endings are {', '.join(_READERS)}")
@@ -26,7 +43,7 @@ def read_cloud(path: Path) -> Floats:
             raise DccError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return reader(path)
+            return reader(path, colour)
     except DccError:
         raise
     except OSError as error:
@@ -57,7 +74,7 @@ def _whole(path: Path, points: Floats, promised: int) -> Floats:
     return points
 
 
-def _read_pcd(path: Path) -> Floats:
+def _read_pcd(path: Path, colour: bool) -> Floats:
     from pypcd4 import PointCloud
 
     header = _header(path, "data")
@@ -66,18 +83,29 @@ def _read_pcd(path: Path) -> Floats:
         raise DccError(f"{path}: needs the fields x, y and z, but has {', '.join(fields)}")
     if not promised:
         return np.empty((0, 3))
+    packed = [name for name in ("rgb", "rgba") if colour and name in fields][:1]
     if header["data"] == ["ascii"]:
-        # Only x, y and z are parsed: tools disagree on how to print a packed colour.
         starts = np.cumsum([0, *map(int, header.get("count", "1" * len(fields)))])
-        columns = [starts[fields.index(axis)] for axis in "xyz"]
+        columns = [starts[fields.index(axis)] for axis in [*"xyz", *packed]]
         rows = np.loadtxt(path, skiprows=len(header["lines"]), usecols=columns, ndmin=2, encoding="latin-1")
+        if packed:
+            # Tools print a packed colour either as a whole number, or as the float with its bits.
+            whole = (rows[:, 3] == rows[:, 3].round()).all() and (rows[:, 3] >= 0).all()
+            return _whole(
+                path, _with_colours(rows[:, :3], rows[:, 3].astype("<u4" if whole else "<f4")), promised
+            )
         return _whole(path, rows, promised)
     data = np.atleast_1d(PointCloud.from_path(path).pc_data)
     names = {name.lower(): name for name in data.dtype.names or ()}
-    return _whole(path, np.stack([data[names[axis]] for axis in "xyz"], axis=1), promised)
+    points = np.stack([data[names[axis]] for axis in "xyz"], axis=1)
+    return _whole(path, _with_colours(points, data[names[packed[0]]]) if packed else points, promised)
 
 
-def _read_ply(path: Path) -> Floats:
+def _with_colours(points: Floats, packed: NDArray[Any]) -> Floats:
+    return np.c_[points, np.ascontiguousarray(packed).view(np.uint8).reshape(len(points), -1)[:, 2::-1]]
+
+
+def _read_ply(path: Path, colour: bool) -> Floats:
     from trimesh.exchange.ply import load_ply
 
     promised = int(_header(path, "end_header")["points"][0])
@@ -85,10 +113,11 @@ def _read_ply(path: Path) -> Floats:
         return np.empty((0, 3))
     with path.open("rb") as file:
         mesh = load_ply(file, fix_texture=False, skip_materials=True)
-    return _whole(path, np.asarray(mesh["vertices"], dtype=float), promised)
+    points, colours = np.asarray(mesh["vertices"], dtype=float), mesh.get("vertex_colors") if colour else None
+    return _whole(path, points if colours is None else np.c_[points, colours[:, :3]], promised)
 
 
-def _read_npy(path: Path) -> Floats:
+def _read_npy(path: Path, colour: bool) -> Floats:
     array = np.load(path, mmap_mode="r", allow_pickle=False)
     if array.size > 16 * MAX_POINTS:
         raise DccError(f"{path}: more than the limit of {MAX_POINTS:,} points")
@@ -99,11 +128,13 @@ def _read_npy(path: Path) -> Floats:
         array = array.T
     if array.ndim < 2 or not 3 <= array.shape[-1] <= 16 or array.dtype.kind not in "fiu":
         raise DccError(f"{path}: expected [N, 3] numbers, not {array.dtype} {list(array.shape)}")
-    return np.array(array[..., :3], dtype=float).reshape(-1, 3)
+    width = 6 if colour and array.shape[-1] >= 6 else 3
+    return np.array(array[..., :width], dtype=float).reshape(-1, width)
 
 
 _READERS = {".pcd": _read_pcd, ".ply": _read_ply, ".npy": _read_npy}
 _READERS |= dict.fromkeys((".xyz", ".xyzn", ".xyzrgb", ".txt", ".csv", ".tsv", ".pts", ".asc"), read_xyz)
+READABLE = tuple(_READERS)
 
 
 def write_cloud(path: Path, points: Floats, colours: NDArray[np.uint8]) -> None:

@@ -13,10 +13,11 @@ from dcc_perception.preprocessing import valid_rows
 SIZE = 360
 _LINE = 20
 _MAX_DRAWN = 30_000
+_GENTLE, _STEEP = 0.43, 2.2
 _INK = (30, 35, 45)
 
 
-def view_axes(points: Floats, up: Floats | None, viewpoint: Floats | None) -> Floats:
+def view_axes(points: Floats, up: Floats | None, viewpoint: Floats | None, rise: float = _GENTLE) -> Floats:
     """Rows: right, up and towards the eye. The eye is near the sensor, or else at the broad side."""
     principal = np.linalg.eigh(np.cov(points.T))[1]
     z = principal[:, 2] * np.sign(-principal[1, 2] or 1) if up is None else up / np.linalg.norm(up)
@@ -24,13 +25,18 @@ def view_axes(points: Floats, up: Floats | None, viewpoint: Floats | None) -> Fl
     level = [guess - z * (guess @ z) for guess in guesses]
     front = next(v for v, guess in zip(level, guesses, strict=True) if v @ v > 0.3 * (guess @ guess))
     front /= np.linalg.norm(front)
-    eye = 0.88 * front + 0.2 * np.cross(z, front) + 0.43 * z
+    eye = 0.88 * front + 0.2 * np.cross(z, front) + rise * z
+    eye /= np.linalg.norm(eye)
     right = np.cross(z, eye) / np.linalg.norm(np.cross(z, eye))
     return np.array([right, np.cross(eye, right), eye])
 
 
 def draw_points(
-    points: Floats, colours: NDArray[np.uint8], up: Floats | None, viewpoint: Floats | None
+    points: Floats,
+    colours: NDArray[np.uint8],
+    up: Floats | None,
+    viewpoint: Floats | None,
+    rise: float = _GENTLE,
 ) -> Image.Image:
     fine = 2 * SIZE
     pixels = np.full((fine, fine, 3), 255, np.uint8)
@@ -38,7 +44,7 @@ def draw_points(
     rows = rows[:: 1 + len(rows) // _MAX_DRAWN]
     if len(rows) > 2:
         drawn = points[rows].astype(float).clip(-1e9, 1e9)
-        seen = drawn @ view_axes(drawn, up, viewpoint).T
+        seen = drawn @ view_axes(drawn, up, viewpoint, rise).T
         low, high = np.percentile(seen, (0.1, 99.9), axis=0)
         place = (seen - (low + high) / 2)[:, :2] / max((high - low)[:2].max(), 1e-9) * (0.86, -0.86) + 0.5
         shade = 0.6 + 0.4 * ((seen[:, 2] - low[2]) / max(high[2] - low[2], 1e-9)).clip(0, 1)
@@ -58,11 +64,17 @@ def panel(
     lines: Sequence[str],
     up: Floats | None = None,
     viewpoint: Floats | None = None,
+    *,
+    from_above: bool = False,
 ) -> Image.Image:
     """An object coloured by part, over a title, more lines of text, and a key to the colours."""
     shown = [part_names[part] for part in np.unique(part_ids) if part >= 0]
     image = Image.new("RGB", (SIZE, SIZE + _LINE * (len(lines) + 1 + -(-len(shown) // 3))), "white")
-    image.paste(draw_points(points, colour_table(part_names)[part_ids], up, viewpoint))
+    image.paste(
+        draw_points(
+            points, colour_table(part_names)[part_ids], up, viewpoint, _STEEP if from_above else _GENTLE
+        )
+    )
     pen, small = ImageDraw.Draw(image), ImageFont.load_default(14)
     for row, line in enumerate(lines):
         pen.text(

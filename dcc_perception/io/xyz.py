@@ -16,6 +16,7 @@ from dcc_perception.io.text_tables import Splitter, content_lines, heading, is_c
 from dcc_perception.preprocessing import MAX_POINTS
 
 MAX_TITLE_LINES = 200
+_COLOURS = (("r", "red"), ("g", "green"), ("b", "blue"))
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-"}
 
 
@@ -23,11 +24,13 @@ _MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-"}
 class _Layout:
     split: Splitter
     columns: Sequence[int]
+    colour_columns: Sequence[int]
     named: bool
     width: int
 
 
-def read_xyz(path: Path) -> Floats:
+def read_xyz(path: Path, colour: bool = False) -> Floats:
+    """Rows of x, y and z; with `colour`, red, green and blue follow if the file has them."""
     lines, titles = content_lines(path), list[str]()
     for first in lines:
         layout = None if is_comment(first[1]) else _layout(first[1], titles)
@@ -39,7 +42,7 @@ def read_xyz(path: Path) -> Floats:
     if not layout:
         raise DccError(f"{path}: found no rows of x, y and z numbers")
 
-    values = array("d")
+    values, columns = array("d"), [*layout.columns, *(layout.colour_columns if colour else ())]
     for number, line in chain([first], lines):
         if is_comment(line) or line in titles:
             continue
@@ -47,13 +50,13 @@ def read_xyz(path: Path) -> Floats:
         try:
             if _width(cells) > layout.width and not layout.named:
                 raise ValueError
-            values.extend([_number(cells[column]) for column in layout.columns])
+            values.extend([_number(cells[column]) for column in columns])
         except (IndexError, ValueError):
             problem = f"{line[:60]!r} is not like the rows above it"
             raise DccError(f"{path}:{number}: {problem}; correct the row, or start it with #") from None
-        if len(values) > 3 * MAX_POINTS:
+        if len(values) > len(columns) * MAX_POINTS:
             raise DccError(f"{path}: more than the limit of {MAX_POINTS:,} points")
-    points = np.frombuffer(values).reshape(-1, 3)
+    points = np.frombuffer(values).reshape(-1, len(columns))
     if not layout.named and layout.width > 3 and len(points) > 2 and (np.diff(points[:, 0]) == 1).all():
         raise DccError(f"{path}: the first column may be row numbers; add a line that names x, y and z")
     return points
@@ -95,12 +98,19 @@ def _layout(line: str, titles: Sequence[str]) -> _Layout | None:
                     re.sub(r"_(m|mm|cm)$", "", heading(cell)) for cell in split_title(title.lstrip("#/% "))
                 ]
                 if {"x", "y", "z"} <= set(names) and _width(names) <= len(cells):
-                    return _Layout(split, [names.index(axis) for axis in "xyz"], True, len(cells))
+                    colours = [names.index(name) for pair in _COLOURS for name in pair if name in names]
+                    columns = [names.index(axis) for axis in "xyz"]
+                    return _Layout(split, columns, colours if len(colours) == 3 else (), True, len(cells))
         # Blank columns may come first, but a blank x is a missing value.
         start = max(0, min(next(n for n, cell in enumerate(cells) if cell), _width(cells) - 3))
         if (
             sum(start <= column < start + 3 for column in numeric) >= 2
             and 2 * len(numeric) > _width(cells) - start
         ):
-            return _Layout(split, range(start, start + 3), False, max(_width(cells), start + 3))
+            width = max(_width(cells), start + 3)
+            # A .pts file has the intensity before the colour.
+            first = {6: start + 3, 7: start + 4, 9: start + 3}.get(width - start)
+            return _Layout(
+                split, range(start, start + 3), range(first, first + 3) if first else (), False, width
+            )
     return None

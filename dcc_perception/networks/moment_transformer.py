@@ -7,26 +7,13 @@ matrix products of fixed shapes: quick on a CPU, and free of host round trips on
 import torch
 from torch import Tensor, nn
 
+from dcc_perception.networks.layers import mlp, squared_distances
 from dcc_perception.preprocessing import CONTEXT_SIZE
 
 _THINNING = (1, 4, 8)
 _MOMENTS = 10
 _FREQUENCIES = (1.5, 3.0, 6.0)
 _POSITION = 5 + 6 * len(_FREQUENCIES)
-
-
-def mlp(*widths: int) -> nn.Sequential:
-    layers: list[nn.Module] = []
-    for narrow, wide in zip(widths, widths[1:], strict=False):
-        layers += [nn.Linear(narrow, wide), nn.ReLU()]
-    return nn.Sequential(*layers[:-1])
-
-
-def squared_distances(first: Tensor, second: Tensor, offset: float = 0, sign: float = 1) -> Tensor:
-    """`offset + sign * distance**2`, `[batch, first, second]`, as one matrix product."""
-    norms = [points.square().sum(-1, keepdim=True) for points in (first, second)]
-    left = torch.cat([-2 * sign * first, sign * norms[0] + offset, torch.full_like(norms[0], sign)], -1)
-    return left @ torch.cat([second.mT, torch.ones_like(norms[1].mT), norms[1].mT], -2)
 
 
 def products(vectors: Tensor) -> Tensor:

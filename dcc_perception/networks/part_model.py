@@ -1,16 +1,31 @@
 """A backbone with the heads that the consensus needs. It knows parts, and no class."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from dcc_perception.networks.moment_transformer import MomentTransformer, mlp
+from dcc_perception.networks.convpoint import ConvPoint
+from dcc_perception.networks.dgcnn import Dgcnn
+from dcc_perception.networks.gdanet import GdaNet
+from dcc_perception.networks.layers import mlp
+from dcc_perception.networks.moment_transformer import MomentTransformer
+from dcc_perception.networks.pointnet import PointNet
 
-BACKBONES = {"moment_transformer": MomentTransformer}
+# Each maps points in farthest-point order, and their context, to features per point that are never
+# negative, `[batch, points, point_width]`, and features of the whole object, `[batch, width]`.
+BACKBONES = {
+    "moment_transformer": MomentTransformer,
+    "pointnet": PointNet,
+    "dgcnn": Dgcnn,
+    "convpoint": ConvPoint,
+    "gdanet": GdaNet,
+}
 BACKGROUND = 0
 MAX_COUNT = 4
+_SILENT_LOGIT = -12.0
 _SIZE_FREQUENCIES = (1.0, 2.0, 4.0, 8.0)
 TERMS = (
     *("explained", "consensus", "visible", "expected", "optional", "foreign"),
@@ -73,3 +88,16 @@ class PartModel(nn.Module):
             log_extents + 0.7,
             nn.functional.softplus(error - 1) + 0.02,
         )
+
+    def with_parts(self, names: Sequence[str]) -> "PartModel":
+        """A copy that also has these parts, and never answers with them until it is trained to."""
+        known = self.architecture.part_names
+        wider = PartModel(replace(self.architecture, part_names=tuple(dict.fromkeys([*known, *names]))))
+        state = wider.state_dict()
+        for head in ("part_head", "scorer.2"):
+            state[f"{head}.weight"].zero_()
+            state[f"{head}.bias"].fill_(_SILENT_LOGIT)
+        state["count_head.weight"].zero_()
+        for name, value in self.state_dict().items():
+            state[name][tuple(map(slice, value.shape))] = value
+        return wider.train(self.training)

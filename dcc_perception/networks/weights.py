@@ -3,11 +3,12 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
+from torch import Tensor
 
 from dcc_perception.errors import DccError
 from dcc_perception.networks.part_model import Architecture, PartModel
@@ -15,16 +16,29 @@ from dcc_perception.networks.part_model import Architecture, PartModel
 FORMAT = "1"
 MAX_POINTS_SAMPLED = 16_384
 MAX_DEPTH = 64
+_MEMORY = "memory."
 
 
-def save_model(model: PartModel, path: Path, provenance: dict[str, object]) -> None:
+class Memory(NamedTuple):
+    """Features that each part had in training, which let a part be added later with no data."""
+
+    points: Tensor  # [parts, examples, channels]; zero for a part that never showed
+    descriptors: Tensor
+
+
+def save_model(
+    model: PartModel, path: Path, provenance: dict[str, object], memory: Memory | None = None
+) -> None:
     metadata = {
         "format": FORMAT,
         "architecture": json.dumps(asdict(model.architecture)),
         "provenance": json.dumps(provenance),
     }
     draft = path.with_suffix(".partial")
-    draft.write_bytes(save(model.state_dict(), metadata))
+    remembered = {
+        _MEMORY + name: value.half() for name, value in (memory._asdict() if memory else {}).items()
+    }
+    draft.write_bytes(save(model.state_dict() | remembered, metadata))
     draft.replace(path)
 
 
@@ -34,11 +48,20 @@ def read_provenance(path: Path) -> dict[str, Any]:
         return dict(json.loads((file.metadata() or {}).get("provenance", "{}")))
 
 
+def load_memory(path: Path) -> Memory | None:
+    with safe_open(path, "pt") as file:
+        names = [_MEMORY + name for name in Memory._fields]
+        return (
+            Memory(*(file.get_tensor(name).float() for name in names)) if {*names} <= {*file.keys()} else None
+        )
+
+
 def load_model(path: Path) -> PartModel:
     try:
         with safe_open(path, "pt") as file:
             metadata = file.metadata() or {}
-            tensors = {name: file.get_tensor(name).float() for name in file.keys()}  # noqa: SIM118
+            names = [name for name in file.keys() if not name.startswith(_MEMORY)]  # noqa: SIM118
+            tensors = {name: file.get_tensor(name).float() for name in names}
     except (OSError, SafetensorError) as error:
         raise DccError(f"{path}: not a whole safetensors file ({error})") from error
     if "architecture" not in metadata:
@@ -59,9 +82,10 @@ def load_model(path: Path) -> PartModel:
     return model.eval().requires_grad_(False)
 
 
-def _check(architecture: Architecture, tensors: dict[str, torch.Tensor]) -> None:
+def _check(architecture: Architecture, tensors: dict[str, Tensor]) -> None:
     """Before any memory is taken on the metadata's word."""
-    prefixes = (architecture.widths.get("patches", 1), architecture.consensus_points)
+    prefixes = [architecture.widths.get(name, 1) for name in ("patches", "neighbours")]
+    prefixes.append(architecture.consensus_points)
     if (
         not all(0 < prefix <= architecture.points for prefix in prefixes)
         or architecture.points > MAX_POINTS_SAMPLED

@@ -1,6 +1,6 @@
 """Finds the objects that rest on a table or a floor, in one depth camera frame."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.spatial import ConvexHull, KDTree, QhullError
@@ -30,6 +30,20 @@ _PLANE_POINTS = 6000
 _OVERHANG = 0.04
 
 
+class Plane(NamedTuple):
+    points: Floats
+    origin: Floats
+    axes: Floats  # as columns: longest first, and the last towards the camera
+
+    @classmethod
+    def through(cls, points: Floats) -> "Plane":
+        origin, axes = points.mean(axis=0), np.linalg.eigh(np.cov(points.T))[1][:, ::-1]
+        return cls(points, origin, axes * (1, 1, -np.sign(axes[:, 2] @ origin) or 1))
+
+    def local(self, points: Floats) -> Floats:
+        return (points - self.origin) @ self.axes
+
+
 def segment_tabletop(points: Floats) -> Ints:
     """An instance id for every point, from 1; 0 is the table and everything else.
 
@@ -41,10 +55,11 @@ def segment_tabletop(points: Floats) -> Ints:
     if len(rows) < _MIN_OBJECT_POINTS:
         return ids
     near = points[rows]
-    planes = _largest_planes(near)
+    planes = [Plane.through(own) for own in _largest_planes(near)]
     candidates = [(_objects_on(near, plane, planes), plane) for plane in planes]
     support = [
-        sum(_rests_on(plane, near[own]) for own in found) * len(plane) ** 0.5 for found, plane in candidates
+        sum(plane.local(near[own])[:, 2].min() < _RESTING for own in found) * len(plane.points) ** 0.5
+        for found, plane in candidates
     ]
     best = candidates[int(np.argmax(support))][0] if any(support) else []
     for number, found in enumerate(best[:MAX_OBJECTS], 1):
@@ -78,28 +93,14 @@ def _largest_planes(points: Floats) -> list[Floats]:
     return planes
 
 
-def _plane_frame(plane: Floats) -> tuple[Floats, Floats]:
-    """The plane's centre, and its axes as columns: longest first, and the last towards the camera."""
-    origin = plane.mean(axis=0)
-    axes = np.linalg.eigh(np.cov(plane.T))[1][:, ::-1]
-    return origin, axes * (1, 1, -np.sign(axes[:, 2] @ origin) or 1)
-
-
-def _rests_on(plane: Floats, points: Floats) -> bool:
-    origin, axes = _plane_frame(plane)
-    return bool(((points - origin) @ axes[:, 2]).min() < _RESTING)
-
-
-def _objects_on(points: Floats, plane: Floats, others: list[Floats]) -> list[Ints]:
-    origin, axes = _plane_frame(plane)
-    local, surface = (points - origin) @ axes, (plane - origin) @ axes
+def _objects_on(points: Floats, plane: Plane, others: list[Plane]) -> list[Ints]:
+    local, surface, normal = plane.local(points), plane.local(plane.points), plane.axes[:, 2]
     clearance = max(PLANE_THICKNESS, 2.5 * float(surface[:, 2].std()))
     rows = np.flatnonzero((local[:, 2] > clearance) & (local[:, 2] < MAX_HEIGHT + 0.05))
     for wall in others:
-        centre, sides = _plane_frame(wall)
-        low, high = np.percentile((wall - centre) @ sides[:, 0], (10, 90))
-        if high - low > MAX_WIDTH and abs(sides[:, 2] @ axes[:, 2]) < 0.5:
-            rows = rows[np.abs((points[rows] - centre) @ sides[:, 2]) > 3 * PLANE_THICKNESS]
+        low, high = np.percentile(wall.local(wall.points)[:, 0], (10, 90))
+        if high - low > MAX_WIDTH and abs(wall.axes[:, 2] @ normal) < 0.5:
+            rows = rows[np.abs(wall.local(points[rows])[:, 2]) > 3 * PLANE_THICKNESS]
     # Whatever else the plane happens to cut through is not the table.
     patches = connect(surface, min_link=0.05)
     try:
@@ -109,8 +110,8 @@ def _objects_on(points: Floats, plane: Floats, others: list[Floats]) -> list[Int
     if len(rows) < _MIN_OBJECT_POINTS:
         return []
 
-    pixels, surfaces, cell_of = find_surfaces(points[rows], axes[:, 2])
-    near, inner = (pixels - origin) @ axes, surfaces > 0
+    pixels, surfaces, cell_of = find_surfaces(points[rows], normal)
+    near, inner = plane.local(pixels), surfaces > 0
     objects = np.full(len(near), -1)
     objects[inner] = merge_fragments(near[inner], surfaces[inner], *RULES)
     placed = objects >= 0

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from dcc_perception import DccError
-from dcc_perception.io.cloud_files import read_cloud, write_cloud
+from dcc_perception.io.cloud_files import read_cloud, read_coloured_cloud, write_cloud
 
 POINTS = np.array([(0.5, -1.25, 2), (1, 0.25, 3.5), (4, 5, 6.75)])
 ROWS = "0.5 -1.25 2\n1 0.25 3.5\n4 5 6.75\n"
@@ -101,3 +101,25 @@ def test_files_from_real_tools_read_as_open3d_reads_them(real_data):
     for path in paths:
         theirs = o3d.t.io.read_point_cloud(str(path)).point.positions.numpy()
         assert np.allclose(read_cloud(path), theirs, atol=1e-6, equal_nan=True), path.name
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.txt", ROWS.replace("\n", " 255 0 51\n")),
+        ("a.txt", ROWS.replace("\n", " 1.0 0 0.2\n")),
+        ("a.pts", "3\n" + ROWS.replace("\n", " -1200 255 0 51\n")),
+        ("a.csv", "X,Y,Z,Blue,Green,Red\n" + CSV.replace("\n", ",51,0,255\n")),
+        ("a.pcd", PCD.format(4).replace("4.2108e+06", str(0xFF0033))),
+        ("a.pcd", PCD.format(4).replace("4.2108e+06", "2.34181234e-38")),
+    ],
+)
+def test_colours_read_the_same_however_they_were_saved(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    points, colours = read_coloured_cloud(tmp_path / name)
+    assert np.array_equal(points, POINTS) and colours.tolist() == [[255, 0, 51]] * 3
+
+
+def test_normals_are_not_colours(tmp_path):
+    (tmp_path / "a.xyz").write_text(ROWS.replace("\n", " 0 -0.6 0.8\n"))
+    assert read_coloured_cloud(tmp_path / "a.xyz")[1] is None

@@ -1,0 +1,87 @@
+"""Turns names and short descriptions into vectors, from a file or a sentence-transformers model."""
+
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from dcc_perception.arrays import Floats
+from dcc_perception.errors import DccError
+from dcc_perception.io.text_tables import content_lines, is_comment
+
+DEFAULT_WORDS = "sentence-transformers/all-MiniLM-L6-v2"
+MAX_DIMENSIONS = 8192
+_FILE_ENDINGS = (".npz", ".txt", ".vec", ".csv", ".tsv")
+_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
+
+
+def embed(texts: Sequence[str], source: str = DEFAULT_WORDS) -> Floats:
+    """One row a text. `source` is a file of word vectors, or a model's name or folder."""
+    phrases, path = [_plain(text) for text in texts], Path(source).expanduser()
+    if not all(phrases):
+        raise DccError("a name is empty")
+    if path.suffix.lower() not in _FILE_ENDINGS and not path.is_file():
+        return _from_model(phrases, str(path) if path.is_dir() else source)
+    wanted = {*phrases, *" ".join(phrases).split()}
+    table = _read_npz(path) if path.suffix.lower() == ".npz" else _read_text(path, wanted)
+    rows = []
+    for phrase in phrases:
+        words = [phrase] if phrase in table else phrase.split()
+        for word in words:
+            if word not in table:
+                raise DccError(f"{path}: no vector for {word!r}; add one, or use a model as --words")
+        rows.append(np.mean([table[word] for word in words], axis=0))
+    if len({row.shape for row in rows}) > 1 or not all(np.isfinite(row).all() and row.any() for row in rows):
+        raise DccError(f"{path}: the vectors must be equally long, finite and not zero")
+    return np.array(rows, np.float32)
+
+
+def _plain(text: str) -> str:
+    return " ".join(re.split(r"[\s_-]+", text.lower())).strip()
+
+
+def _from_model(phrases: list[str], name: str) -> Floats:
+    try:
+        from sentence_transformers import SentenceTransformer
+    except ImportError as error:
+        raise DccError(
+            "run `pip install sentence-transformers`, or give a file of vectors as --words"
+        ) from error
+    try:
+        model = SentenceTransformer(name, device="cpu")
+    except (OSError, ValueError) as error:
+        reason = " ".join(str(error).split())[:160]
+        raise DccError(f"cannot load the model {name!r} ({reason}); --words also takes a folder") from error
+    return np.asarray(model.encode(phrases, normalize_embeddings=True, show_progress_bar=False))
+
+
+def _read_npz(path: Path) -> dict[str, Floats]:
+    """Every pair of arrays whose names end in `names` and `vectors`."""
+    table: dict[str, Floats] = {}
+    try:
+        with np.load(path, allow_pickle=False) as file:
+            for key in (key for key in file if key.endswith("names")):
+                vectors = file[key.removesuffix("names") + "vectors"].astype(np.float32)
+                table = dict(zip(map(_plain, file[key].astype(str)), vectors, strict=True)) | table
+    except (BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
+        raise DccError(f"{path}: expected `names` as text, and `vectors` with one row a name") from error
+    return table
+
+
+def _read_text(path: Path, wanted: Collection[str]) -> dict[str, Floats]:
+    """GloVe's and word2vec's text, or a spreadsheet: a name, then its numbers."""
+    table: dict[str, Floats] = {}
+    for number, line in content_lines(path):
+        line = re.sub(r'"(-?\d+),(\d+)"', r"\1.\2", line).replace('"', "").lower().strip(" \t,;|")
+        first = re.search(r"[\s,;|]+(?=[-+]?[.,]?\d)", line)
+        if first is None or is_comment(line) or (name := _plain(line[: first.start()])) not in wanted:
+            continue
+        # A comma is a decimal mark unless it is what parts the name from the numbers.
+        numbers = line[first.end() :] if "," in first[0] else line[first.end() :].replace(",", ".")
+        cells = re.split(r"\s*[,;|]\s*|\s+", numbers)
+        if len(cells) > MAX_DIMENSIONS or not all(re.fullmatch(_NUMBER, cell) for cell in cells):
+            raise DccError(f"{path}:{number}: expected a name, then up to {MAX_DIMENSIONS} numbers")
+        table.setdefault(name, np.array(cells, np.float32))
+    return table

@@ -1,0 +1,1 @@
+"""The DCC paper's systems, data and tables, for `training.reproduce`."""

@@ -1,0 +1,68 @@
+"""Reads a user's own objects: CLASS/OBJECT/PART.ply, one file for each piece of a part."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from dcc_perception.arrays import Floats
+from dcc_perception.errors import DccError
+from dcc_perception.io.cloud_files import READABLE, read_cloud
+from dcc_perception.observation import as_vector, observe
+from dcc_perception.preprocessing import valid_rows
+from dcc_perception.prior import UNKNOWN
+from dcc_perception.prior.fields import identifier
+from training.datasets.shapes import LabelledSet, LabelledShape, Split, vocabulary
+
+MAX_PARTS = 200
+_NOTES = ("readme", "notes", "license")
+
+
+def open_own(root: Path, up: Floats) -> LabelledSet:
+    objects: dict[Path, list[tuple[str, Path]]] = {}
+    for path in sorted(root.rglob("*")):
+        steps = path.relative_to(root).parts
+        hidden = any(step.startswith((".", "__MACOSX")) for step in steps) or path.stem.lower() in _NOTES
+        if path.suffix.lower() in READABLE and path.is_file() and not hidden:
+            if len(steps) != 3:
+                raise DccError(f"{path}: expected CLASS/OBJECT/PART{path.suffix} under {root}")
+            objects.setdefault(path.parent, []).append((_part_name(path), path))
+    if not objects:
+        raise DccError(f"{root}: found no cloud such as mug/first/handle.ply; see docs/training.md")
+    listed: dict[str, tuple[str, ...]] = {}
+    for folder, pieces in objects.items():
+        name, parts = identifier(folder.parent.name), [part for part, _ in pieces if part != "background"]
+        if name == UNKNOWN or not parts:
+            raise DccError(f"{folder}: an object needs a part, and a class not named {UNKNOWN}")
+        listed[name] = tuple(dict.fromkeys([*listed.get(name, ()), *parts]))
+    part_names = vocabulary(listed)
+    if len(part_names) > MAX_PARTS:
+        raise DccError(f"{root}: {len(part_names)} part names; the limit is {MAX_PARTS}")
+    upright = Rotation.align_vectors([(0, 0, 1)], [as_vector(up, "up")])[0]
+
+    def read(split: Split) -> Iterator[LabelledShape]:
+        if split != "train":
+            raise DccError(f"{root}: your own clouds have no {split} split")
+        for folder, pieces in objects.items():
+            clouds = [points[valid_rows(points)] for points in (read_cloud(path) for _, path in pieces)]
+            rows, sizes = (
+                np.array([part_names.index(part) for part, _ in pieces]),
+                np.array([*map(len, clouds)]),
+            )
+            if warning := observe(np.concatenate(clouds), None, None, metric=True, samples=64).warning:
+                raise DccError(f"{folder}: {warning.replace('set `scale`', 'scale them')}")
+            counts = np.bincount(rows[(sizes > 0) & (rows > 0)], minlength=len(part_names))
+            points = upright.apply(np.concatenate(clouds))
+            yield LabelledShape(identifier(folder.parent.name), points, np.repeat(rows, sizes), counts)
+
+    return LabelledSet(part_names, listed, read, metric=True)
+
+
+def _part_name(path: Path) -> str:
+    """`Handle 2`, `handle_2` and `handle (2)` are all pieces of the handle."""
+    name = identifier(re.sub(r"[\s_.-]*\(?\d+\)?$", "", path.stem))
+    if not re.fullmatch(r"\w+", name):
+        raise DccError(f"{path}: name the file after its part, such as handle{path.suffix}")
+    return name

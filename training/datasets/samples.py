@@ -1,0 +1,55 @@
+"""Turns labelled shapes into training clouds like the generator's."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from dcc_perception.boxes import fit_box
+from dcc_perception.networks.part_model import BACKGROUND
+from training.datasets.real import UP
+from training.datasets.shapes import LabelledShape
+from training.generate import Clouds, sampled_row, stacked
+
+# A small set is sampled over and over, with different points hidden, until it has about this many.
+_ENOUGH, _MAX_COPIES = 1000, 40
+
+
+def training_clouds(shapes: Iterable[LabelledShape], metric: bool, parts: int) -> Clouds:
+    rest, rng = iter(shapes), np.random.default_rng(0)
+    first = list(islice(rest, _ENOUGH))
+    copies = min(_ENOUGH // len(first), _MAX_COPIES)
+    rows = (_rows(shape, copies, parts, rng) for shape in chain(first, rest))
+    return stacked([row | {"metric": metric} for row in chain.from_iterable(rows)])
+
+
+def _rows(
+    shape: LabelledShape, copies: int, parts: int, rng: np.random.Generator
+) -> Iterator[dict[str, Any]]:
+    points, labels, counts = shape.points, shape.labels.copy(), shape.counts
+    named = labels != BACKGROUND
+    if counts is None:
+        # PartNet's unlabelled points are on the object, and it tells no pieces apart.
+        labels[~named] = labels[named][KDTree(points[named]).query(points[~named])[1]]
+        counts, named = np.bincount(labels, minlength=parts).clip(max=1), np.ones(len(labels), bool)
+    whole = {
+        "name": shape.name,
+        "extents": fit_box(points[named], UP).size,
+        "counts": counts.astype(np.uint8),
+    }
+    for copy in range(copies):
+        kept = rng.permutation(len(points))
+        if copy % 2:
+            along = points[kept] @ rng.normal(size=3)
+            kept = kept[along <= np.quantile(along, rng.uniform(0.6, 1))]
+        if row := sampled_row(points[kept], labels[kept], None):
+            yield row | whole
+
+
+def in_vocabulary(clouds: Clouds, own: Sequence[str], wider: Sequence[str]) -> Clouds:
+    rows = np.array([wider.index(name) for name in own], np.uint8)
+    counts = np.zeros((len(clouds["name"]), len(wider)), np.uint8)
+    counts[:, rows] = clouds["counts"]
+    return clouds | {"labels": rows[clouds["labels"]], "counts": counts}

@@ -1,0 +1,85 @@
+"""Fine-tunes a model on your own part-labelled clouds: `python -m training.finetune CLOUDS --out runs/mine`.
+
+CLOUDS holds CLASS/OBJECT/PART.ply, in metres. New parts and classes are welcome. The run's folder gets
+model.safetensors and a prior.yaml with your classes added. Run the same command again to resume.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import torch
+
+from dcc_perception.networks.weights import load_model
+from dcc_perception.prior import ObjectClass, PartPrior, load_prior
+from dcc_perception.resources import DEFAULT_MODEL, shipped
+from training import command, processes
+from training.command import Flat
+from training.datasets.own import open_own
+from training.datasets.priors import derive_prior, write_prior
+from training.datasets.samples import in_vocabulary, training_clouds
+from training.generate import load_clouds
+from training.loop import Machine
+from training.part_task import PartTask
+from training.recipe import DataRecipe, Recipe
+from training.shapes.shape import PARTS
+
+OWN_SHARE = 0.3
+
+
+def finetune(
+    clouds: Path,
+    /,
+    out: Path,
+    model: Path | None = None,
+    up: tuple[float, float, float] = (0, 0, 1),
+    steps: int = 400,
+    batch_size: int = 32,
+    generated: int = 8000,
+    machine: Annotated[Machine, Flat] = Machine(save_every=100),
+    cache: Path = Path("runs/cache"),
+) -> None:
+    """
+    Args:
+        model: The weights to start from; by default the shipped ones.
+        up: The direction against gravity, in the clouds' frame.
+        generated: How many generated clouds are mixed in, so that the default classes are not forgotten.
+    """
+    processes.join(machine.device)
+    labelled, start = open_own(clouds, np.array(up, float)), model or shipped(DEFAULT_MODEL)
+    own = training_clouds(labelled.read("train"), labelled.metric, len(labelled.part_names))
+    torch.manual_seed(0)
+    network = load_model(start).with_parts([*PARTS, *labelled.part_names]).requires_grad_(True)
+    # Training never asks for `unknown` when a class is missing, so it would undo the calibration.
+    network.term_weights.requires_grad = network.unknown_score.requires_grad = False
+    part_names = network.architecture.part_names
+    default = load_prior(None, part_names)
+    added = PartPrior(tuple(_beside(entry, default) for entry in derive_prior(own, labelled).classes))
+    recipe = Recipe(DataRecipe(clouds=generated), steps=steps, batch_size=batch_size, learning_rate=6e-4)
+    with processes.first_goes_first():
+        write_prior(added, out / "prior.yaml", extends=True)
+        general = load_clouds(recipe.data, cache, machine.threads)
+
+    sources = in_vocabulary(own, labelled.part_names, part_names), in_vocabulary(general, PARTS, part_names)
+    mixed = {key: np.concatenate([source[key] for source in sources]) for key in own}
+    sizes = [len(source["name"]) for source in sources]
+    shares = np.repeat(np.array([OWN_SHARE, 1 - OWN_SHARE]) / sizes, sizes)
+    prior = PartPrior(tuple({entry.name: entry for entry in default.classes + added.classes}.values()))
+    PartTask(network, prior, mixed, recipe, shares.tolist()).run(
+        out, machine, started_from=start.name, own=sizes[0]
+    )
+    print(f"Use --model {out / 'model.safetensors'} --prior {out / 'prior.yaml'}")
+
+
+def _beside(entry: ObjectClass, default: PartPrior) -> ObjectClass:
+    """A default class keeps its description, and gains the parts that the user's objects add."""
+    known = next((other for other in default.classes if other.name == entry.name), None)
+    if known is None:
+        return entry
+    more = tuple(part for part in entry.all_parts if part not in known.all_parts)
+    return replace(known, optional_parts=known.optional_parts + more)
+
+
+if __name__ == "__main__":
+    command.run(finetune, __doc__)
