@@ -1,0 +1,1 @@
+"""Zero-shot segmentation of rooms and streets, from class names alone. See docs/words.md."""
