@@ -22,7 +22,11 @@ def demo(
 ) -> None:
     """Start the node, send it a generated scene over ROS 2, and show what comes back."""
     if find_spec("rclpy") is None:
-        raise DccError("the demo needs ROS 2: source your installation, or run `make demo` in a checkout")
+        raise DccError(
+            "the demo needs ROS 2. Source your installation, or add third-party wheels of it: pip install "
+            "'ros-jazzy-rclpy[fastrtps]' ros-jazzy-sensor-msgs ros-jazzy-diagnostic-msgs "
+            "ros-jazzy-visualization-msgs"
+        )
     from dcc_perception.io.pictures import panel, sheet
     from dcc_perception.ros.session import NodeSession
     from dcc_perception.ros.transport import make

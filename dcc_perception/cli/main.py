@@ -18,7 +18,7 @@ def main() -> None:
     try:
         import typer
 
-        from dcc_perception.cli import bags, bench, classes, demo, predict
+        from dcc_perception.cli import bags, bench, classes, demo, learn, predict
 
         app = typer.Typer(
             help="Name objects and label their parts, from point clouds.",
@@ -26,7 +26,8 @@ def main() -> None:
             add_completion=False,
             pretty_exceptions_enable=False,
         )
-        for command in (demo.demo, predict.predict, classes.classes, bags.replay, bags.evaluate, bench.bench):
+        commands = demo.demo, predict.predict, classes.classes, bags.replay, bags.evaluate
+        for command in (*commands, learn.learn_part, bench.bench):
             app.command()(command)
         app(prog_name="dcc")
     except DccError as error:

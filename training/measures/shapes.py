@@ -65,7 +65,7 @@ def measure_parts(recognizer: Recognizer, folder: Path, split: str | None, table
         oracle = recognizer.changed(prior=recognizer.prior.only({name}), min_confidence=0)
         for row, system in (("class given", oracle), ("class predicted", recognizer)):
             results = recognise(system, own, metric=False)
-            ious[row] += [_score(result, e, table[name]) for result, e in zip(results, own, strict=True)]
+            ious[row] += [label_ious(result, e, table[name]) for result, e in zip(results, own, strict=True)]
         ious["constant mask"] += _constant_mask(own)
         ordered += own
     section = Section()
@@ -80,7 +80,7 @@ def measure_parts(recognizer: Recognizer, folder: Path, split: str | None, table
     return section
 
 
-def _score(result: Recognition, example: Example, labels: dict[str, tuple[str, ...]]) -> dict[str, float]:
+def label_ious(result: Recognition, example: Example, labels: dict[str, tuple[str, ...]]) -> dict[str, float]:
     theirs = {part: label for label, parts in labels.items() for part in parts}
     # The last entry serves dropped points, whose id is -1.
     names = np.array([*(theirs.get(part, f"our {part}") for part in result.part_names), OTHER])
