@@ -70,7 +70,9 @@ def explain_verdict(
         foreign_parts={
             names[part]: float(shares[part])
             for part in np.argsort(-shares)
-            if part and shares[part] > _NOTABLE_SHARE and names[part] not in described.all_parts
+            if 0 < part < len(names) - model.architecture.learnt_parts
+            and shares[part] > _NOTABLE_SHARE
+            and names[part] not in described.all_parts
         },
         measures=tuple(measures if metric else measures[2:]),
         tipped=bool(verdict.pose[row]),

@@ -57,7 +57,7 @@ class Inference(nn.Module):
         evidence = evidence._replace(features=evidence.features.float())
         consensus = score_hypotheses(self.model, evidence, batch, self.tables, self.shortlist)
         fields = (
-            evidence.part_logits.softmax(-1),
+            self.model.architecture.probabilities(evidence.part_logits),
             evidence.count_logits.softmax(-1),
             (evidence.log_extents + log_scale).exp(),
             consensus.logits,

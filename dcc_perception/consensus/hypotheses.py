@@ -1,9 +1,10 @@
 """The paper's steps: hypothesis bank, part pooling, and the scorer G."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from dcc_perception.networks.part_model import BACKGROUND
 
@@ -51,10 +52,12 @@ def pool_parts(features: Tensor, masks: Tensor, slots: int) -> tuple[Tensor, Ten
     return pooled * (sizes[..., :slots, None] > 0), sizes[..., :slots]
 
 
-def score_parts(features: Tensor, masks: Tensor, slots: Tensor, scorer: nn.Module) -> ScoredParts:
+def score_parts(
+    features: Tensor, masks: Tensor, slots: Tensor, judge: Callable[[Tensor], Tensor]
+) -> ScoredParts:
+    """`judge` is G: it gives a descriptor's probability of being each part."""
     descriptors, sizes = pool_parts(features, masks, slots.shape[-1])
-    probabilities = scorer(descriptors).float().softmax(-1)
-    return ScoredParts(sizes, probabilities.gather(-1, slots[..., None])[..., 0])
+    return ScoredParts(sizes, judge(descriptors).gather(-1, slots[..., None])[..., 0])
 
 
 def paper_score(parts: ScoredParts) -> Tensor:

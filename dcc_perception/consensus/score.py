@@ -35,7 +35,7 @@ def score_hypotheses(
     """
     spread = slice(model.architecture.consensus_points)
     part_logits = evidence.part_logits[:, spread]
-    probabilities, counts = part_logits.softmax(-1), evidence.count_logits.softmax(-1)
+    probabilities, counts = model.architecture.probabilities(part_logits), evidence.count_logits.softmax(-1)
     # Detached, so that training cannot bend the measured size towards the true class.
     log_extents = evidence.log_extents.detach() + batch.log_scale[:, None]
     proportions, stance, size, pose = terms.fit(
@@ -60,7 +60,7 @@ def score_hypotheses(
     listed = rough[:, :-1].topk(min(shortlist, size.shape[1])).indices
     slots = tables.slots[listed]
     masks = hypothesis_bank(part_logits.detach(), slots)
-    parts = score_parts(evidence.features[:, spread], masks, slots, model.scorer)
+    parts = score_parts(evidence.features[:, spread], masks, slots, model.judge)
     agreed = terms.consensus(parts)
     named["consensus"] = agreed.amin(1, keepdim=True).expand_as(size).scatter(1, listed, agreed)
     stacked = torch.stack([named[name] for name in TERMS], -1)

@@ -27,8 +27,8 @@ def visibility(probabilities: Tensor) -> Tensor:
 
 def explained(probabilities: Tensor, tables: PriorTables) -> Tensor:
     """Do the class's parts account for the object's points?"""
-    on_object = probabilities[..., 1:].sum(-1, keepdim=True) + 1e-6
-    own = probabilities @ (1 - tables.foreign).T / on_object
+    on_object = 1 + 1e-6 - probabilities[..., :1]
+    own = (probabilities @ (1 - tables.foreign).T / on_object).clamp(max=1)
     return (soft_log(own) * on_object).sum(1) / on_object.sum(1)
 
 

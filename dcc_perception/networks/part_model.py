@@ -42,6 +42,13 @@ class Architecture:
     widths: dict[str, int] = field(
         default_factory=lambda: {"patches": 64, "point_width": 64, "width": 128, "depth": 4}
     )
+    learnt_parts: int = 0  # how many of the last parts come from words, not from training
+
+    def probabilities(self, logits: Tensor) -> Tensor:
+        """Over the last axis. A learnt part takes nothing from the trained ones, whose sum stays 1."""
+        if not self.learnt_parts:
+            return logits.softmax(-1)
+        return (logits - logits[..., : -self.learnt_parts].logsumexp(-1, keepdim=True)).clamp(max=0).exp()
 
 
 class Evidence(NamedTuple):
@@ -89,10 +96,13 @@ class PartModel(nn.Module):
             nn.functional.softplus(error - 1) + 0.02,
         )
 
-    def with_parts(self, names: Sequence[str]) -> "PartModel":
+    def judge(self, descriptors: Tensor) -> Tensor:
+        return self.architecture.probabilities(self.scorer(descriptors).float())
+
+    def with_parts(self, names: Sequence[str], learnt_parts: int = 0) -> "PartModel":
         """A copy that also has these parts, and never answers with them until it is trained to."""
-        known = self.architecture.part_names
-        wider = PartModel(replace(self.architecture, part_names=tuple(dict.fromkeys([*known, *names]))))
+        every = tuple(dict.fromkeys([*self.architecture.part_names, *names]))
+        wider = PartModel(replace(self.architecture, part_names=every, learnt_parts=learnt_parts))
         state = wider.state_dict()
         for head in ("part_head", "scorer.2"):
             state[f"{head}.weight"].zero_()

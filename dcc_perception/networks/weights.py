@@ -91,6 +91,8 @@ def _check(architecture: Architecture, tensors: dict[str, Tensor]) -> None:
         or architecture.points > MAX_POINTS_SAMPLED
     ):
         raise ValueError(f"it samples {architecture.points} points")
+    if architecture.learnt_parts not in range(len(architecture.part_names)):
+        raise ValueError(f"it has {architecture.learnt_parts} learnt parts")
     sizes = {size for tensor in tensors.values() for size in tensor.shape}
     for name, width in architecture.widths.items():
         if width > MAX_DEPTH and name != "patches" and width not in sizes:

@@ -42,36 +42,37 @@ def synthesise_parts(memory: Memory, known_words: Tensor, new_words: Tensor) -> 
 
 def with_learnt_parts(model: PartModel, memory: Memory, names: Sequence[str], examples: Tensor) -> PartModel:
     """A copy whose part classifier and scorer each gain a row for each name. The old rows are kept."""
-    wider, rows = model.with_parts(names).requires_grad_(False), remembered_parts(memory)
-    new, hidden = slice(-len(names), None), model.scorer[:-1]
+    wider = model.with_parts(names, model.architecture.learnt_parts + len(names)).requires_grad_(False)
+    new, hidden, rows = slice(-len(names), None), model.scorer[:-1], remembered_parts(memory)
     descriptors = examples.unflatten(1, (-1, _POOLED)).amax(2)
-    for term, old, extended, real, made in (
-        ("explained", model.part_head, wider.part_head, memory.points, examples),
-        ("consensus", model.scorer[-1], wider.scorer[-1], hidden(memory.descriptors), hidden(descriptors)),
+    for head, real, made in (
+        (wider.part_head, memory.points, examples),
+        (wider.scorer[-1], hidden(memory.descriptors), hidden(descriptors)),
     ):
-        assert isinstance(old, nn.Linear) and isinstance(extended, nn.Linear)
-        extended.weight[new], extended.bias[new] = _fit_rows(
-            old, real[rows].flatten(0, 1), real[BACKGROUND], made
+        assert isinstance(head, nn.Linear)
+        trained = head.weight[: len(real)], head.bias[: len(real)]
+        head.weight[new], head.bias[new] = _fit_rows(
+            *trained, real[rows].flatten(0, 1), real[BACKGROUND], made
         )
-        # The new parts take a little of every point's probability, which must not favour `unknown`.
-        kept = (old(real[rows]).logsumexp(-1) - extended(real[rows]).logsumexp(-1)).mean()
-        wider.unknown_score.add_(wider.term_weights[:, TERMS.index(term)] * kept)
     wider.count_head.bias.view(-1, MAX_COUNT + 1)[new] = torch.tensor(_COUNT_CHANCES).log()
+    # Every class pays the same for a part that may or may not be there, so `unknown` must pay it too.
     wider.unknown_score.add_(
         wider.term_weights[:, TERMS.index("foreign")] * len(names) * log(_COUNT_CHANCES[0])
     )
     return wider
 
 
-def _fit_rows(head: nn.Linear, real: Tensor, background: Tensor, made: Tensor) -> tuple[Tensor, Tensor]:
+def _fit_rows(
+    old_weights: Tensor, old_biases: Tensor, real: Tensor, background: Tensor, made: Tensor
+) -> tuple[Tensor, Tensor]:
     """Weights and biases by cross-entropy, with `made` `[new parts, examples, inputs]` as the new parts."""
-    usual = head.weight.mean(0)
+    usual = old_weights.mean(0)
     weights, biases = (
         usual.repeat(len(made), 1).requires_grad_(),
         torch.zeros(len(made), 1, requires_grad=True),
     )
     optimiser = torch.optim.LBFGS([weights, biases], max_iter=60, line_search_fn="strong_wolfe")
-    sets = [(features, head(features).logsumexp(-1)) for features in (real, background, made)]
+    sets = [(x, (x @ old_weights.T + old_biases).logsumexp(-1)) for x in (real, background, made)]
 
     def loss() -> Tensor:
         optimiser.zero_grad()

@@ -98,6 +98,9 @@ class Dcc(Segmenter):
         sizes = design.widths["point_width"], design.hidden, design.hidden, len(design.corpus.part_names)
         self.scorer = mlp(*sizes, dropout=0.3)
 
+    def judge(self, descriptors: Tensor) -> Tensor:
+        return self.scorer(descriptors).float().softmax(-1)
+
     def own_losses(
         self, features: Tensor, summary: Tensor, logits: Tensor, labels: Tensor, classes: Tensor
     ) -> dict[str, Tensor]:
@@ -112,14 +115,14 @@ class Dcc(Segmenter):
                 matches = (labels[..., None] == self.tables.slots[classes, None]).max(-1)
                 truth = matches.indices.masked_fill(~matches.values, slots.shape[-1])
                 masks = masks.scatter(1, own[:, None, None].expand_as(truth[:, None]), truth[:, None])
-            scores = paper_score(score_parts(features, masks, slots, self.scorer))
+            scores = paper_score(score_parts(features, masks, slots, self.judge))
             losses["decomposition"] = cross_entropy(scores, own)
         return losses
 
     def predict(self, points: Tensor) -> Prediction:
         features, _, logits = self.encode(points)
         slots = self.tables.slots.expand(len(points), -1, -1)
-        parts = score_parts(features, hypothesis_bank(logits, slots), slots, self.scorer)
+        parts = score_parts(features, hypothesis_bank(logits, slots), slots, self.judge)
         return Prediction(logits, paper_score(parts))
 
 
