@@ -35,7 +35,7 @@ from training.part_task import MODEL, PartTask
 from training.recipe import NARROW, PUBLISHED, UNSEEN, DataRecipe, Recipe
 from training.train import new_model
 
-ON_A_CPU = Budget(samples=20_000, batch_size=16, points=256, published=False, checks=2, shapes=10_000)
+ON_A_CPU = Budget(samples=10_000, batch_size=16, points=256, published=False, checks=2, shapes=6000)
 QUICK = Budget(samples=8, batch_size=4, points=128, published=False, checks=1, shapes=32, each=1)
 # The samples are 120 epochs of whatever the data set holds.
 PAPER, EPOCHS = Budget(samples=0, batch_size=4, points=10_000, published=True, checks=120), 120

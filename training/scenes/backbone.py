@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -23,13 +22,6 @@ from training.scenes.kpconv import kpconv
 from training.scenes.readers import UNLABELLED, Scene
 
 _PUBLISHED_POINTS = 8192
-
-
-class Description(NamedTuple):
-    """Of each point of a scene."""
-
-    features: Tensor  # the mean over the blocks that held it
-    votes: Tensor  # [points, 1]: what to multiply its logits by. Indoors, blocks' logits add up
 
 
 class SceneNetwork(nn.Module):
@@ -52,8 +44,11 @@ class SceneNetwork(nn.Module):
         device = next(self.parameters()).device
         return self.backbone(*(item.to(device) for item in _stacked(cuts)))[0]
 
-    def describe(self, scene: Scene) -> Description:
-        """A point that no block sampled copies its nearest neighbour."""
+    def describe(self, scene: Scene) -> Tensor:
+        """Each point's mean features over the blocks that sampled it, or else its nearest neighbour's.
+
+        The source sums the blocks' logits, which saturates the softmax and leaves epsilon little to do.
+        """
         device, blocks = next(self.parameters()).device, covering(scene, self.settings)
         sums = torch.zeros(len(scene.points), self.settings.width, device=device)
         visits = torch.zeros_like(sums[:, :1])
@@ -65,8 +60,7 @@ class SceneNetwork(nn.Module):
                 visits[rows] += 1
         seen = np.flatnonzero(visits[:, 0].cpu().numpy())
         source = seen[KDTree(scene.points[seen]).query(scene.points)[1]]
-        sums, visits = sums[source], visits[source]
-        return Description(sums / visits, torch.ones_like(visits) if self.settings.outdoors else visits)
+        return sums[source] / visits[source]
 
 
 def new_head(settings: Settings, classes: int) -> nn.Module:

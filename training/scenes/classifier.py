@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from dcc_perception.synthesis.generator import Block, FeatureGenerator, GeneratorTrainer, Modules
-from training.scenes.backbone import Description, new_head
+from training.scenes.backbone import new_head
 from training.scenes.benchmarks import Settings
 
 _GENERATOR_RATE = 2e-4
@@ -66,8 +66,8 @@ def learn(
     )
 
 
-def probabilities(head: nn.Module, description: Description, excluded: Sequence[int] = ()) -> Tensor:
-    logits = head(description.features) * description.votes
+def probabilities(head: nn.Module, features: Tensor, excluded: Sequence[int] = ()) -> Tensor:
+    logits = head(features)
     logits[:, list(excluded)] = -np.inf
     return logits.softmax(1)
 

@@ -20,7 +20,6 @@ from training.command import claim
 from training.loop import Machine
 from training.scenes import metrics
 from training.scenes.backbone import (
-    Description,
     SceneNetwork,
     banned_labels,
     cache_features,
@@ -37,7 +36,7 @@ EPSILONS = (0.0, 0.2, 0.4, 0.6, 0.8, 0.9, 0.97, 0.99)
 Size = Literal["auto", "published", "cpu", "toy"]
 # Which classes are hidden: none, the unseen ones, or the held-out ones too.
 Phase = Literal["supervised", "test", "validation"]
-Answers = Callable[[Description], Iterator[tuple[Hashable, Tensor]]]
+Answers = Callable[[Tensor], Iterator[tuple[Hashable, Tensor]]]
 
 
 class Choice(NamedTuple):
@@ -125,10 +124,10 @@ class Experiment:
         heads = {(m, seed): self.learnt("validation", m, seed)[1] for m in variants for seed in range(seeds)}
         stand_ins, truly_unseen = self.synthesised("validation"), self.synthesised("test")
 
-        def answers(description: Description) -> Iterator[tuple[Hashable, Tensor]]:
+        def answers(features: Tensor) -> Iterator[tuple[Hashable, Tensor]]:
             for run, own in heads.items():
                 for beta, head in zip(BETAS, own, strict=True):
-                    chances = probabilities(head, description, truly_unseen)
+                    chances = probabilities(head, features, truly_unseen)
                     yield from (((*run, beta, e), stacked(chances, stand_ins, e)) for e in EPSILONS)
 
         counts = self.confusions("validation", answers)

@@ -18,7 +18,6 @@ from training import command
 from training.command import Flat, markdown, real_data
 from training.loop import Machine
 from training.scenes import metrics
-from training.scenes.backbone import Description
 from training.scenes.classifier import probabilities, stacked
 from training.scenes.experiment import BETAS, Experiment, Phase, Size
 
@@ -74,11 +73,11 @@ def reproduce(
     runs = {(m, seed): experiment.learnt("test", m, seed) for m in VARIANTS.values() for seed in range(seeds)}
     seen = [row for row in range(len(experiment.words)) if row not in unseen]
 
-    def answers(description: Description) -> Iterator[tuple[Hashable, Tensor]]:
+    def answers(features: Tensor) -> Iterator[tuple[Hashable, Tensor]]:
         for (modules, seed), (_, heads) in runs.items():
             head = heads[BETAS.index(choices[modules].beta)]
-            yield (modules, seed), stacked(probabilities(head, description), unseen, choices[modules].epsilon)
-            yield (modules, seed, "unseen only"), probabilities(head, description, seen).argmax(1)
+            yield (modules, seed), stacked(probabilities(head, features), unseen, choices[modules].epsilon)
+            yield (modules, seed, "unseen only"), probabilities(head, features, seen).argmax(1)
 
     counts = experiment.confusions("test", answers)
     for title, modules in VARIANTS.items():

@@ -61,7 +61,7 @@ def test_each_backbone_learns_and_describes_every_point(s3dis, benchmark):
         optimiser.step()
     assert history[-1] < 0.7 * history[0]
     room = thinned(scenes.test[0](), settings)[0]
-    features = task.network.eval().describe(room).features
+    features = task.network.eval().describe(room)
     assert features.shape == (len(room.points), settings.width) and features.isfinite().all()
 
 
