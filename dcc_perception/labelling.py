@@ -39,7 +39,9 @@ def label_points(
     allowed = [part_names.index(name) for name in names]
     single = [row for row in allowed if _is_single(verdict, row, part_names[row], described)]
     tree = KDTree(sample.points, balanced_tree=False)
-    pieces = split_into_pieces(sample, tree, verdict.part_probabilities, allowed, single)
+    pieces = split_into_pieces(
+        sample, tree, verdict.part_probabilities, allowed, single, scanned=observation.metric
+    )
 
     # Column-major, which makes every sum over the points several times quicker.
     columns = np.subtract(observation.points.T, sample.centre[:, None], order="C")

@@ -34,6 +34,7 @@ class Observation:
     sample: Sample | None = None
     view: View | None = None
     warning: str | None = None  # why there is no view
+    metric: bool = True
 
 
 def observe(
@@ -59,7 +60,7 @@ def observe(
         )
     if metric and (sample.spacing > _LOOSE * view.scale or len(points) < samples) and _fills_a_volume(points):
         return unjudged("the points fill a volume, as noise does; a depth camera sees surfaces")
-    return Observation(len(everything), valid, points, up, sample, view)
+    return Observation(len(everything), valid, points, up, sample, view, metric=metric)
 
 
 def _fills_a_volume(points: Floats) -> bool:

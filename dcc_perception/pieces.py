@@ -15,6 +15,8 @@ BACKGROUND_THRESHOLD = 0.5
 # A piece needs this mean score, and this much score in all, or it is taken for noise.
 MIN_SCORE = 0.55
 MIN_EVIDENCE = 3.0
+# Mask bleed passes for a small piece most easily, so one under this share must be surer.
+_SPECK_SHARE, _SPECK_SCORE = 0.05, 0.8
 # Keeps a part that the network barely considers from winning for want of a rival.
 _DOUBT = 0.001
 _MAIN_SHARE = 0.2  # a piece this large stays whatever its score: it is no noise
@@ -33,24 +35,32 @@ class Pieces:
 
 
 def split_into_pieces(
-    sample: Sample, tree: KDTree, probabilities: Floats, allowed: Sequence[int], whole: list[int]
+    sample: Sample,
+    tree: KDTree,
+    probabilities: Floats,
+    allowed: Sequence[int],
+    whole: list[int],
+    *,
+    scanned: bool = True,
 ) -> Pieces:
     """Labels the samples with the `allowed` parts, and groups them into connected pieces.
 
     A part in `whole` is known to be one piece, though the scan may show it in fragments.
+    Only what was `scanned` has background: a CAD shape has no mask to bleed.
     """
     own = probabilities[:, allowed]
     labels = np.asarray(allowed)[own.argmax(axis=1)]
     certainty = own.max(axis=1) / (own.sum(axis=1) + _DOUBT)
     on_object = probabilities[:, BACKGROUND] < BACKGROUND_THRESHOLD
-    if on_object.mean() < 0.25:
+    if not scanned or on_object.mean() < 0.25:
         on_object[:] = True
     labels[~on_object] = BACKGROUND
 
     fragments = _connected(tree, labels, _LINK_SPACINGS * sample.spacing)
     evidence, sizes = (np.bincount(fragments, weights)[fragments] for weights in (certainty, on_object))
     likely = evidence >= MIN_SCORE * sizes
-    trusted = (likely & (evidence >= MIN_EVIDENCE)) | (
+    sure = (sizes >= _SPECK_SHARE * on_object.sum()) | (evidence >= _SPECK_SCORE * sizes)
+    trusted = (likely & sure & (evidence >= MIN_EVIDENCE)) | (
         sizes >= min(_MAIN_SHARE * on_object.sum(), sizes.max())
     )
     is_whole, is_found = np.zeros((2, probabilities.shape[1]), bool)

@@ -33,7 +33,7 @@ LEFT_OUT = {"arm": "chair", "shade": "lamp", "brim": "hat", "blade": "knife"}
 
 def copy_nearest(model: PartModel, nearest: list[int]) -> PartModel:
     """The baseline. A new part wins its tie with the part that it copies, or it could never show."""
-    wider = model.with_parts(list(LEFT_OUT), len(LEFT_OUT))
+    wider = model.with_parts(list(LEFT_OUT))
     state, parts = wider.state_dict(), len(wider.architecture.part_names)
     for name in ("part_head", "scorer.2", "count_head"):
         for kind in ("weight", "bias"):
