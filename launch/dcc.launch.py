@@ -15,8 +15,7 @@ from launch import LaunchDescription
 def _nodes(context: Any) -> list[Node]:
     return [
         Node(
-            package=process.package,
-            executable=process.executable,
+            **process.location(),
             output="screen",
             arguments=process.arguments,
             remappings=list(process.remappings.items()),

@@ -31,6 +31,14 @@ class Process:
     required: bool = True  # the launch ends when this process does
     respawn: bool = False
 
+    def location(self) -> dict[str, str]:
+        """colcon puts an executable where launch looks for it, but pip puts it in the prefix's bin."""
+        share = shipped("package.xml").parent
+        script = share.parent.parent / "bin" / self.executable
+        if share.parent.name == "share" and script.is_file():
+            return {"executable": str(script)}
+        return {"package": self.package, "executable": self.executable}
+
 
 def plan(arguments: Mapping[str, str]) -> list[Process]:
     given = {name: value for name, value in arguments.items() if value != ""}

@@ -1,0 +1,24 @@
+# For a CPU:  docker build -t dcc_perception .
+# For CUDA:   docker build -t dcc_perception:cuda --build-arg TORCH=cu126 .
+FROM ros:jazzy-ros-base
+ARG TORCH=cpu
+WORKDIR /ws
+
+COPY package.xml requirements.txt src/dcc_perception/
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends python3-venv libegl1 libgl1 libgomp1 libusb-1.0-0 \
+    && rosdep update --rosdistro jazzy \
+    && rosdep install -y --rosdistro jazzy --from-paths src --ignore-src \
+    && rm -rf /var/lib/apt/lists/*
+
+# torch's CUDA wheels bring their own libraries, so one base image serves both. Jazzy is built on numpy 1.
+RUN python3 -m venv --system-site-packages /opt/dcc \
+    && /opt/dcc/bin/pip install --no-cache-dir torch --index-url "https://download.pytorch.org/whl/${TORCH}" \
+    && /opt/dcc/bin/pip install --no-cache-dir -r src/dcc_perception/requirements.txt \
+        open3d 'numpy<2' 'setuptools<80'
+
+COPY . src/dcc_perception
+RUN . /opt/ros/jazzy/setup.sh && /opt/dcc/bin/python -m colcon build
+
+ENTRYPOINT ["/bin/bash", "-c", "source /ws/install/setup.bash && exec \"$@\"", "--"]
+CMD ["ros2", "launch", "dcc_perception", "dcc.launch.py"]
