@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import groupby
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -9,12 +10,11 @@ import numpy as np
 
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
-from dcc_perception.io.text_tables import content_lines, is_comment
+from dcc_perception.io.text_tables import content_lines, is_comment, splitters
 
 DEFAULT_WORDS = "sentence-transformers/all-MiniLM-L6-v2"
 MAX_DIMENSIONS = 8192
 _FILE_ENDINGS = (".npz", ".txt", ".vec", ".csv", ".tsv")
-_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 
 
 def embed(texts: Sequence[str], source: str = DEFAULT_WORDS) -> Floats:
@@ -71,17 +71,30 @@ def _read_npz(path: Path) -> dict[str, Floats]:
 
 
 def _read_text(path: Path, wanted: Collection[str]) -> dict[str, Floats]:
-    """GloVe's and word2vec's text, or a spreadsheet: a name, then its numbers."""
+    """GloVe's and word2vec's text, or a spreadsheet: a name, and its numbers side by side."""
     table: dict[str, Floats] = {}
     for number, line in content_lines(path):
-        line = re.sub(r'"(-?\d+),(\d+)"', r"\1.\2", line).replace('"', "").lower().strip(" \t,;|")
-        first = re.search(r"[\s,;|]+(?=[-+]?[.,]?\d)", line)
-        if first is None or is_comment(line) or (name := _plain(line[: first.start()])) not in wanted:
+        if is_comment(line) or not any(word in wanted for word in re.findall(r"[^\W\d_]+\d*", line.lower())):
             continue
-        # A comma is a decimal mark unless it is what parts the name from the numbers.
-        numbers = line[first.end() :] if "," in first[0] else line[first.end() :].replace(",", ".")
-        cells = re.split(r"\s*[,;|]\s*|\s+", numbers)
-        if len(cells) > MAX_DIMENSIONS or not all(re.fullmatch(_NUMBER, cell) for cell in cells):
-            raise DccError(f"{path}:{number}: expected a name, then up to {MAX_DIMENSIONS} numbers")
-        table.setdefault(name, np.array(cells, np.float32))
+        ways = (split(line.lower()) for split in splitters())
+        cells = next((cells for cells in ways if sum(map(_is_number, cells)) > 1), [])
+        runs = [(numeric, list(run)) for numeric, run in groupby(cells, _is_number)]
+        texts = [
+            text for numeric, run in runs if not numeric for text in (" ".join(run), *run[:1], *run[-1:])
+        ]
+        spaced = not re.search(r"[\t;|,]", re.sub(r"\d,\d", "", line))
+        name = next((name for name in map(_plain, texts[:1] if spaced else texts) if name in wanted), None)
+        if name is None or name in table:
+            continue
+        numbers = max((run for numeric, run in runs if numeric), key=len)
+        # A lone number apart from the rest is a row number; anything else means a broken cell.
+        if len(numbers) > MAX_DIMENSIONS or sum(map(_is_number, cells)) - len(numbers) > _is_number(cells[0]):
+            raise DccError(
+                f"{path}:{number}: expected a name, and up to {MAX_DIMENSIONS} numbers side by side"
+            )
+        table[name] = np.array([cell.replace(",", ".") for cell in numbers], np.float32)
     return table
+
+
+def _is_number(cell: str) -> bool:
+    return bool(re.fullmatch(r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?", cell))

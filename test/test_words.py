@@ -14,6 +14,9 @@ GLOVE = "lid 0.5 -1\ntea 2 3\n"
         GLOVE,
         "2 2\n" + GLOVE + "lid 9 9\n",
         "\ufeffMy vectors\r\n\r\nword,v1,v2\r\nLid,0.5,-1\r\nTEA, 2, 3,\r\n",
+        ",v1,v2,word,note\n,0.5,-1,lid,new\n,2,3,tea,old\n",
+        ",word,v1,v2\n0,lid,0.5,-1\n1,tea,2,3\n",
+        "lid 0,5 -1\ntea 2 3\n",
         "lid;0,5;-1\ntea;2;3e0\n",
         '"lid"\t0.5\t-1\n# note\ntea\t2\t3\n',
         '"lid","0,5","-1"\n"tea","2","3"\n',
@@ -33,8 +36,8 @@ def test_an_npz_may_hold_several_lists_and_whole_phrases(tmp_path):
     ("name", "text", "message"),
     [
         ("w.txt", "lid 1 2\n", "no vector for 'tea'"),
-        ("w.txt", "lid 1 2\ntea 1\n", "equally long"),
-        ("w.txt", "lid 1 2\ntea 1 x\n", "w.txt:2"),
+        ("w.txt", "lid 1 2\ntea 1 2 3\n", "equally long"),
+        ("w.txt", "lid 1 2\ntea 1 x 2 3\n", "w.txt:2"),
         ("w.npz", "hello", "expected `names`"),
     ],
 )
