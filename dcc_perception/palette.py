@@ -41,3 +41,10 @@ def _table(part_names: tuple[str, ...]) -> NDArray[np.uint8]:
 def colour_table(part_names: Sequence[str]) -> NDArray[np.uint8]:
     """RGB rows to index with `part_ids`. The last row, for -1, is grey."""
     return _table(tuple(part_names))
+
+
+def distinct_colours(count: int) -> NDArray[np.uint8]:
+    """For any list of names, whose own colours might clash."""
+    shades = ((0.85, 0.95), (0.85, 0.55), (0.35, 0.95))
+    colours = [hsv_to_rgb(row / count, *shades[row % len(shades)]) for row in range(count)]
+    return (255 * np.array(colours)).round().astype(np.uint8)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from dcc_perception.arrays import Floats, Ints
-from dcc_perception.palette import colour_table, part_colour
+from dcc_perception.palette import colour_table
 from dcc_perception.preprocessing import valid_rows
 
 SIZE = 360
@@ -66,15 +66,13 @@ def panel(
     viewpoint: Floats | None = None,
     *,
     from_above: bool = False,
+    colours: NDArray[np.uint8] | None = None,
 ) -> Image.Image:
     """An object coloured by part, over a title, more lines of text, and a key to the colours."""
-    shown = [part_names[part] for part in np.unique(part_ids) if part >= 0]
+    shown = [part for part in np.unique(part_ids) if part >= 0]
+    colours = colour_table(part_names) if colours is None else colours
     image = Image.new("RGB", (SIZE, SIZE + _LINE * (len(lines) + 1 + -(-len(shown) // 3))), "white")
-    image.paste(
-        draw_points(
-            points, colour_table(part_names)[part_ids], up, viewpoint, _STEEP if from_above else _GENTLE
-        )
-    )
+    image.paste(draw_points(points, colours[part_ids], up, viewpoint, _STEEP if from_above else _GENTLE))
     pen, small = ImageDraw.Draw(image), ImageFont.load_default(14)
     for row, line in enumerate(lines):
         pen.text(
@@ -83,10 +81,10 @@ def panel(
             _INK,
             small if row else ImageFont.load_default(20),
         )
-    for slot, name in enumerate(shown):
+    for slot, part in enumerate(shown):
         x, y = 16 + slot % 3 * 112, SIZE + (len(lines) + slot // 3) * _LINE + 4
-        pen.ellipse((x, y + 3, x + 12, y + 15), part_colour(name))
-        pen.text((x + 18, y), name, _INK, small)
+        pen.ellipse((x, y + 3, x + 12, y + 15), tuple(colours[part].tolist()))
+        pen.text((x + 18, y), part_names[part], _INK, small)
     return image
 
 

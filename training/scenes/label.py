@@ -15,7 +15,7 @@ from dcc_perception.device import choose_device
 from dcc_perception.errors import DccError, refuse_existing
 from dcc_perception.io.cloud_files import WRITABLE, read_coloured_cloud, write_cloud
 from dcc_perception.io.pictures import panel
-from dcc_perception.palette import colour_table
+from dcc_perception.palette import distinct_colours
 from dcc_perception.preprocessing import MIN_POINTS, valid_rows
 from dcc_perception.prior.fields import identifier
 from dcc_perception.synthesis.generator import Block
@@ -57,12 +57,19 @@ def label(
     scene = _read_room(room, needs_colour=trained.network.settings.colour)
     labels = label_scene(trained, scene, names, words or trained.notes.words)
 
-    write_cloud(out, scene.points, colour_table(names)[labels])
+    colours = distinct_colours(len(names))
+    write_cloud(out, scene.points, colours[labels])
     # The ceiling and the nearest walls would hide the rest.
     below = scene.points[:, 2] < np.percentile(scene.points[:, 2], 99) - 0.12
     shown = below if below.mean() > 0.5 else slice(None)
     picture = panel(
-        scene.points[shown], labels[shown], names, [room.name], np.array([0.0, 0, 1]), from_above=True
+        scene.points[shown],
+        labels[shown],
+        names,
+        [room.name],
+        np.array([0.0, 0, 1]),
+        from_above=True,
+        colours=colours,
     )
     picture.save(out.with_suffix(".png"))
     for name, count in zip(names, np.bincount(labels, minlength=len(names)), strict=True):

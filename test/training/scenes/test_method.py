@@ -6,7 +6,7 @@ import torch
 
 from dcc_perception import DccError
 from dcc_perception.io.cloud_files import read_coloured_cloud, write_cloud
-from dcc_perception.palette import part_colour
+from dcc_perception.palette import distinct_colours
 from training.loop import Machine
 from training.scenes import metrics
 from training.scenes.backbone import BackboneTask, SceneNetwork, banned_labels
@@ -86,7 +86,7 @@ def test_a_room_is_labelled_from_names_one_of_them_new(s3dis, tmp_path, capsys):
     label(model, tmp_path / "room.pcd", "Floor, wall; couch", out, device="cpu")
     points, colours = read_coloured_cloud(out)
     assert np.allclose(points, room.points) and out.with_suffix(".png").stat().st_size > 1000
-    assert {*map(tuple, colours.tolist())} <= {*map(part_colour, ("floor", "wall", "couch"))}
+    assert {*map(tuple, colours.tolist())} <= {*map(tuple, distinct_colours(3).tolist())}
     np.save(tmp_path / "grey.npy", room.points)
     for arguments, message in (
         ((tmp_path / "room.pcd", "floor,wall", out), "exists already"),
