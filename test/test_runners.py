@@ -39,6 +39,7 @@ def test_the_trace_and_padded_batches_agree_with_the_plain_module(recognizer, ro
             )
 
 
+@pytest.mark.skipif(torch.__version__ < "2.5", reason="an older torch lacks half precision on a CPU")
 def test_half_precision_keeps_the_labels(recognizer):
     assert CudaRunner(recognizer.runner.inference).half
 

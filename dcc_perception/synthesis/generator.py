@@ -72,7 +72,7 @@ class GeneratorTrainer:
         """`words` has a row for each class."""
         self.generator = FeatureGenerator(words.shape[1], channels, mapped=modules.hpa).to(words.device)
         self._words, self._unseen, self._modules, self._temperature = words, unseen, modules, temperature
-        self._optimiser = torch.optim.Adam(self.generator.parameters(), rate, fused=True)
+        self._optimiser = torch.optim.Adam(self.generator.parameters(), rate, foreach=True)
 
     def learn(self, block: Block) -> None:
         """One step for each class in the block."""

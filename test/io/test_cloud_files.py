@@ -82,7 +82,7 @@ def test_npy_takes_images_and_extra_columns_but_never_pickles(tmp_path):
 
 @pytest.mark.parametrize("name", ["a.ply", "a.pcd"])
 def test_open3d_reads_what_is_written_and_a_cut_copy_is_refused(tmp_path, name):
-    import open3d as o3d
+    o3d = pytest.importorskip("open3d", reason="needs Open3D")
 
     path, colours = tmp_path / name, np.array([(255, 0, 0), (0, 128, 0), (1, 2, 3)], np.uint8)
     write_cloud(path, POINTS, colours)
@@ -94,7 +94,7 @@ def test_open3d_reads_what_is_written_and_a_cut_copy_is_refused(tmp_path, name):
 
 
 def test_files_from_real_tools_read_as_open3d_reads_them(real_data):
-    import open3d as o3d
+    o3d = pytest.importorskip("open3d", reason="needs Open3D")
 
     paths = sorted((real_data / "files").glob("*.p??"))
     assert paths
