@@ -16,6 +16,8 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 def run(module: str, node_class: str) -> NoReturn:
     for number in _SIGNALS:
         signal.signal(number, lambda *_: os._exit(0))
+    # Collecting garbage while torch is imported only slows the start.
+    gc.disable()
     # numpy's thread pool would take every core of the robot, for matrices too small to gain.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
@@ -44,6 +46,7 @@ def run(module: str, node_class: str) -> NoReturn:
         node = build()
         # A full collection would walk all of torch's objects, and stall a frame.
         gc.freeze()
+        gc.enable()
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         while not stopping.is_set():

@@ -80,7 +80,8 @@ def test_with_the_prior_a_foreign_part_is_neither_pushed_nor_pulled(use_prior):
     assert (system.part_head.bias.grad != 0).tolist() == [False, True, not use_prior, True]
 
 
-def test_the_quick_run_fills_every_row_and_resumes(tmp_path, capsys):
+def test_the_quick_run_fills_every_row_and_resumes(tmp_path, capsys, monkeypatch):
+    monkeypatch.delenv("DCC_DATA", raising=False)
     names = [*SEEN, *UNSEEN, *PARTS]
     np.savez(tmp_path / "w.npz", names=names, vectors=np.random.default_rng(0).normal(size=(len(names), 8)))
     options = {
