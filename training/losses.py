@@ -14,6 +14,12 @@ from training.processes import batch_mean
 _RIVALS = 4
 
 
+def labelled_cross_entropy(logits: Tensor, labels: Tensor, ignored: int) -> Tensor:
+    """The mean over every process's labels, less the `ignored` ones. Classes are the last axis."""
+    total = cross_entropy(logits.flatten(0, -2), labels.flatten(), ignore_index=ignored, reduction="sum")
+    return batch_mean(total, (labels != ignored).sum())
+
+
 def segmentation_loss(part_logits: Tensor, labels: Tensor) -> Tensor:
     """L_Seg over all parts. A small part such as a handle weighs more than its points."""
     sizes = torch.zeros_like(part_logits[:, 0]).scatter_add(1, labels, torch.ones_like(labels).float())
@@ -42,7 +48,7 @@ def compute_losses(
     losses = {
         "segmentation": segmentation_loss(evidence.part_logits, truth.labels),
         "part": part_loss(model.scorer, evidence.features[:, spread], truth.labels[:, spread]),
-        "decomposition": batch_mean(cross_entropy(logits, truth.classes, reduction="sum"), named),
+        "decomposition": labelled_cross_entropy(logits, truth.classes, NO_CLASS),
         "counts": -counts.sum((1, 2)).mean(),
         "extents": (miss / evidence.extent_error + evidence.extent_error.log()).mean(),
     }

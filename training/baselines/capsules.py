@@ -2,11 +2,10 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
 
 from dcc_perception.networks.layers import Normalised, nearest, shared_mlp, take
 from training.baselines.segmenters import NEVER, Prediction, System
-from training.processes import batch_mean
+from training.losses import labelled_cross_entropy
 
 PUBLISHED = {"stem": 64, "primary": 1024, "primary_size": 16, "latent": 64, "latent_size": 64, "patch": 32}
 NARROW = {"stem": 16, "primary": 64, "primary_size": 8, "latent": 32, "latent_size": 32, "patch": 8}
@@ -84,9 +83,8 @@ class CapsuleSegmenter(Autoencoder):
 
     def forward(self, points: Tensor, labels: Tensor, classes: Tensor) -> dict[str, Tensor]:
         drawn, logits = self._labelled_points(points)
-        targets = labels.gather(1, nearest(drawn, points, 1)[..., 0]).flatten()
-        total = cross_entropy(logits.flatten(0, 1), targets, ignore_index=0, reduction="sum")
-        return {"segmentation": batch_mean(total, (targets > 0).sum())}
+        targets = labels.gather(1, nearest(drawn, points, 1)[..., 0])
+        return {"segmentation": labelled_cross_entropy(logits, targets, 0)}
 
     def predict(self, points: Tensor) -> Prediction:
         drawn, logits = self._labelled_points(points)

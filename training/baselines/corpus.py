@@ -17,7 +17,7 @@ from dcc_perception.errors import DccError
 from dcc_perception.preprocessing import Sample, canonical_view, lengths
 from dcc_perception.prior import ObjectClass, PartPrior
 from training.camera import sample_surface
-from training.datasets.part_tables import PARTNET, SHAPENETPART, PartTable
+from training.datasets.part_tables import PARTNET, SHAPENETPART, PartTable, their_labels
 from training.datasets.real import UP, Example, read_shapes
 from training.datasets.shapes import LabelledSet, LabelledShape
 from training.generate import posed_objects, training_prior
@@ -148,8 +148,7 @@ def _real_case(example: Example, tables: PartTable, count: int) -> Case:
     case = _case(blank, count, len(PARTS), posed=False)
     if example.labels is None:
         return replace(case, truth=None)
-    theirs = {part: label for label, parts in tables[example.expected].items() for part in parts}
-    ours = [theirs.get(part, f"our {part}") for part in PARTS]
+    ours = their_labels(PARTS, tables[example.expected])
     numbers = {label: n for n, label in enumerate(dict.fromkeys([OTHER, *ours, *example.labels.tolist()]))}
     truth, label_of_part = (np.array([numbers[label] for label in each]) for each in (example.labels, ours))
     return replace(case, truth=truth, label_of_part=label_of_part, classified=False)

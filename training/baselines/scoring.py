@@ -95,9 +95,8 @@ def score_recognizer(recognizer: Recognizer, cases: Sequence[Case]) -> Scores:
     scores: Scores = defaultdict(lambda: defaultdict(list))
     for case in cases:
         result = recognizer.recognize(case.cloud, UP, metric=False)
-        for rule in ("strict", "tie-tolerant"):
-            if case.classified:
-                scores[f"accuracy, {rule}"][case.name].append(float(result.label == case.name))
-            if case.truth is not None:
-                scores[f"mask, {rule}"][case.name].append(shape_miou(case, result.part_ids.clip(min=0)))
-    return scores
+        if case.classified:
+            scores["accuracy"][case.name].append(float(result.label == case.name))
+        if case.truth is not None:
+            scores["mask"][case.name].append(shape_miou(case, result.part_ids.clip(min=0)))
+    return {f"{kind}, {rule}": own for kind, own in scores.items() for rule in ("strict", "tie-tolerant")}

@@ -13,8 +13,7 @@ from dcc_perception.networks.layers import mlp
 from dcc_perception.networks.part_model import BACKBONES
 from dcc_perception.preprocessing import CONTEXT_SIZE
 from training.baselines.corpus import Corpus
-from training.losses import part_loss
-from training.processes import batch_mean
+from training.losses import labelled_cross_entropy, part_loss
 
 NEVER = -1e4
 
@@ -70,9 +69,8 @@ class Segmenter(System):
     def forward(self, points: Tensor, labels: Tensor, classes: Tensor) -> dict[str, Tensor]:
         features, summary, logits = self.encode(points)
         allowed = logits + NEVER * self.tables.foreign[classes, None] if self.use_prior else logits
-        total = cross_entropy(allowed.flatten(0, 1), labels.flatten(), ignore_index=0, reduction="sum")
         more = self.own_losses(features, summary, logits, labels, classes)
-        return {"segmentation": batch_mean(total, (labels > 0).sum()), **more}
+        return {"segmentation": labelled_cross_entropy(allowed, labels, 0), **more}
 
     def own_losses(
         self, features: Tensor, summary: Tensor, logits: Tensor, labels: Tensor, classes: Tensor

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from training.datasets.own import open_own
 from training.datasets.partnet import open_c_partnet, open_partnet
+from training.datasets.real import UP
 from training.datasets.shapes import LabelledSet
 
 
@@ -15,4 +14,4 @@ def open_dataset(folder: Path) -> LabelledSet:
     for root in (folder, folder / "sem_seg_h5"):
         if any(root.glob("*-[123]/*.h5")):
             return open_partnet(root)
-    return open_own(folder, np.array([0.0, 0, 1]))
+    return open_own(folder, UP)

@@ -1,6 +1,15 @@
 """Which of our parts stand for each label of a data set. A part not listed is simply wrong."""
 
+from collections.abc import Sequence
+
 PartTable = dict[str, dict[str, tuple[str, ...]]]
+
+
+def their_labels(part_names: Sequence[str], labels: dict[str, tuple[str, ...]]) -> list[str]:
+    """Each of our parts as one class's `labels` name it. An unlisted part matches none of them."""
+    theirs = {part: label for label, parts in labels.items() for part in parts}
+    return [theirs.get(part, f"our {part}") for part in part_names]
+
 
 SHAPENETPART: PartTable = {
     "bag": {"body": ("pouch", "wheel"), "handle": ("handle", "ring")},

@@ -22,7 +22,8 @@ SURE = 0.9
 def measure_scans(recognizer: Recognizer, folder: Path, split: str) -> Section:
     everything = list(read_scans(folder, split))
     known = [example for example in everything if example.expected != UNKNOWN]
-    results = recognise(recognizer, known)
+    answered = recognise(recognizer, everything)
+    results = [result for result, e in zip(answered, everything, strict=True) if e.expected != UNKNOWN]
     paper = recognizer.changed(score="paper")
     answers = {
         "full system": labels_of(results),
@@ -48,9 +49,8 @@ def measure_scans(recognizer: Recognizer, folder: Path, split: str) -> Section:
     section.figures["wrong, of those"] = share(
         [result.label != e.expected for e, result in sure], [e.object for e, _ in sure]
     )
-    labels = labels_of(recognise(recognizer, everything))
     section.figures["class unchanged by tuning"] = unchanged_by_tuning(
-        recognizer, everything, labels, metric=True
+        recognizer, everything, labels_of(answered), metric=True
     )
     section.figures |= _rejection(recognizer, everything).figures
     section.figures |= measure_handles(known, results).figures

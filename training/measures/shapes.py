@@ -9,7 +9,7 @@ import numpy as np
 from dcc_perception.evaluation.metrics import harmonic_mean, part_ious, share
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.result import Recognition
-from training.datasets.part_tables import PartTable
+from training.datasets.part_tables import PartTable, their_labels
 from training.datasets.real import Example, read_shapes
 from training.measures.answers import Section, accuracy, labels_of, mean_over, recognise, unchanged_by_tuning
 from training.recipe import SEEN, UNSEEN
@@ -81,9 +81,8 @@ def measure_parts(recognizer: Recognizer, folder: Path, split: str | None, table
 
 
 def label_ious(result: Recognition, example: Example, labels: dict[str, tuple[str, ...]]) -> dict[str, float]:
-    theirs = {part: label for label, parts in labels.items() for part in parts}
     # The last entry serves dropped points, whose id is -1.
-    names = np.array([*(theirs.get(part, f"our {part}") for part in result.part_names), OTHER])
+    names = np.array([*their_labels(result.part_names, labels), OTHER])
     return part_ious(names[result.part_ids], np.asarray(example.labels), ignored=[OTHER])
 
 

@@ -9,12 +9,11 @@ import numpy as np
 import torch
 from scipy.spatial import KDTree
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
 
 from dcc_perception.networks.convpoint import ConvPointUNet
 from dcc_perception.synthesis.generator import Block
 from training.loop import Machine, Schedule, Task, fit
-from training.processes import batch_mean
+from training.losses import labelled_cross_entropy
 from training.scenes.benchmarks import Benchmark, Settings
 from training.scenes.blocks import BlockSampler, Cut, covering, input_size
 from training.scenes.fkaconv import fkaconv
@@ -87,11 +86,8 @@ class BackboneTask(Task):
 
     def forward(self, inputs: Tensor, points: Tensor, labels: Tensor) -> dict[str, Tensor]:
         logits = self.network.head(self.network.backbone(inputs, points)[0]).float()
-        total = cross_entropy(
-            logits.flatten(0, 1), labels.flatten(), ignore_index=UNLABELLED, reduction="sum"
-        )
         accuracy = (logits.argmax(-1) == labels).float().mean()
-        return {"loss": batch_mean(total, (labels != UNLABELLED).sum()), "accuracy": accuracy}
+        return {"loss": labelled_cross_entropy(logits, labels, UNLABELLED), "accuracy": accuracy}
 
 
 def banned_labels(benchmark: Benchmark, hidden: tuple[str, ...]) -> list[int]:

@@ -21,6 +21,7 @@ from dcc_perception.prior.fields import identifier
 from dcc_perception.synthesis.generator import Block
 from dcc_perception.words import embed
 from training import command
+from training.datasets.real import UP
 from training.scenes.blocks import thinned
 from training.scenes.classifier import probabilities, stacked, train_heads
 from training.scenes.model_file import SceneModel, load_scene_model
@@ -67,7 +68,7 @@ def label(
         labels[shown],
         names,
         [room.name],
-        np.array([0.0, 0, 1]),
+        UP,
         from_above=True,
         colours=colours,
     )
