@@ -1,0 +1,58 @@
+"""Files as release 0.1.0 wrote them. They must keep opening, so never write them again."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from dcc_perception.io.bags import Bag
+from dcc_perception.io.pointcloud2 import Cloud
+from dcc_perception.networks.part_model import BACKBONES
+from dcc_perception.networks.weights import load_memory, load_model, read_provenance
+from dcc_perception.prior import ObjectClass, Relation, load_prior
+from training.scenes.model_file import Notes, load_scene_model
+
+STORED = Path(__file__).with_name("format_1")
+
+
+@pytest.mark.parametrize("backbone", BACKBONES)
+def test_weights_give_the_outputs_that_they_gave(backbone):
+    path = STORED / f"{backbone}.safetensors"
+    model = load_model(path)
+    points = torch.from_numpy(np.random.default_rng(0).random((1, 64, 3), np.float32))
+    evidence = model(points, torch.zeros(1, 4), torch.zeros(1), torch.ones(1))
+    outputs = [evidence.part_logits[0, 0], evidence.log_extents[0], model.judge(evidence.features[0, 0])]
+    expected = json.loads((STORED / "outputs.json").read_text())[backbone]
+    assert torch.cat(outputs).tolist() == pytest.approx(expected, abs=1e-3)
+    assert read_provenance(path) == {"classes": ["jar"]} and load_memory(path).points.all()
+
+
+def test_a_prior_keeps_every_key(recognizer):
+    prior = load_prior(STORED / "prior.yaml", recognizer.part_names)
+    assert "mug" in prior.names and prior.affordances["lid"] == ("open", "grasp")
+    assert prior.classes[-1] == ObjectClass(
+        name="kettle",
+        parts=("body", "handle"),
+        optional_parts=("lid",),
+        rare_parts=("cable",),
+        size={"width": (0.15, 0.3), "height": (0.15, 0.3), "depth": (0.1, 0.2)},
+        proportions={"height": (0.7, 1.5), "depth": (0.5, 0.9)},
+        counts={"handle": (1, 1)},
+        relations=(Relation("lid", "above", "body"), Relation("handle", "beside", "body")),
+        tipped=0.01,
+        affordances={"body": ("contain",)},
+    )
+
+
+def test_a_scene_model_opens():
+    model = load_scene_model(STORED / "scenes.safetensors", torch.device("cpu"))
+    assert model.notes == Notes(["floor", "sofa"], "words.txt", beta=3.0, epsilon=0.4)
+
+
+def test_every_message_of_a_result_bag_reads():
+    with Bag(STORED / "results") as bag:
+        messages = {record.topic: record.message for record in bag.read(bag.types)}
+    assert len(messages) == 7 and all(messages.values())
+    assert json.loads(messages["/dcc/labels"].data)["points"] == Cloud(messages["/dcc/parts"]).size == 730
