@@ -30,6 +30,10 @@ open3d: $(READY)
 
 $(READY): requirements.txt requirements-dev.txt requirements-lock.txt setup.py
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || ($(APT) python3-venv)
+	@# From Python 3.13 on, pip has to compile fpsample.
+	@$(PYTHON) -c 'import os, shutil, sys, sysconfig; sys.exit(sys.version_info >= (3, 13) \
+		and not (shutil.which("c++") and os.path.exists(sysconfig.get_config_h_filename())))' \
+		|| ($(APT) g++ python3-dev)
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r requirements-dev.txt $(LOCK)
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
