@@ -3,18 +3,10 @@
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
-from pathlib import Path
 
 
 class DccError(ValueError):
     """Something the user can put right. The message names the place and the cure."""
-
-
-def refuse_existing(*paths: Path | None) -> None:
-    """Results never overwrite a file."""
-    for path in paths:
-        if path and path.exists():
-            raise DccError(f"{path} exists already; choose a new name")
 
 
 def problem_kind(message: str) -> str:

@@ -12,19 +12,20 @@ from torch import Tensor
 
 from dcc_perception.arrays import Floats
 from dcc_perception.consensus.tables import PriorTables
-from dcc_perception.device import choose_device
 from dcc_perception.errors import DccError, suggestion
-from dcc_perception.explanation import Explanation, explain_verdict
-from dcc_perception.inference import SHORTLIST, Inference, Verdict, pack
-from dcc_perception.labelling import label_points, unjudged
+from dcc_perception.inference.device import choose_device
+from dcc_perception.inference.runners import CpuRunner, CudaRunner
+from dcc_perception.inference.verdict import SHORTLIST, Inference, Verdict, pack
+from dcc_perception.inference.workers import Workers, one_torch_thread
+from dcc_perception.labelling.explanation import Explanation, explain_verdict
+from dcc_perception.labelling.parts import label_points, unjudged
 from dcc_perception.networks.weights import load_model
-from dcc_perception.observation import Observation, as_vector, observe
+from dcc_perception.preprocessing.observation import Observation, observe
+from dcc_perception.preprocessing.points import as_vector
 from dcc_perception.prior import UNKNOWN, PartPrior, load_prior
 from dcc_perception.prior.fields import identifier
 from dcc_perception.resources import DEFAULT_MODEL, demo_objects, shipped
 from dcc_perception.result import DEFAULT_MIN_CONFIDENCE, Recognition
-from dcc_perception.runners import CpuRunner, CudaRunner
-from dcc_perception.workers import Workers, one_torch_thread
 
 PriorSource = str | PathLike[str] | PartPrior
 Score = Literal["default", "paper"]

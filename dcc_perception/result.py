@@ -3,11 +3,20 @@
 from dataclasses import dataclass
 from typing import Any
 
-from dcc_perception.arrays import Ints
-from dcc_perception.boxes import Box
+from dcc_perception.arrays import Floats, Ints
 
 DROPPED = -1
 DEFAULT_MIN_CONFIDENCE = 0.3
+
+
+@dataclass(frozen=True)
+class Box:
+    center: tuple[float, ...]
+    quaternion: tuple[float, ...]  # x, y, z, w
+    size: tuple[float, ...]  # full extents along the box's own axes
+
+    def moved(self, shift: Floats) -> "Box":
+        return Box(tuple((self.center + shift).tolist()), self.quaternion, self.size)
 
 
 @dataclass(frozen=True)

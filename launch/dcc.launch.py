@@ -4,12 +4,12 @@ from dataclasses import fields
 from typing import Any
 
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from dcc_perception.ros.launch_plan import SWITCHES, plan
 from dcc_perception.stream.settings import Settings
-from launch import LaunchDescription
 
 
 def _nodes(context: Any) -> list[Node]:

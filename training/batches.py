@@ -9,7 +9,8 @@ from torch import Tensor
 
 from dcc_perception.consensus.score import Batch
 from dcc_perception.networks.part_model import MAX_COUNT
-from dcc_perception.preprocessing import Sample, canonical_view
+from dcc_perception.preprocessing.sampling import Sample
+from dcc_perception.preprocessing.view import canonical_view
 from training.generate import CHIMERA, CLUTTER, Clouds
 
 NO_CLASS = -100  # which cross-entropy ignores

@@ -15,7 +15,7 @@ from torch.nn.functional import cross_entropy
 from dcc_perception.consensus.score import score_hypotheses
 from dcc_perception.consensus.tables import PriorTables
 from dcc_perception.errors import DccError
-from dcc_perception.inference import SHORTLIST
+from dcc_perception.inference.verdict import SHORTLIST
 from dcc_perception.networks.part_model import TERMS, PartModel
 from dcc_perception.networks.weights import load_memory, load_model, read_provenance, save_model
 from dcc_perception.prior import PartPrior

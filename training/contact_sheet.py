@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from dcc_perception.io.pictures import panel, sheet
+from dcc_perception.vectors import UP
 from training import command
-from training.datasets.real import UP, read_scans
+from training.datasets.real import read_scans
 from training.generate import generate_shard
 from training.recipe import DataRecipe
 from training.shapes.shape import PARTS

@@ -14,8 +14,9 @@ from rich.progress import track
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError, suggestion
+from dcc_perception.files import whole_or_nothing
 from dcc_perception.networks.part_model import Architecture
-from dcc_perception.preprocessing import sample_object
+from dcc_perception.preprocessing.sampling import sample_object
 from dcc_perception.prior import PartPrior, load_prior
 from training.camera import BACKGROUND, Camera, Scan, sample_surface
 from training.recipe import SEEN, UNSEEN, DataRecipe
@@ -177,9 +178,8 @@ def load_clouds(recipe: DataRecipe, cache: Path, workers: int) -> Clouds:
 
 def _write_shard(job: tuple[DataRecipe, int, int, Path]) -> None:
     recipe, index, size, path = job
-    draft = path.with_suffix(".partial.npz")
-    np.savez(draft, allow_pickle=False, **generate_shard(recipe, index, size))
-    draft.replace(path)
+    with whole_or_nothing(path) as draft:
+        np.savez(draft, allow_pickle=False, **generate_shard(recipe, index, size))
 
 
 def _fingerprint(recipe: DataRecipe) -> str:

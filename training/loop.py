@@ -14,6 +14,7 @@ from torch.nn.parallel import DistributedDataParallel
 from torch.utils.tensorboard import SummaryWriter
 
 from dcc_perception.errors import DccError
+from dcc_perception.files import whole_or_nothing
 from training import processes
 
 LOG_EVERY = 100
@@ -126,8 +127,8 @@ def save(out: Path, identity: str, task: Task, optimisers: list[torch.optim.Opti
         "task": task.state_dict(),
         "optimisers": [optimiser.state_dict() for optimiser in optimisers],
     }
-    torch.save(state, out / "checkpoint.partial")
-    (out / "checkpoint.partial").replace(out / "checkpoint.pt")
+    with whole_or_nothing(out / "checkpoint.pt") as draft:
+        torch.save(state, draft)
 
 
 def _resume(out: Path, identity: str, task: Task, optimisers: list[torch.optim.Optimizer]) -> int:

@@ -18,7 +18,7 @@ from dcc_perception.networks.weights import load_memory, load_model, save_model
 from dcc_perception.prior import load_prior
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.synthesis.new_parts import remembered_parts, synthesise_parts, with_learnt_parts
-from dcc_perception.words import DEFAULT_WORDS, embed
+from dcc_perception.synthesis.words import DEFAULT_WORDS, embed
 from training import command
 from training.datasets.part_tables import SHAPENETPART
 from training.datasets.real import read_scans, read_shapes

@@ -15,10 +15,11 @@ from torch import Tensor
 
 from dcc_perception.benchmark.timing import Job, time_jobs
 from dcc_perception.errors import DccError
+from dcc_perception.files import whole_or_nothing
 from dcc_perception.networks.part_model import BACKBONES, Architecture
-from dcc_perception.preprocessing import CONTEXT_SIZE
+from dcc_perception.preprocessing.view import CONTEXT_SIZE
 from dcc_perception.recognizer import Recognizer
-from dcc_perception.words import DEFAULT_WORDS, embed
+from dcc_perception.synthesis.words import DEFAULT_WORDS, embed
 from training import command, processes
 from training.baselines.corpus import Corpus, dataset_corpus, generated_corpus
 from training.baselines.scoring import Scores, score_recognizer, score_system, seen_penalty
@@ -98,8 +99,8 @@ def reproduce(
                 scores = score_system(system, corpus, corpus.test, penalty)
         processes.meet()
         if not processes.rank():
-            (out / name / "scores.partial").write_text(json.dumps(scores))
-            (out / name / "scores.partial").replace(out / name / "scores.json")
+            with whole_or_nothing(out / name / "scores.json") as draft:
+                draft.write_text(json.dumps(scores))
     if not processes.rank():
         found = {
             p.parent.relative_to(out).as_posix(): json.loads(p.read_bytes()) for p in out.rglob("scores.json")

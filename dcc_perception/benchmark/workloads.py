@@ -11,22 +11,22 @@ from dcc_perception.arrays import Floats
 from dcc_perception.benchmark.baseline import PaperBaseline
 from dcc_perception.benchmark.timing import Job
 from dcc_perception.errors import DccError
-from dcc_perception.inference import pack
-from dcc_perception.labelling import label_points
-from dcc_perception.observation import observe
+from dcc_perception.inference.runners import BATCH_SIZES
+from dcc_perception.inference.verdict import pack
+from dcc_perception.labelling.parts import label_points
+from dcc_perception.preprocessing.observation import observe
 from dcc_perception.prior import PartPrior
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.resources import demo_objects
-from dcc_perception.runners import BATCH_SIZES
 from dcc_perception.stream.frames import Found, Frame
 from dcc_perception.stream.messages import Make, Outputs, instance_cloud
 from dcc_perception.stream.pipeline import Pipeline
 from dcc_perception.stream.poses import Pose
 from dcc_perception.stream.settings import Settings
+from dcc_perception.vectors import UP
 
 OBJECT_POINTS, LARGE_POINTS, FRAME_OBJECTS = 4096, 300_000, 8
 CLASS_COUNTS = (260, 1000)
-UP = np.array([0.0, 0, 1])
 
 
 class Builder(NamedTuple):

@@ -12,7 +12,8 @@ from rich.progress import Progress
 from typer import Argument, Context, Option
 
 from dcc_perception.cli import common
-from dcc_perception.errors import DccError, refuse_existing
+from dcc_perception.errors import DccError
+from dcc_perception.files import refuse_existing
 from dcc_perception.stream.settings import Settings, as_list
 
 if TYPE_CHECKING:

@@ -9,6 +9,7 @@ from typing import Annotated
 from typer import Option
 
 from dcc_perception.cli import common
+from dcc_perception.vectors import UP
 
 
 def bench(
@@ -26,9 +27,9 @@ def bench(
     import torch
 
     from dcc_perception.benchmark.timing import time_jobs
-    from dcc_perception.benchmark.workloads import CLASS_COUNTS, UP, load_objects, make_jobs
+    from dcc_perception.benchmark.workloads import CLASS_COUNTS, load_objects, make_jobs
+    from dcc_perception.inference.runners import BATCH_SIZES
     from dcc_perception.io import bag_messages
-    from dcc_perception.runners import BATCH_SIZES
     from dcc_perception.stream.messages import Make
 
     torch.set_num_threads(1)

@@ -7,10 +7,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from dcc_perception.cli import common
-from dcc_perception.errors import DccError, refuse_existing
+from dcc_perception.errors import DccError
+from dcc_perception.files import check_output, refuse_existing
 from dcc_perception.prior.fields import identifier
 from dcc_perception.resources import DEFAULT_MODEL, shipped
-from dcc_perception.words import DEFAULT_WORDS, embed
+from dcc_perception.synthesis.words import DEFAULT_WORDS, embed
 
 MAX_NEW_PARTS = 8
 
@@ -29,13 +30,12 @@ def learn_part(
     """Add parts that the network never trained on, from their names alone, so that a prior can use them."""
     import torch
 
+    from dcc_perception.inference.workers import one_torch_thread
     from dcc_perception.networks.weights import load_memory, load_model, read_provenance, save_model
     from dcc_perception.synthesis.new_parts import remembered_parts, synthesise_parts, with_learnt_parts
-    from dcc_perception.workers import one_torch_thread
 
     refuse_existing(out)
-    if not out.parent.is_dir():
-        raise DccError(f"{out.parent} is not a folder")
+    check_output(out)
     source, parts = model or shipped(DEFAULT_MODEL), [identifier(name) for name in names]
     network, memory, provenance = load_model(source), load_memory(source), read_provenance(source)
     known, texts = network.architecture.part_names, description or names

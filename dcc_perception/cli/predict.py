@@ -9,10 +9,11 @@ from typer import Argument, Exit, Option
 
 from dcc_perception.cli import common
 from dcc_perception.cli.explain import explanation_json, explanation_lines, print_explanations
-from dcc_perception.errors import DccError, refuse_existing
+from dcc_perception.errors import DccError
+from dcc_perception.files import refuse_existing
 from dcc_perception.io.cloud_files import WRITABLE, read_cloud, write_cloud
-from dcc_perception.palette import colour_table
-from dcc_perception.preprocessing import valid_rows
+from dcc_perception.io.palette import colour_table
+from dcc_perception.preprocessing.points import valid_rows
 from dcc_perception.segmentation.scenes import is_whole_scene
 from dcc_perception.stream.settings import as_list
 
@@ -39,8 +40,8 @@ def predict(
 ) -> None:
     """Name the object in each file, and label its parts."""
     from dcc_perception.io.pictures import panel, sheet
-    from dcc_perception.labelling import whole_scene
-    from dcc_perception.observation import as_vector
+    from dcc_perception.labelling.parts import whole_scene
+    from dcc_perception.preprocessing.points import as_vector
 
     settings = common.settings_from(
         up=up,

@@ -17,7 +17,7 @@ from rosbags.interfaces import (
 )
 from rosbags.rosbag2 import StoragePlugin, Writer
 
-from dcc_perception.errors import refuse_existing
+from dcc_perception.files import refuse_existing
 from dcc_perception.io.bag_messages import typestore
 
 _NEVER = QosTime(0, 0)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
 from dcc_perception.io.xyz import read_xyz
-from dcc_perception.preprocessing import MAX_POINTS
+from dcc_perception.preprocessing.points import MAX_POINTS
 
 MAX_BYTES = 2_000_000_000
 WRITABLE = (".ply", ".pcd")

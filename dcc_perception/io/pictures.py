@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from dcc_perception.arrays import Floats, Ints
-from dcc_perception.palette import colour_table
-from dcc_perception.preprocessing import valid_rows
+from dcc_perception.io.palette import colour_table
+from dcc_perception.preprocessing.points import valid_rows
 
 SIZE = 360
 _LINE = 20

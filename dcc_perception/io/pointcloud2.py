@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
-from dcc_perception.preprocessing import MAX_POINTS
+from dcc_perception.preprocessing.points import MAX_POINTS
 
 DATATYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 8: "f8", 9: "i8", 10: "u8"}
 _EVERY_ROW = slice(None)

@@ -13,7 +13,7 @@ import numpy as np
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
 from dcc_perception.io.text_tables import Splitter, content_lines, heading, is_comment, splitters
-from dcc_perception.preprocessing import MAX_POINTS
+from dcc_perception.preprocessing.points import MAX_POINTS
 
 MAX_TITLE_LINES = 200
 _COLOURS = (("r", "red"), ("g", "green"), ("b", "blue"))

@@ -11,6 +11,7 @@ from safetensors.torch import save
 from torch import Tensor
 
 from dcc_perception.errors import DccError
+from dcc_perception.files import whole_or_nothing
 from dcc_perception.networks.part_model import Architecture, PartModel
 
 FORMAT = "1"
@@ -34,12 +35,11 @@ def save_model(
         "architecture": json.dumps(asdict(model.architecture)),
         "provenance": json.dumps(provenance),
     }
-    draft = path.with_suffix(".partial")
     remembered = {
         _MEMORY + name: value.half() for name, value in (memory._asdict() if memory else {}).items()
     }
-    draft.write_bytes(save(model.state_dict() | remembered, metadata))
-    draft.replace(path)
+    with whole_or_nothing(path) as draft:
+        draft.write_bytes(save(model.state_dict() | remembered, metadata))
 
 
 def read_provenance(path: Path) -> dict[str, Any]:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from dcc_perception.arrays import Floats
-from dcc_perception.preprocessing import lengths, valid_rows
+from dcc_perception.preprocessing.points import valid_rows
+from dcc_perception.vectors import lengths
 
 _MIN_POINTS = 3000
 _MIN_IMAGE = 160 * 120

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from dcc_perception.arrays import Floats, Ints, Mask
-from dcc_perception.preprocessing import cross
+from dcc_perception.vectors import cross
 
 PIXEL = 0.0036  # radians
 JUMP = 0.012  # of the range, between neighbouring pixels

@@ -7,7 +7,7 @@ from scipy.spatial import ConvexHull, KDTree, QhullError
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
-from dcc_perception.preprocessing import lengths, valid_rows
+from dcc_perception.preprocessing.points import valid_rows
 from dcc_perception.segmentation.clusters import (
     connect,
     group_rows,
@@ -16,6 +16,7 @@ from dcc_perception.segmentation.clusters import (
 from dcc_perception.segmentation.fragments import RULES
 from dcc_perception.segmentation.instances import MAX_OBJECTS
 from dcc_perception.segmentation.surfaces import find_surfaces
+from dcc_perception.vectors import lengths
 
 MAX_RANGE = 2.5
 PLANE_THICKNESS = 0.008

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dcc_perception.arrays import Floats, Ints
-from dcc_perception.boxes import Box
+from dcc_perception.io.palette import colour_table, part_colour
 from dcc_perception.io.pointcloud2 import DATATYPES
-from dcc_perception.palette import colour_table, part_colour
+from dcc_perception.result import Box
 from dcc_perception.stream.frames import Found, Frame
 
 NO_ID = 65535

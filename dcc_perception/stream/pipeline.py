@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.io.pointcloud2 import Cloud
 from dcc_perception.io.transforms import nanoseconds
-from dcc_perception.labelling import whole_scene
+from dcc_perception.labelling.parts import whole_scene
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.result import Recognition
 from dcc_perception.segmentation.instances import MAX_OBJECTS, split_by_id

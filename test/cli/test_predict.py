@@ -5,7 +5,7 @@ import numpy as np
 from PIL import Image
 
 from dcc_perception.io.cloud_files import read_cloud
-from dcc_perception.palette import part_colour
+from dcc_perception.io.palette import part_colour
 from test.messages import UP
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from dcc_perception import DccError
 from dcc_perception.io.pointcloud2 import DATATYPES, Cloud
-from dcc_perception.preprocessing import valid_rows
+from dcc_perception.preprocessing.points import valid_rows
 from test.messages import cloud
 
 

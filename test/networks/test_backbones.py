@@ -3,13 +3,13 @@ import pytest
 import torch
 
 from dcc_perception import Recognizer
-from dcc_perception.inference import pack
+from dcc_perception.inference.verdict import pack
 from dcc_perception.networks.convpoint import PointConv
 from dcc_perception.networks.gdanet import disentangle
 from dcc_perception.networks.layers import EdgeConv, nearest, take
 from dcc_perception.networks.part_model import BACKBONES
 from dcc_perception.networks.weights import save_model
-from dcc_perception.observation import observe
+from dcc_perception.preprocessing.observation import observe
 from test.messages import UP
 from training.recipe import PUBLISHED, Recipe
 from training.shapes.shape import PARTS

@@ -14,11 +14,13 @@ from torch import Tensor
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
-from dcc_perception.preprocessing import Sample, canonical_view, lengths
+from dcc_perception.preprocessing.sampling import Sample
+from dcc_perception.preprocessing.view import canonical_view
 from dcc_perception.prior import ObjectClass, PartPrior
+from dcc_perception.vectors import UP, lengths
 from training.camera import sample_surface
 from training.datasets.part_tables import PARTNET, SHAPENETPART, PartTable, their_labels
-from training.datasets.real import UP, Example, read_shapes
+from training.datasets.real import Example, read_shapes
 from training.datasets.shapes import LabelledSet, LabelledShape
 from training.generate import posed_objects, training_prior
 from training.measures.shapes import CAD_POINTS, OTHER

@@ -11,7 +11,7 @@ from dcc_perception.consensus.hypotheses import ScoredParts, hypothesis_bank, pa
 from dcc_perception.consensus.tables import PriorTables
 from dcc_perception.networks.layers import mlp
 from dcc_perception.networks.part_model import BACKBONES
-from dcc_perception.preprocessing import CONTEXT_SIZE
+from dcc_perception.preprocessing.view import CONTEXT_SIZE
 from training.baselines.corpus import Corpus
 from training.losses import labelled_cross_entropy, part_loss
 

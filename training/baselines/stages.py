@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from dcc_perception.files import whole_or_nothing
 from training.baselines import capsules
 from training.baselines.corpus import Corpus
 from training.baselines.scoring import score_system, seen_and_unseen
@@ -95,8 +96,8 @@ class StageTask(Task):
                 score_system(self.system, self._corpus, self._corpus.validation)[reading]
             )[0]
         if not path.exists() or score >= torch.load(path, "cpu", weights_only=True)["score"]:
-            torch.save({"score": score, "weights": self.system.state_dict()}, folder / "best.partial")
-            (folder / "best.partial").replace(path)
+            with whole_or_nothing(path) as draft:
+                torch.save({"score": score, "weights": self.system.state_dict()}, draft)
 
 
 def train_stage(

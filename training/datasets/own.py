@@ -10,8 +10,8 @@ from scipy.spatial.transform import Rotation
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
 from dcc_perception.io.cloud_files import READABLE, read_cloud
-from dcc_perception.observation import as_vector, observe
-from dcc_perception.preprocessing import valid_rows
+from dcc_perception.preprocessing.observation import observe
+from dcc_perception.preprocessing.points import as_vector, valid_rows
 from dcc_perception.prior import UNKNOWN
 from dcc_perception.prior.fields import identifier
 from training.datasets.shapes import LabelledSet, LabelledShape, Split, vocabulary

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from dcc_perception.arrays import Floats
 from dcc_perception.prior.fields import identifier
+from dcc_perception.vectors import UP
 
 RAW_MASKS = "nocs_real_rawmask"
-UP = np.array([0.0, 0.0, 1.0])
 _CLASS_OF_FILE = {
     "cap": "hat",
     "kitchenpot": "pot",

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from dcc_perception.boxes import fit_box
+from dcc_perception.labelling.boxes import fit_box
 from dcc_perception.networks.part_model import BACKGROUND
-from training.datasets.real import UP
+from dcc_perception.vectors import UP
 from training.datasets.shapes import LabelledShape
 from training.generate import Clouds, sampled_row, stacked
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from dcc_perception.arrays import Floats
-from dcc_perception.boxes import fit_box
 from dcc_perception.evaluation.metrics import auroc, share
+from dcc_perception.labelling.boxes import fit_box
 from dcc_perception.prior import UNKNOWN
 from dcc_perception.recognizer import Recognizer
 from training.datasets.real import Example, read_scans

@@ -14,8 +14,9 @@ from rich.progress import track
 from torch import Tensor, nn
 
 from dcc_perception.arrays import Ints
+from dcc_perception.files import whole_or_nothing
 from dcc_perception.synthesis.generator import Block, FeatureGenerator, Modules
-from dcc_perception.words import embed
+from dcc_perception.synthesis.words import embed
 from training.command import claim
 from training.loop import Machine
 from training.scenes import metrics
@@ -92,8 +93,8 @@ class Experiment:
             print(f"training {path.stem}", flush=True)
             words, unseen = self.words.to(device), self.synthesised(phase)
             made = learn(self.blocks(phase), words, unseen, self.settings, modules, BETAS, seed)
-            torch.save(nn.ModuleList(made).state_dict(), path.with_suffix(".partial"))
-            path.with_suffix(".partial").replace(path)
+            with whole_or_nothing(path) as draft:
+                torch.save(nn.ModuleList(made).state_dict(), draft)
         generator = FeatureGenerator(self.words.shape[1], self.settings.width, mapped=modules.hpa)
         heads = nn.ModuleList(new_head(self.settings, len(self.words)) for _ in BETAS)
         both = nn.ModuleList([generator, heads]).requires_grad_(False).to(device)

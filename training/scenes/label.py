@@ -11,17 +11,18 @@ import numpy as np
 import torch
 
 from dcc_perception.arrays import Ints
-from dcc_perception.device import choose_device
-from dcc_perception.errors import DccError, refuse_existing
+from dcc_perception.errors import DccError
+from dcc_perception.files import check_output, refuse_existing
+from dcc_perception.inference.device import choose_device
 from dcc_perception.io.cloud_files import WRITABLE, read_coloured_cloud, write_cloud
+from dcc_perception.io.palette import distinct_colours
 from dcc_perception.io.pictures import panel
-from dcc_perception.palette import distinct_colours
-from dcc_perception.preprocessing import MIN_POINTS, valid_rows
+from dcc_perception.preprocessing.points import MIN_POINTS, valid_rows
 from dcc_perception.prior.fields import identifier
 from dcc_perception.synthesis.generator import Block
-from dcc_perception.words import embed
+from dcc_perception.synthesis.words import embed
+from dcc_perception.vectors import UP
 from training import command
-from training.datasets.real import UP
 from training.scenes.blocks import thinned
 from training.scenes.classifier import probabilities, stacked, train_heads
 from training.scenes.model_file import SceneModel, load_scene_model
@@ -48,8 +49,7 @@ def label(
         words: Where the model's word vectors are now, if they have moved.
     """
     out = out or Path(f"{room.stem}_labelled.ply")
-    if out.suffix.lower() not in WRITABLE:
-        raise DccError(f"{out}: the name must end in {' or '.join(WRITABLE)}")
+    check_output(out, *WRITABLE)
     refuse_existing(out, out.with_suffix(".png"))
     names = list(dict.fromkeys(identifier(name) for name in re.split("[,;\n]", classes) if name.strip()))
     if not 2 <= len(names) <= MAX_CLASSES:

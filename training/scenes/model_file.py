@@ -10,6 +10,7 @@ from safetensors.torch import save
 from torch import Tensor, nn
 
 from dcc_perception.errors import DccError
+from dcc_perception.files import whole_or_nothing
 from dcc_perception.synthesis.generator import FeatureGenerator
 from training.scenes.backbone import SceneNetwork
 from training.scenes.benchmarks import Settings
@@ -38,10 +39,8 @@ class SceneModel:
         tensors = nn.ModuleList([self.network, self.generator]).state_dict()
         tensors |= {"vectors": self.vectors, "features": self.features, "labels": self.labels}
         fields = {"settings": asdict(self.network.settings), "notes": asdict(self.notes)}
-        path.with_suffix(".partial").write_bytes(
-            save(tensors, {"format": FORMAT, "scenes": json.dumps(fields)})
-        )
-        path.with_suffix(".partial").replace(path)
+        with whole_or_nothing(path) as draft:
+            draft.write_bytes(save(tensors, {"format": FORMAT, "scenes": json.dumps(fields)}))
 
 
 def load_scene_model(path: Path, device: torch.device) -> SceneModel:

@@ -13,7 +13,7 @@ from torch import Tensor
 from dcc_perception.arrays import Ints
 from dcc_perception.errors import DccError
 from dcc_perception.synthesis.generator import Modules
-from dcc_perception.words import DEFAULT_WORDS
+from dcc_perception.synthesis.words import DEFAULT_WORDS
 from training import command
 from training.command import Flat, markdown, real_data
 from training.loop import Machine

@@ -9,7 +9,7 @@ from typing import Annotated
 import torch
 
 from dcc_perception.synthesis.generator import Modules
-from dcc_perception.words import DEFAULT_WORDS
+from dcc_perception.synthesis.words import DEFAULT_WORDS
 from training import command
 from training.command import Flat
 from training.loop import Machine

@@ -6,7 +6,7 @@ import torch
 
 from dcc_perception import DccError
 from dcc_perception.io.cloud_files import read_coloured_cloud, write_cloud
-from dcc_perception.palette import distinct_colours
+from dcc_perception.io.palette import distinct_colours
 from training.loop import Machine
 from training.scenes import metrics
 from training.scenes.backbone import BackboneTask, SceneNetwork, banned_labels

@@ -1,4 +1,4 @@
-"""From an object's raw points to the few, evenly spread and posed, that the network sees."""
+"""Spreads a fixed number of samples over an object, and leaves distant blobs out."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,11 +7,9 @@ import fpsample
 import numpy as np
 from scipy.spatial import KDTree
 
-from dcc_perception.arrays import Floats, Ints, Mask
+from dcc_perception.arrays import Floats, Ints
+from dcc_perception.vectors import lengths
 
-MIN_POINTS = 32
-MAX_POINTS = 20_000_000
-CONTEXT_SIZE = 4
 _CANDIDATES = 2048
 _JITTER = np.random.default_rng(0).random(_CANDIDATES)
 _FILL_NEIGHBOURS = 6
@@ -34,21 +32,6 @@ class Sample:
         """No point of the object is much farther than this from a sample."""
         gap = lengths(self.points[:-1] - self.points[-1]).min()
         return max(float(gap), 0.06 * float(np.sqrt(np.trace(self.covariance) * 512 / len(self.points))))
-
-
-@dataclass(frozen=True)
-class View:
-    """A sample in the network's frame: unit spread, z up when gravity is known."""
-
-    points: Floats
-    context: Floats  # gravity known; viewpoint known; the viewpoint's x and z
-    scale: float  # metres to one unit
-
-
-def valid_rows(points: Floats) -> Mask:
-    """Depth cameras mark a missing reading as NaN, as infinity or as the origin."""
-    x, y, z = points.T
-    return np.isfinite(x) & np.isfinite(y) & np.isfinite(z) & ((x != 0) | (y != 0) | (z != 0))
 
 
 def sample_object(points: Floats, count: int) -> Sample | None:
@@ -94,54 +77,8 @@ def _candidate_rows(total: int) -> Ints:
     return edges[:-1] + (_JITTER * np.diff(edges)).astype(np.intp)
 
 
-def lengths(vectors: Floats) -> Floats:
-    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-
-
 def _reach(distance: Floats) -> float:
     """Anything farther from the centre than this is another object."""
     outer = np.sort(distance)[len(distance) * 6 // 10 :]
     gaps = np.flatnonzero(outer[1:] > _BLOB_GAP * outer[:-1])
     return float(outer[gaps[0] if len(gaps) else -1] * _BLOB_GAP)
-
-
-def canonical_view(sample: Sample, up: Floats | None, viewpoint: Floats | None) -> View:
-    """Poses a sample by whatever is known, so that the input's frame does not matter."""
-    sight = None if viewpoint is None else _unit(viewpoint - sample.centre)
-    z = _unit(up) if up is not None else sight
-    if z is None:
-        z = _signed(np.linalg.eigh(sample.covariance)[1][:, 0], sample.points)
-    x = None if sight is None else _unit(sight - z * (sight @ z))
-    if x is None:
-        x = _signed(_narrowest_across(z, sample.covariance), sample.points)
-    # y may make the frame left-handed: a mirrored object has the same class and parts.
-    y = _signed(cross(z, x), sample.points)
-    scale = float(np.sqrt(np.trace(sample.covariance)))
-    seen_from = (0, 0, 0) if sight is None else (1, sight @ x, sight @ z)
-    return View(
-        (sample.points @ np.array([x, y, z]).T / scale).astype(np.float32),
-        np.array([up is not None, *seen_from], dtype=np.float32),
-        scale,
-    )
-
-
-def _unit(vector: Floats) -> Floats | None:
-    length = np.sqrt(vector @ vector)
-    return vector / length if length > 1e-6 else None
-
-
-def cross(a: Floats, b: Floats) -> Floats:
-    """numpy's own takes ten times as long on single vectors."""
-    (ax, ay, az), (bx, by, bz) = a.tolist(), b.tolist()
-    return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
-
-
-def _narrowest_across(axis: Floats, covariance: Floats) -> Floats:
-    along = np.outer(axis, axis)
-    across = np.eye(3) - along
-    return np.linalg.eigh(across @ covariance @ across + along * (np.trace(covariance) + 1))[1][:, 0]
-
-
-def _signed(axis: Floats, points: Floats) -> Floats:
-    along = points @ axis
-    return axis if (along * np.abs(along)).sum() >= 0 else -axis

@@ -6,13 +6,13 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from dcc_perception.arrays import Floats, Ints
-from dcc_perception.boxes import Box, fit_box
-from dcc_perception.inference import Verdict
-from dcc_perception.observation import Observation
-from dcc_perception.pieces import piece_of_points, split_into_pieces
-from dcc_perception.preprocessing import valid_rows
+from dcc_perception.inference.verdict import Verdict
+from dcc_perception.labelling.boxes import fit_box
+from dcc_perception.labelling.pieces import piece_of_points, split_into_pieces
+from dcc_perception.preprocessing.observation import Observation
+from dcc_perception.preprocessing.points import valid_rows
 from dcc_perception.prior import UNKNOWN, ObjectClass, PartPrior
-from dcc_perception.result import DROPPED, Part, Recognition
+from dcc_perception.result import DROPPED, Box, Part, Recognition
 
 _SURELY_SINGLE = 0.8
 

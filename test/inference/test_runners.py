@@ -5,10 +5,10 @@ from torch.fx.experimental.proxy_tensor import make_fx
 
 from dcc_perception import Recognizer
 from dcc_perception.consensus.tables import PriorTables
-from dcc_perception.inference import Inference, pack
+from dcc_perception.inference.runners import CudaRunner
+from dcc_perception.inference.verdict import Inference, pack
 from dcc_perception.networks.part_model import PartModel
-from dcc_perception.observation import observe
-from dcc_perception.runners import CudaRunner
+from dcc_perception.preprocessing.observation import observe
 from test.messages import UP
 
 

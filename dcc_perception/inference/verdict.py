@@ -13,7 +13,7 @@ from dcc_perception.arrays import Floats
 from dcc_perception.consensus.score import Batch, score_hypotheses
 from dcc_perception.consensus.tables import PriorTables
 from dcc_perception.networks.part_model import MAX_COUNT, TERMS, PartModel
-from dcc_perception.preprocessing import CONTEXT_SIZE, View
+from dcc_perception.preprocessing.view import CONTEXT_SIZE, View
 
 SHORTLIST = 8
 

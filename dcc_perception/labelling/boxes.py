@@ -1,25 +1,14 @@
 """Oriented bounding boxes."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from dcc_perception.arrays import Floats
-from dcc_perception.preprocessing import cross
+from dcc_perception.result import Box
+from dcc_perception.vectors import cross
 
 _YAWS = np.radians(np.arange(0, 180, 3))
 _HEADINGS = np.stack([np.cos(_YAWS), np.sin(_YAWS)], axis=1)
 _PROBES = 256
-
-
-@dataclass(frozen=True)
-class Box:
-    center: tuple[float, ...]
-    quaternion: tuple[float, ...]  # x, y, z, w
-    size: tuple[float, ...]  # full extents along the box's own axes
-
-    def moved(self, shift: Floats) -> "Box":
-        return Box(tuple((self.center + shift).tolist()), self.quaternion, self.size)
 
 
 def fit_box(points: Floats, up: Floats | None = None) -> Box:

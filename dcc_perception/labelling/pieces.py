@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.networks.part_model import BACKGROUND
-from dcc_perception.preprocessing import Sample
+from dcc_perception.preprocessing.sampling import Sample
 from dcc_perception.result import DROPPED
 
 BACKGROUND_THRESHOLD = 0.5

@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
-from dcc_perception.boxes import fit_box
-from dcc_perception.pieces import piece_of_points, split_into_pieces
-from dcc_perception.preprocessing import sample_object
+from dcc_perception.labelling.boxes import fit_box
+from dcc_perception.labelling.pieces import piece_of_points, split_into_pieces
+from dcc_perception.preprocessing.sampling import sample_object
 
 
 @given(st.integers(0, 10**6), st.booleans())

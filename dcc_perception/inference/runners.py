@@ -10,9 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dcc_perception.inference import Inference, Verdict, pack
-from dcc_perception.observation import observe
+from dcc_perception.inference.verdict import Inference, Verdict, pack
+from dcc_perception.preprocessing.observation import observe
 from dcc_perception.resources import demo_objects
+from dcc_perception.vectors import UP
 
 BATCH_SIZES = (1, 8, 64, 256)
 MIN_AGREEMENT = 0.998
@@ -77,9 +78,9 @@ class CudaRunner:
     @cached_property
     def half(self) -> bool:
         """Whether 16 bits give the demo scene the same classes and parts."""
-        samples, up = self.inference.model.architecture.points, np.array([0.0, 0, 1])
+        samples = self.inference.model.architecture.points
         views = [
-            observe(points, up, None, metric=True, samples=samples).view for points in demo_objects().values()
+            observe(points, UP, None, metric=True, samples=samples).view for points in demo_objects().values()
         ]
         rows = torch.cat([pack(view, metric=True) for view in views if view]).to(self._device)
         full, half = (

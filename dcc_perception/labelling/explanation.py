@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from dcc_perception.arrays import Ints
-from dcc_perception.inference import Verdict
-from dcc_perception.labelling import label_points
+from dcc_perception.inference.verdict import Verdict
+from dcc_perception.labelling.parts import label_points
 from dcc_perception.networks.part_model import TERMS, PartModel
-from dcc_perception.observation import Observation
+from dcc_perception.preprocessing.observation import Observation
 from dcc_perception.prior import PartPrior
 from dcc_perception.prior.description import Range
 

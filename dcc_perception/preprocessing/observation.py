@@ -7,16 +7,9 @@ from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from dcc_perception.arrays import Floats, Ints
-from dcc_perception.errors import DccError
-from dcc_perception.preprocessing import (
-    MAX_POINTS,
-    MIN_POINTS,
-    Sample,
-    View,
-    canonical_view,
-    sample_object,
-    valid_rows,
-)
+from dcc_perception.preprocessing.points import MIN_POINTS, as_points, valid_rows
+from dcc_perception.preprocessing.sampling import Sample, sample_object
+from dcc_perception.preprocessing.view import View, canonical_view
 
 # No object is this large or small (as root-mean-square radius), so the unit must be wrong.
 _PLAUSIBLE_METRES = (0.001, 3.0)
@@ -69,33 +62,3 @@ def _fills_a_volume(points: Floats) -> bool:
     patches -= patches.mean(axis=1, keepdims=True)
     spreads = np.linalg.eigvalsh(patches.swapaxes(1, 2) @ patches)
     return bool(np.mean(spreads[:, 0] / (spreads.sum(axis=1) + 1e-30)) > _THICK)
-
-
-def as_points(cloud: ArrayLike) -> Floats:
-    try:
-        points = np.asarray(cloud)
-        if points.dtype not in (np.float32, np.float64):
-            points = points.astype(np.float64, casting="same_kind")
-    except (TypeError, ValueError) as error:
-        raise DccError("points must be an [N, 3] array of numbers") from error
-    if points.size == 0:
-        return points.reshape(0, 3)
-    if points.ndim != 2 or points.shape[1] != 3:
-        raise DccError(f"points must be [N, 3], not {list(points.shape)}; pass x, y and z only")
-    if len(points) > MAX_POINTS:
-        raise DccError(f"{len(points):,} points; the limit is {MAX_POINTS:,}, so subsample them")
-    return points
-
-
-def as_vector(value: ArrayLike | None, name: str) -> Floats | None:
-    if value is None:
-        return None
-    try:
-        vector = np.asarray(value, dtype=np.float64).reshape(3)
-    except (TypeError, ValueError) as error:
-        raise DccError(f"{name} must be three numbers, x, y and z") from error
-    if np.isnan(vector).all():
-        return None
-    if not (np.abs(vector) < 1e12).all() or (name == "up" and np.abs(vector).max() < 1e-5):
-        raise DccError(f"{name} cannot be {vector.tolist()}; leave it out when it is not known")
-    return vector

@@ -1,0 +1,1 @@
+"""Runs the network and the consensus on a device."""

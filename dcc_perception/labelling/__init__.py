@@ -1,0 +1,1 @@
+"""From a verdict on the samples to parts on every input point."""

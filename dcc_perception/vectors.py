@@ -1,0 +1,17 @@
+"""Small operations on 3D vectors."""
+
+import numpy as np
+
+from dcc_perception.arrays import Floats
+
+UP = np.array([0.0, 0.0, 1.0])
+
+
+def lengths(vectors: Floats) -> Floats:
+    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+
+
+def cross(a: Floats, b: Floats) -> Floats:
+    """numpy's own takes ten times as long on single vectors."""
+    (ax, ay, az), (bx, by, bz) = a.tolist(), b.tolist()
+    return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
