@@ -1,8 +1,10 @@
 from pathlib import Path
+from xml.etree import ElementTree
 
 from setuptools import find_packages, setup
 
 NAME = "dcc_perception"
+MANIFEST = ElementTree.parse("package.xml")
 NODES = ["dcc_node", "tabletop_segmenter", "mask_adapter", "bag_player", "demo_camera"]
 
 
@@ -12,9 +14,9 @@ def shared(folder: str) -> tuple[str, list[str]]:
 
 setup(
     name=NAME,
-    version="0.1.0",
-    description="Names objects and labels their parts in RGB-D point clouds, even for untrained classes.",
-    license="Apache-2.0",
+    version=MANIFEST.findtext("version"),
+    description=MANIFEST.findtext("description"),
+    license=MANIFEST.findtext("license"),
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
     data_files=[

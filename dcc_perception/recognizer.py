@@ -18,14 +18,14 @@ from dcc_perception.inference.runners import CpuRunner, CudaRunner
 from dcc_perception.inference.verdict import SHORTLIST, Inference, Verdict, pack
 from dcc_perception.inference.workers import Workers, one_torch_thread
 from dcc_perception.labelling.explanation import Explanation, explain_verdict
-from dcc_perception.labelling.parts import label_points, unjudged
+from dcc_perception.labelling.parts import label_points
 from dcc_perception.networks.weights import load_model
 from dcc_perception.preprocessing.observation import Observation, observe
 from dcc_perception.preprocessing.points import as_vector
-from dcc_perception.prior import UNKNOWN, PartPrior, load_prior
+from dcc_perception.prior import PartPrior, load_prior
 from dcc_perception.prior.fields import identifier
 from dcc_perception.resources import DEFAULT_MODEL, demo_objects, shipped
-from dcc_perception.result import DEFAULT_MIN_CONFIDENCE, Recognition
+from dcc_perception.result import DEFAULT_MIN_CONFIDENCE, UNKNOWN, Recognition
 
 PriorSource = str | PathLike[str] | PartPrior
 Score = Literal["default", "paper"]
@@ -128,7 +128,7 @@ class Recognizer:
 
         with one_torch_thread():
             return [
-                self._answer(each, verdicts.pop(0), wanted) if each.view else unjudged(each, self.part_names)
+                self._answer(each, verdicts.pop(0), wanted) if each.view else self._unjudged(each)
                 for group, verdicts in self._workers.run(groups, prepare, self.runner.judge)
                 for each in group
             ]
@@ -173,6 +173,15 @@ class Recognizer:
     ) -> Observation:
         vectors = as_vector(up, "up"), as_vector(viewpoint, "viewpoint")
         return observe(cloud, *vectors, metric=metric, samples=self.model.architecture.points)
+
+    def _unjudged(self, observation: Observation) -> Recognition:
+        return Recognition.unjudged(
+            observation.warning,
+            self.part_names,
+            rows=observation.rows,
+            points=len(observation.points),
+            upright=observation.up is not None,
+        )
 
     def _probabilities(self, verdict: Verdict) -> Floats:
         logits = (verdict.paper if self.score == "paper" else verdict.logits).astype(float)

@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from dcc_perception.arrays import Floats, Ints
 
+UNKNOWN = "unknown"
 DROPPED = -1
 DEFAULT_MIN_CONFIDENCE = 0.3
 
@@ -54,6 +57,14 @@ class Recognition:
     missing_parts: tuple[str, ...] = ()
     box: Box | None = None
     warning: str | None = None  # why the input could not be judged
+
+    @classmethod
+    def unjudged(
+        cls, warning: str | None, part_names: tuple[str, ...], *, rows: int, points: int, upright: bool
+    ) -> "Recognition":
+        """The answer for points that cannot be one object."""
+        part_ids = np.full(rows, DROPPED, dtype=np.int32)
+        return cls(UNKNOWN, 0.0, {}, part_ids, part_names, points, upright, warning=warning)
 
     def to_json(self) -> dict[str, Any]:
         return {

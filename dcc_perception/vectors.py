@@ -1,6 +1,7 @@
 """Small operations on 3D vectors."""
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from dcc_perception.arrays import Floats
 
@@ -15,3 +16,8 @@ def cross(a: Floats, b: Floats) -> Floats:
     """numpy's own takes ten times as long on single vectors."""
     (ax, ay, az), (bx, by, bz) = a.tolist(), b.tolist()
     return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
+
+
+def standing(points: Floats, up: Floats) -> Floats:
+    """The points turned about the origin, so that `up` becomes z."""
+    return Rotation.align_vectors([UP], [up])[0].apply(points)

@@ -3,7 +3,7 @@
 from dataclasses import fields
 from typing import Any
 
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, GroupAction, OpaqueFunction, Shutdown
 from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -40,4 +40,5 @@ def generate_launch_description() -> LaunchDescription:
     declared = [
         DeclareLaunchArgument(name, default_value="", description=text) for name, text in arguments.items()
     ]
-    return LaunchDescription([*declared, OpaqueFunction(function=_nodes)])
+    # In a group, or a file that includes this one would inherit an empty use_sim_time, model and so on.
+    return LaunchDescription([GroupAction([*declared, OpaqueFunction(function=_nodes)])])

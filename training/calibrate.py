@@ -5,6 +5,7 @@ out of the prior, which is what makes a confidence mean something. A model that 
 16 classes only is fitted on those and on the two validation classes, Bowl and Dishwasher.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from torch.nn.functional import cross_entropy
 from dcc_perception.consensus.score import score_hypotheses
 from dcc_perception.consensus.tables import PriorTables
 from dcc_perception.errors import DccError
+from dcc_perception.files import check_output
 from dcc_perception.inference.verdict import SHORTLIST
 from dcc_perception.networks.part_model import TERMS, PartModel
 from dcc_perception.networks.weights import load_memory, load_model, read_provenance, save_model
@@ -26,36 +28,51 @@ from training.memory import remember
 from training.recipe import VALIDATION, DataRecipe
 from training.shapes.shape import PARTS
 
+# How much rejecting a class that was taken out counts, against naming it.
+ABSENT_WEIGHT = 0.7
 _HELD_OUT_SEED = 1_000_003
-_BATCH = 50
+_CLOUDS, _BATCH = 4000, 50
 # Keeps a term that the clouds say little about near a sensible weight.
 _USUAL_LOG_WEIGHT, _PULL = -1.0, 0.003
 
 
-def calibrate(model: Path, out: Path, /, clouds: int = 4000, absent_weight: float = 0.7) -> None:
-    """`absent_weight` is how much rejecting a class that was taken out counts, against naming it."""
+def calibrate(model: Path, out: Path, /, clouds: int = _CLOUDS) -> None:
+    check_output(out)
     network, provenance = load_model(model), read_provenance(model)
-    untrained = [name for name in VALIDATION if name not in provenance["classes"]]
     missing = tuple(part for part in PARTS if part not in network.architecture.part_names)
     recipe = DataRecipe(chimeras=0, seed=_HELD_OUT_SEED, without_parts=missing)
-    if training_parts(recipe) != network.architecture.part_names:
+    if "dataset" in provenance or training_parts(recipe) != network.architecture.part_names:
         raise DccError(
-            f"{model}: it has parts that the generator lacks, so generated shapes cannot calibrate it"
+            f"{model}: has parts or shapes that the generator lacks; it was calibrated when it was made"
         )
+    untrained = [name for name in VALIDATION if name not in provenance["classes"]]
     prior = training_prior(recipe).only({*provenance["classes"], *untrained})
     generated = generate_shard(recipe, 0, clouds, [*prior.names, *untrained * 3])
-    terms, classes = _terms(network, prior, generated)
+    _refit(network, prior, generated, untrained)
+    provenance["calibration"] = {"clouds": clouds, "absent_weight": ABSENT_WEIGHT}
+    save_model(network, out, provenance, load_memory(model) or remember(network, generated))
+
+
+def calibrate_on(clouds: Clouds, prior: PartPrior, model: Path) -> None:
+    """In place, for a model of a data set's own parts, which the generator cannot make."""
+    network = load_model(model)
+    rows = np.random.default_rng(0).permutation(len(clouds["name"]))[:_CLOUDS]
+    _refit(network, prior, {key: values[rows] for key, values in clouds.items()})
+    save_model(network, model, read_provenance(model), load_memory(model))
+
+
+def _refit(network: PartModel, prior: PartPrior, clouds: Clouds, untrained: Sequence[str] = ()) -> None:
+    """The `untrained` classes together weigh as much as the rest."""
+    terms, classes = _terms(network, prior, clouds)
     weights = torch.bincount(classes)[classes] ** -0.5
     if untrained:
         new = torch.isin(classes, torch.tensor([prior.names.index(name) for name in untrained]))
         weights = torch.where(new, weights / weights[new].sum(), weights / weights[~new].sum())
-    for mode in (0, 1):
-        fitted = fit_score(terms[mode], classes, weights / weights.sum(), absent_weight)
-        network.term_weights[mode], network.unknown_score[mode] = fitted
-        named = (f"{name} {weight:.2f}" for name, weight in zip(TERMS, fitted[0], strict=True))
-        print(("shape alone:", "in metres:")[mode], *named, f"unknown {fitted[1]:.2f}")
-    provenance["calibration"] = {"clouds": clouds, "absent_weight": absent_weight}
-    save_model(network, out, provenance, load_memory(model) or remember(network, generated))
+    for mode, title in enumerate(("shape alone:", "in metres:")):
+        term_weights, unknown = fit_score(terms[mode], classes, weights / weights.sum(), ABSENT_WEIGHT)
+        network.term_weights[mode], network.unknown_score[mode] = term_weights, unknown
+        named = (f"{name} {weight:.2f}" for name, weight in zip(TERMS, term_weights, strict=True))
+        print(title, *named, f"unknown {unknown:.2f}")
 
 
 def _terms(model: PartModel, prior: PartPrior, clouds: Clouds) -> tuple[Tensor, Tensor]:
@@ -64,15 +81,11 @@ def _terms(model: PartModel, prior: PartPrior, clouds: Clouds) -> tuple[Tensor, 
     tables, rng = PriorTables(prior, model.architecture.part_names), np.random.default_rng(0)
     terms, classes = [], []
     for start in range(0, count, _BATCH):
-        batch, truth = draw_batch(
-            clouds, range(start, min(start + _BATCH, count)), prior.names, rng, resized=0
-        )
+        rows = range(start, min(start + _BATCH, count))
+        batch, truth = draw_batch(clouds, rows, prior.names, rng, resized=0)
         modes = (batch._replace(metric=torch.full_like(batch.metric, mode)) for mode in (0, 1))
-        terms.append(
-            torch.stack(
-                [score_hypotheses(model, model(*each), each, tables, SHORTLIST).terms for each in modes]
-            )
-        )
+        scored = [score_hypotheses(model, model(*each), each, tables, SHORTLIST) for each in modes]
+        terms.append(torch.stack([each.terms for each in scored]))
         classes.append(truth.classes)
     return torch.cat(terms, 1), torch.cat(classes)
 
@@ -89,9 +102,8 @@ def fit_score(terms: Tensor, classes: Tensor, weights: Tensor, absent_weight: fl
         known, none = terms @ log_weights.exp(), unknown.expand(len(terms), 1)
         named = cross_entropy(torch.cat([known, none], 1), classes, reduction="none")
         rejected = -torch.cat([known.masked_fill(own, -1e4), none], 1).log_softmax(1)[:, -1]
-        total = (named + absent_weight * rejected) @ weights + _PULL * (
-            log_weights - _USUAL_LOG_WEIGHT
-        ).square().sum()
+        drift = (log_weights - _USUAL_LOG_WEIGHT).square().sum()
+        total = (named + absent_weight * rejected) @ weights + _PULL * drift
         total.backward()
         return total
 

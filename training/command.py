@@ -1,5 +1,6 @@
 """What the training commands share."""
 
+import hashlib
 import json
 import os
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 import tyro
 
 from dcc_perception.errors import DccError
+from dcc_perception.files import whole_or_nothing
 from training import processes
 
 # Marks a group of options whose names need no prefix.
@@ -31,14 +33,20 @@ def real_data() -> Path | None:
 
 
 def claim(out: Path, settings: dict[str, object]) -> None:
-    """Rows trained under different settings must never share a table."""
+    """A folder resumes only the run that started it, or old results would pass for new ones."""
     path = out / "settings.json"
     with processes.first_goes_first():
         if not path.exists():
             out.mkdir(parents=True, exist_ok=True)
-            path.write_text(json.dumps(settings))
-    if json.loads(path.read_bytes()) != settings:
-        raise DccError(f"{out} holds a run with other settings; choose another --out: {path.read_text()}")
+            with whole_or_nothing(path) as draft:
+                draft.write_text(json.dumps(settings))
+    claimed = json.loads(path.read_bytes())
+    if changed := [name for name in claimed | settings if claimed.get(name) != settings.get(name)]:
+        raise DccError(f"{out} holds a run with other settings ({', '.join(changed)}); choose another --out")
+
+
+def digest(*contents: bytes) -> str:
+    return hashlib.sha256(b"".join(contents)).hexdigest()[:12]
 
 
 def markdown(title: str, rows: Sequence[Sequence[str]]) -> str:

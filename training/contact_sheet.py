@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from dcc_perception.files import check_output
 from dcc_perception.io.pictures import panel, sheet
 from dcc_perception.vectors import UP
 from training import command
@@ -21,27 +22,19 @@ def contact_sheet(
     each: int = 4,
 ) -> None:
     """One row a class. Real clouds come from the tune split, and are grey: they have no part labels."""
+    check_output(out, ".png")
     real, panels = list(read_scans(scans, "tune")) if scans else [], []
     for name in classes:
         clouds = generate_shard(DataRecipe(chimeras=0, clutter=0), 0, 2 * each, [name])
         own = [scan for scan in real if scan.expected == name]
         own = own[:: max(1, len(own) // each)][:each]
-        for points, labels, seen_from in list(
-            zip(clouds["points"], clouds["labels"], clouds["viewpoint"], strict=True)
-        )[len(own) :]:
+        generated = list(zip(clouds["points"], clouds["labels"], clouds["viewpoint"], strict=True))
+        for points, labels, seen_from in generated[len(own) :]:
             viewpoint = None if np.isnan(seen_from[0]) else seen_from
             panels.append(panel(points.astype(float), labels, PARTS, [f"generated {name}"], UP, viewpoint))
         for scan in (scan.thinned(512) for scan in own):
-            panels.append(
-                panel(
-                    scan.points,
-                    np.full(len(scan.points), -1),
-                    PARTS,
-                    [f"real {name}"],
-                    scan.up,
-                    scan.viewpoint,
-                )
-            )
+            grey = np.full(len(scan.points), -1)
+            panels.append(panel(scan.points, grey, PARTS, [f"real {name}"], scan.up, scan.viewpoint))
     sheet(panels, 2 * each).save(out)
 
 

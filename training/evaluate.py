@@ -14,7 +14,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from dcc_perception import DccError
+from dcc_perception.errors import DccError
+from dcc_perception.files import check_output
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.result import DEFAULT_MIN_CONFIDENCE
 from training import command
@@ -39,6 +40,7 @@ def evaluate(
     out: Path | None = None,
 ) -> None:
     """Prints every figure, and writes them to `out` as JSON. `test` takes all of partnet/ and frames/."""
+    check_output(out)
     recognizer = Recognizer(model, prior, device, min_confidence=min_confidence)
     measures = {
         "scans": lambda folder: measure_scans(recognizer, folder, split),

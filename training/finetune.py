@@ -4,6 +4,7 @@ CLOUDS holds CLASS/OBJECT/PART.ply, in metres. New parts and classes are welcome
 model.safetensors and a prior.yaml with your classes added. Run the same command again to resume.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -18,10 +19,11 @@ from training import command, processes
 from training.command import Flat
 from training.datasets.own import open_own
 from training.datasets.priors import derive_prior, write_prior
-from training.datasets.samples import in_vocabulary, training_clouds
+from training.datasets.samples import fingerprint, in_vocabulary, training_clouds
+from training.datasets.shapes import LabelledSet
 from training.generate import load_clouds
 from training.loop import Machine
-from training.part_task import PartTask
+from training.part_task import MODEL, PartTask
 from training.recipe import DataRecipe, Recipe
 from training.shapes.shape import PARTS
 
@@ -42,15 +44,21 @@ def finetune(
 ) -> None:
     """
     Args:
+        out: The run's folder. Other clouds, or another model, need another.
         model: The weights to start from; by default the shipped ones.
         up: The direction against gravity, in the clouds' frame.
         generated: How many generated clouds are mixed in, so that the default classes are not forgotten.
     """
     processes.join(machine.device)
     labelled, start = open_own(clouds, np.array(up, float)), model or shipped(DEFAULT_MODEL)
-    own = training_clouds(labelled.read("train"), labelled.metric, len(labelled.part_names))
+    own = training_clouds(labelled.read("train"), labelled)
+    before = load_model(start)
+    weights = command.digest(start.read_bytes())
+    command.claim(out, {"clouds": fingerprint(own, labelled.part_names), "model": weights})
+    _introduce(labelled, before.architecture.part_names)
+
     torch.manual_seed(0)
-    network = load_model(start).with_parts([*PARTS, *labelled.part_names]).requires_grad_(True)
+    network = before.with_parts([*PARTS, *labelled.part_names]).requires_grad_(True)
     # Training never asks for `unknown` when a class is missing, so it would undo the calibration.
     network.term_weights.requires_grad = network.unknown_score.requires_grad = False
     part_names = network.architecture.part_names
@@ -66,10 +74,15 @@ def finetune(
     sizes = [len(source["name"]) for source in sources]
     shares = np.repeat(np.array([OWN_SHARE, 1 - OWN_SHARE]) / sizes, sizes)
     prior = PartPrior(tuple({entry.name: entry for entry in default.classes + added.classes}.values()))
-    PartTask(network, prior, mixed, recipe, shares.tolist()).run(
-        out, machine, started_from=start.name, own=sizes[0]
-    )
-    print(f"Use --model {out / 'model.safetensors'} --prior {out / 'prior.yaml'}")
+    task = PartTask(network, prior, mixed, recipe, shares.tolist())
+    task.run(out, machine, started_from=start.name, own=sizes[0])
+    print(f"Use --model {out / MODEL} --prior {out / 'prior.yaml'}")
+
+
+def _introduce(labelled: LabelledSet, known: Sequence[str]) -> None:
+    """A mistyped file name would otherwise become a new part unnoticed."""
+    for name, parts in labelled.listed.items():
+        print(f"{name}: {', '.join(part if part in known else f'{part} (new)' for part in parts)}")
 
 
 def _beside(entry: ObjectClass, default: PartPrior) -> ObjectClass:

@@ -1,6 +1,5 @@
 """Makes the training clouds: an object, a pose, a scan, and the sample the network sees."""
 
-import hashlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -19,6 +18,7 @@ from dcc_perception.networks.part_model import Architecture
 from dcc_perception.preprocessing.sampling import sample_object
 from dcc_perception.prior import PartPrior, load_prior
 from training.camera import BACKGROUND, Camera, Scan, sample_surface
+from training.command import digest
 from training.recipe import SEEN, UNSEEN, DataRecipe
 from training.shapes import BUILDERS
 from training.shapes.chimeras import chimera
@@ -93,7 +93,7 @@ def posed_objects(recipe: DataRecipe, dice: Dice, classes: Sequence[str]) -> Ite
         if dice.chance(0.35):
             shape = warped(shape, dice)
         shape = Shape([piece for piece in shape.pieces if piece[0] not in recipe.without_parts])
-        if not shape.pieces or recipe.seen_only and resembles_unseen(shape, prior):
+        if not shape.pieces or (recipe.seen_only and resembles_unseen(shape, prior)):
             continue
         if dice.chance(tipped.get(name, 0.1)):
             axis, angle = dice.choice("xy"), dice.choice([-90, 90])
@@ -186,5 +186,4 @@ def _fingerprint(recipe: DataRecipe) -> str:
     """Changes with the recipe and the generator's source, so a stale shard is never used."""
     here = Path(__file__)
     sources = [here, here.with_name("camera.py"), *sorted(here.with_name("shapes").glob("*.py"))]
-    content = repr(recipe).encode() + b"".join(path.read_bytes() for path in sources)
-    return hashlib.sha256(content).hexdigest()[:12]
+    return digest(repr(recipe).encode(), *(path.read_bytes() for path in sources))

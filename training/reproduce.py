@@ -120,7 +120,7 @@ def _ours(
     with processes.first_goes_first():
         if labelled:
             seen = (shape for shape in labelled.read("train") if shape.name not in UNSEEN)
-            clouds = training_clouds(seen, labelled.metric, len(corpus.part_names))
+            clouds = training_clouds(seen, labelled)
             prior = corpus.prior.only(set(corpus.prior.names) - set(UNSEEN))
         else:
             clouds, prior = load_clouds(data, cache, machine.threads), training_prior(data)

@@ -11,13 +11,14 @@ import torch
 
 from dcc_perception.networks.part_model import Architecture, PartModel
 from training import command, processes
+from training.calibrate import calibrate_on
 from training.command import Flat
 from training.datasets.labelled import open_dataset
 from training.datasets.priors import derive_prior, write_prior
-from training.datasets.samples import training_clouds
+from training.datasets.samples import fingerprint, training_clouds
 from training.generate import load_clouds, training_parts, training_prior
 from training.loop import Machine
-from training.part_task import PartTask
+from training.part_task import MODEL, PartTask
 from training.recipe import NARROW, PUBLISHED, Recipe
 
 
@@ -41,22 +42,27 @@ def train(
         cache: Where generated clouds are kept.
     """
     processes.join(machine.device)
+    if dataset:
+        return _train_on_dataset(dataset, out, recipe, machine)
     with processes.first_goes_first():
-        if dataset:
-            labelled = open_dataset(dataset)
-            clouds, part_names = (
-                training_clouds(labelled.read("train"), labelled.metric, len(labelled.part_names)),
-                labelled.part_names,
-            )
-            prior = derive_prior(clouds, labelled)
-            write_prior(prior, out / "prior.yaml")
-        else:
-            clouds, part_names = load_clouds(recipe.data, cache, machine.threads), training_parts(recipe.data)
-            prior = training_prior(recipe.data)
-    trained = prior.only(set(clouds["name"].tolist())) if dataset else prior
-    task = PartTask(new_model(recipe, part_names), trained, clouds, recipe)
-    task.run(out, machine, **{"dataset": dataset.resolve().name} if dataset else {})
-    return task.model
+        clouds = load_clouds(recipe.data, cache, machine.threads)
+    model = new_model(recipe, training_parts(recipe.data))
+    PartTask(model, training_prior(recipe.data), clouds, recipe).run(out, machine)
+    return model
+
+
+def _train_on_dataset(dataset: Path, out: Path, recipe: Recipe, machine: Machine) -> PartModel:
+    labelled = open_dataset(dataset)
+    clouds = training_clouds(labelled.read("train"), labelled)
+    command.claim(out, {"clouds": fingerprint(clouds, labelled.part_names)})
+    prior = derive_prior(clouds, labelled)
+    with processes.first_goes_first():
+        write_prior(prior, out / "prior.yaml")
+    model, trained = new_model(recipe, labelled.part_names), prior.only(set(clouds["name"].tolist()))
+    PartTask(model, trained, clouds, recipe).run(out, machine, dataset=dataset.resolve().name)
+    if not processes.rank():
+        calibrate_on(clouds, trained, out / MODEL)
+    return model
 
 
 if __name__ == "__main__":

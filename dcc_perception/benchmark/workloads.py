@@ -23,7 +23,7 @@ from dcc_perception.stream.messages import Make, Outputs, instance_cloud
 from dcc_perception.stream.pipeline import Pipeline
 from dcc_perception.stream.poses import Pose
 from dcc_perception.stream.settings import Settings
-from dcc_perception.vectors import UP
+from dcc_perception.vectors import UP, standing
 
 OBJECT_POINTS, LARGE_POINTS, FRAME_OBJECTS = 4096, 300_000, 8
 CLASS_COUNTS = (260, 1000)
@@ -61,8 +61,7 @@ def load_objects(scans: Path | None) -> list[Floats]:
     for data in (dict(np.load(path)) for path in sorted(scans.glob("*.npz"))):
         for points, up in zip(np.split(data["points"], data["offsets"][1:-1]), data["up"], strict=True):
             if len(points) == OBJECT_POINTS and np.isfinite(up).all():
-                axes = np.linalg.svd(up[None])[2][::-1]
-                objects.append(np.ascontiguousarray(points @ axes.T * np.sign(axes[2] @ up), np.float32))
+                objects.append(np.ascontiguousarray(standing(points, up), np.float32))
     if not objects:
         raise DccError(f"{scans}: no scan of {OBJECT_POINTS} points with a known up")
     return [objects[row] for row in np.random.default_rng(0).permutation(len(objects))]

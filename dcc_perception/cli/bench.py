@@ -1,7 +1,6 @@
 """`dcc bench`."""
 
 import json
-import resource
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -26,9 +25,9 @@ def bench(
     """Time each stage, against G (a 1024x1024 matrix product on one thread) and the paper's set-up."""
     import torch
 
+    from dcc_perception.benchmark.figures import core_figures, node_figures
     from dcc_perception.benchmark.timing import time_jobs
-    from dcc_perception.benchmark.workloads import CLASS_COUNTS, load_objects, make_jobs
-    from dcc_perception.inference.runners import BATCH_SIZES
+    from dcc_perception.benchmark.workloads import load_objects, make_jobs
     from dcc_perception.io import bag_messages
     from dcc_perception.stream.messages import Make
 
@@ -41,42 +40,17 @@ def bench(
         from dcc_perception.ros import transport
 
         make = transport.make
-        topics += ["detections", "part_detections"] * bool(
-            transport.message_class("vision_msgs/Detection3DArray")
-        )
+        if transport.message_class("vision_msgs/Detection3DArray"):
+            topics += ["detections", "part_detections"]
     times = time_jobs(make_jobs(recognizer, objects, make, topics), rounds)
-    unit, single = times["G"].p50, times["recognize"].p50
-    figures = {
-        "recognize, in G": single / unit,
-        "times the baseline's speed": times["baseline"].p50 / single,
-        "eight objects on two threads, in G": times["eight objects"].p50 / unit,
-        "300,000 points, in G": times["large object"].p50 / unit,
-        **{
-            f"{count} classes, times recognize": times[f"{count} classes"].p50 / single
-            for count in CLASS_COUNTS
-        },
-        "peak memory of this benchmark, MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6,
-    }
-    if "batch" in times:
-        figures["objects a second, batched, from samples"] = BATCH_SIZES[-1] / times["batch"].p50
+    figures = core_figures(times)
     if node and has_ros:
         from dcc_perception.ros.round_trip import time_node
 
         parameters = {"prior": settings.prior, "model": settings.model, "device": device}
         live = time_node(objects, parameters, 60 * rounds, lambda points: recognizer.recognize(points, UP))
         times["publish to result"] = live.round_trip
-        figures |= {
-            "publish to result at p99, less recognize at p50, in G": (
-                live.round_trip.p99 - live.recognize.p50
-            )
-            / unit,
-            "publish to result at p99, less recognize at p99, in G": (
-                live.round_trip.p99 - live.recognize.p99
-            )
-            / unit,
-            "peak memory of the node, MB": live.megabytes,
-            "start to first result, times import torch": live.first_result / live.import_torch,
-        }
+        figures |= node_figures(live, times["G"].p50)
     subject = {"device": str(recognizer.device), "objects": "real" if scans else "generated"}
     if as_json:
         milliseconds = {name: {"p50": 1e3 * t.p50, "p99": 1e3 * t.p99} for name, t in times.items()}

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from typer import Option
 
-from dcc_perception.stream.settings import Settings
+from dcc_perception.stream.settings import Settings, as_list
 
 Model = Annotated[Path | None, Option(help="Weights file.", show_default="the shipped one")]
 Prior = Annotated[Path | None, Option(help="Part prior file.", show_default="the shipped one")]
@@ -19,10 +19,19 @@ Up = Annotated[
     str | None, Option(metavar="X,Y,Z", help="The direction against gravity, in the cloud's frame.")
 ]
 Scale = Annotated[float | None, Option(help="Metres per unit: 0.001 for millimetres.")]
+Explain = Annotated[
+    bool, Option("--explain", help="Show why the best hypotheses, and any --classes, scored so.")
+]
 Classes = Annotated[str | None, Option(metavar="A,B", help="Report only these; others are unknown.")]
 MinConfidence = Annotated[
     float | None, Option(help="Below this, answer unknown.", show_default=str(Settings.min_confidence))
 ]
+
+
+def as_in_node(name: str) -> Any:
+    """An option that is one of the node's parameters."""
+    entry = Settings.__dataclass_fields__[name]
+    return Option(help=entry.metadata["description"], show_default=",".join(as_list(entry.default)) or False)
 
 
 def settings_from(**options: Any) -> Settings:
@@ -52,6 +61,6 @@ def warn(text: str) -> None:
 
 
 def describe_parts(result: dict[str, Any]) -> str:
-    """From a result's JSON: `container 2538 pts, handle 203 pts`, and what is missing."""
+    """From a result's JSON: `container (2538), handle (203)`, and what is missing."""
     found = [f"{part['name']} ({part['points']})" for part in result["parts"]]
     return ", ".join(found + [f"{name} (not seen)" for name in result["missing_parts"]])

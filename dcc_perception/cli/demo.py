@@ -10,8 +10,10 @@ from typer import Option
 
 from dcc_perception.cli import common
 from dcc_perception.errors import DccError
+from dcc_perception.files import check_output
 from dcc_perception.io.pointcloud2 import Cloud
 from dcc_perception.resources import DEMO_SCENE, shipped
+from dcc_perception.vectors import UP
 
 
 def demo(
@@ -32,8 +34,7 @@ def demo(
     from dcc_perception.ros.transport import make
     from dcc_perception.stream.messages import NO_ID, instance_cloud
 
-    if png.suffix.lower() != ".png":
-        raise DccError(f"{png}: the picture's name must end in .png")
+    check_output(png, ".png")
     scene = dict(np.load(shipped(DEMO_SCENE)))
     header = make("std_msgs/Header", frame_id="base_link")
     parameters = {"prior": str(prior or ""), "model": str(model or ""), "device": device, "up": "0,0,1"}
@@ -50,14 +51,11 @@ def demo(
     rows, panels = [["instance", "generated as", "answer", "confidence", "parts (points)"]], []
     for message, name in zip(got["labels"], scene["names"], strict=True):
         answer = json.loads(message.data)
-        label, confidence, own = (
-            answer["label"],
-            f"{answer['confidence']:.2f}",
-            cloud.ids("instance") == answer["instance"],
-        )
+        label, confidence = answer["label"], f"{answer['confidence']:.2f}"
         rows.append([str(answer["instance"]), str(name), label, confidence, common.describe_parts(answer)])
-        lines, up = [f"{label} {confidence}"], np.array([0.0, 0, 1])
-        panels.append(panel(cloud.points()[own], part_ids[own], part_names, lines, up, scene["viewpoint"]))
+        own = cloud.ids("instance") == answer["instance"]
+        caption = [f"{label} {confidence}"]
+        panels.append(panel(cloud.points()[own], part_ids[own], part_names, caption, UP, scene["viewpoint"]))
     common.print_table(rows)
     sheet(panels).save(png)
     print(f"Saved {png}")

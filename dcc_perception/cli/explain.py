@@ -1,4 +1,4 @@
-"""Explanations as text, for `dcc predict --explain`."""
+"""Explanations as text, for `--explain`."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def explanation_lines(reason: Explanation) -> list[str]:
     return [f"{reason.label} {reason.probability:.2f}", *facts]
 
 
-def print_explanations(title: str, reasons: Sequence[Explanation]) -> None:
+def print_explanations(reasons: Sequence[Explanation], title: str | None = None) -> None:
     facts = [_facts(reason) for reason in reasons]
     rows = [["hypothesis", *(f"{reason.label} {reason.probability:.2f}" for reason in reasons)]]
     rows += [[name, *(own[name] or "-" for own in facts)] for name in facts[0]]

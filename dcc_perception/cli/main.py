@@ -11,14 +11,15 @@ from dcc_perception.errors import DccError
 def main() -> None:
     # numpy's thread pool would take every core, for matrices too small to gain.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Unwinding, as Ctrl-C does, closes an output bag properly.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Unwinding closes an output bag properly. A script's background job starts with SIGINT ignored.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         import typer
 
-        from dcc_perception.cli import bags, bench, classes, demo, learn, predict
+        from dcc_perception.cli import bench, classes, demo, evaluate, learn, predict, replay
 
         app = typer.Typer(
             help="Name objects and label their parts, from point clouds.",
@@ -26,7 +27,7 @@ def main() -> None:
             add_completion=False,
             pretty_exceptions_enable=False,
         )
-        commands = demo.demo, predict.predict, classes.classes, bags.replay, bags.evaluate
+        commands = demo.demo, predict.predict, classes.classes, replay.replay, evaluate.evaluate
         for command in (*commands, learn.learn_part, bench.bench):
             app.command()(command)
         app(prog_name="dcc")

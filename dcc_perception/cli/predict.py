@@ -10,11 +10,10 @@ from typer import Argument, Exit, Option
 from dcc_perception.cli import common
 from dcc_perception.cli.explain import explanation_json, explanation_lines, print_explanations
 from dcc_perception.errors import DccError
-from dcc_perception.files import refuse_existing
+from dcc_perception.files import check_output, refuse_existing
 from dcc_perception.io.cloud_files import WRITABLE, read_cloud, write_cloud
 from dcc_perception.io.palette import colour_table
-from dcc_perception.preprocessing.points import valid_rows
-from dcc_perception.segmentation.scenes import is_whole_scene
+from dcc_perception.preprocessing.points import as_vector, valid_rows
 from dcc_perception.stream.settings import as_list
 
 
@@ -28,9 +27,7 @@ def predict(
     metric: Annotated[bool, Option(help="--no-metric ignores size, for CAD shapes.")] = True,
     classes: common.Classes = None,
     min_confidence: common.MinConfidence = None,
-    explain: Annotated[
-        bool, Option("--explain", help="Show why the best hypotheses, and any --classes, scored so.")
-    ] = False,
+    explain: common.Explain = False,
     cloud: Annotated[Path | None, Option(help="Write the coloured cloud to this new .ply or .pcd.")] = None,
     png: Annotated[Path | None, Option(help="Write a picture of every file's result.")] = None,
     prior: common.Prior = None,
@@ -40,8 +37,7 @@ def predict(
 ) -> None:
     """Name the object in each file, and label its parts."""
     from dcc_perception.io.pictures import panel, sheet
-    from dcc_perception.labelling.parts import whole_scene
-    from dcc_perception.preprocessing.points import as_vector
+    from dcc_perception.segmentation.scenes import recognize_unless_scene
 
     settings = common.settings_from(
         up=up,
@@ -56,8 +52,7 @@ def predict(
     camera = as_vector(" ".join(as_list(viewpoint)).split() or None, "viewpoint")
     camera = None if camera is None else camera * settings.scale
     targets = _cloud_paths(cloud, files)
-    if png and png.suffix.lower() != ".png":
-        raise DccError(f"{png}: the picture's name must end in .png")
+    check_output(png, ".png")
     recognizer = settings.recognizer()
     recognizer.resolve_classes(settings.classes)
 
@@ -69,10 +64,9 @@ def predict(
             common.warn(str(error))
             failed = True
             continue
-        if metric and is_whole_scene(points, camera):
-            result = whole_scene(points, gravity, recognizer.part_names)
-        else:
-            result = recognizer.recognize(points, gravity, camera, metric, settings.classes or None)
+        result = recognize_unless_scene(
+            recognizer, points, gravity, camera, metric=metric, classes=settings.classes or None
+        )
         if result.warning:
             common.warn(f"{path}: {result.warning}")
         answer, reasons = result.to_json(), []
@@ -82,16 +76,15 @@ def predict(
         if as_json:
             print(json.dumps(answer), flush=True)
         elif reasons:
-            print_explanations(str(path), reasons)
+            print_explanations(reasons, str(path))
         rows.append([str(path), result.label, f"{result.confidence:.2f}", common.describe_parts(answer)])
         if target:
             valid = valid_rows(points)
             write_cloud(target, points[valid], colour_table(result.part_names)[result.part_ids[valid]])
         if png:
             drawn = [(reason.part_ids, explanation_lines(reason)) for reason in reasons]
-            for ids, lines in drawn or [
-                (result.part_ids, [f"{result.label} {result.confidence:.2f}", path.name])
-            ]:
+            caption = [f"{result.label} {result.confidence:.2f}", path.name]
+            for ids, lines in drawn or [(result.part_ids, caption)]:
                 panels.append(panel(points, ids, result.part_names, lines, gravity, camera))
     if not as_json and len(rows) > 1:
         common.print_table(rows)
@@ -105,8 +98,7 @@ def _cloud_paths(cloud: Path | None, files: Sequence[Path]) -> Sequence[Path | N
     """Where each file's coloured cloud goes: numbered, when there are several."""
     if cloud is None:
         return [None] * len(files)
-    if cloud.suffix.lower() not in WRITABLE:
-        raise DccError(f"{cloud}: the coloured cloud's name must end in {' or '.join(WRITABLE)}")
+    check_output(cloud, *WRITABLE)
     paths = [cloud.with_stem(f"{cloud.stem}_{number}") for number in range(1, len(files) + 1)]
     paths = paths if len(files) > 1 else [cloud]
     refuse_existing(*paths)

@@ -1,8 +1,11 @@
 """Prints and records what a replay finds."""
 
+import json
 from collections import Counter
+from collections.abc import Sequence
 
 from dcc_perception.cli.common import describe_parts, warn
+from dcc_perception.cli.explain import explanation_json, print_explanations
 from dcc_perception.errors import problem_kind
 from dcc_perception.evaluation.truth import TruthDraft, stamp_text
 from dcc_perception.io.bag_messages import make
@@ -11,49 +14,63 @@ from dcc_perception.io.transforms import SECOND
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.stream.frames import Found, Frame
 from dcc_perception.stream.messages import Outputs
+from dcc_perception.stream.object_folder import ObjectFolder
 
 _MAX_WARNINGS = 100
 
 
 class Recording:
+    """A pipeline listener. It also writes to each of `bag`, `draft` and `objects` that is set."""
+
     def __init__(
-        self, recognizer: Recognizer, bag: BagWriter | None, draft: TruthDraft | None, *, as_json: bool
+        self, recognizer: Recognizer, classes: Sequence[str], *, explain: bool, as_json: bool
     ) -> None:
+        self.bag: BagWriter | None = None
+        self.draft: TruthDraft | None = None
+        self.objects: ObjectFolder | None = None
         self.labels: Counter[str] = Counter()
-        self._bag, self._draft, self._as_json = bag, draft, as_json
+        self._recognizer, self._classes = recognizer, classes
+        self._explain, self._as_json = explain, as_json
         self._warned: set[str] = set()
-        self._latched: dict[str, object] = {}
-        if bag:
-            self._outputs = Outputs(make)
-            self._outputs.register(recognizer.prior.names, recognizer.part_names)
-            self._latched = {
-                "names": self._outputs.names(),
-                "label_info": self._outputs.label_info(recognizer.min_confidence),
-            }
+        self._outputs = Outputs(make)
+        self._outputs.register(recognizer.prior.names, recognizer.part_names)
+        self._latched = {
+            "names": self._outputs.names(),
+            "label_info": self._outputs.label_info(recognizer.min_confidence),
+        }
 
     def on_object(self, frame: Frame, found: Found) -> None:
-        result = found.recognition
+        result, answer = found.recognition, frame.to_json(found)
         self.labels[result.label] += 1
+        if self.draft:
+            self.draft.add(frame.stamp, found.instance, result.label, frame.topic, result.confidence)
+        if self.objects and (path := self.objects.add(frame, found)):
+            answer["file"] = str(path)
+        reasons = []
+        if self._explain and not result.warning:
+            pose = frame.pose
+            reasons = self._recognizer.explain(found.points, pose.up, pose.viewpoint, classes=self._classes)
+            answer["explanations"] = [explanation_json(reason) for reason in reasons]
         if self._as_json:
-            print(frame.json_line(found), flush=True)
-        else:
-            answer = f"{result.label} {result.confidence:.2f}"
-            where = f"{stamp_text(frame.stamp)} {frame.topic} #{found.instance}"
-            print(where, answer, describe_parts(result.to_json()), sep="  ")
-        if self._draft:
-            self._draft.add(frame.stamp, found.instance, result.label, frame.topic, result.confidence)
+            print(json.dumps(answer), flush=True)
+            return
+        where = f"{stamp_text(frame.stamp)} {frame.topic} #{found.instance}"
+        cells = where, f"{result.label} {result.confidence:.2f}", describe_parts(answer), answer.get("file")
+        print(*filter(None, cells), sep="  ")
+        if reasons:
+            print_explanations(reasons)
 
     def on_frame(self, frame: Frame) -> None:
-        if not self._bag:
+        if not self.bag:
             return
         time = round(frame.latest * SECOND)
         while self._latched:
             name, message = self._latched.popitem()
-            self._bag.write(f"/dcc/{name}", time, message, latched=True)
+            self.bag.write(f"/dcc/{name}", time, message, latched=True)
         for found in frame.objects:
-            self._bag.write("/dcc/labels", time, self._outputs.label(frame, found))
+            self.bag.write("/dcc/labels", time, self._outputs.label(frame, found))
         for name, build in self._outputs.per_frame.items():
-            self._bag.write(f"/dcc/{name}", time, build(frame))
+            self.bag.write(f"/dcc/{name}", time, build(frame))
 
     def on_warning(self, text: str) -> None:
         if problem_kind(text) not in self._warned and len(self._warned) < _MAX_WARNINGS:

@@ -14,8 +14,8 @@ import numpy as np
 from dcc_perception.errors import DccError
 from dcc_perception.evaluation.metrics import part_ious
 from dcc_perception.evaluation.truth import TruthRow, stamp_text
-from dcc_perception.prior import UNKNOWN
 from dcc_perception.prior.fields import Field, identifier
+from dcc_perception.result import UNKNOWN
 from dcc_perception.stream.frames import Found, Frame
 from dcc_perception.stream.messages import NO_ID
 

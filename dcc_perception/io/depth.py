@@ -42,7 +42,9 @@ def masked_points(depth_image: Any, camera_info: Any, mask_image: Any) -> tuple[
     if len(set(sizes.values())) > 1:
         listed = ", ".join(f"{name} {width}x{height}" for name, (height, width) in sizes.items())
         raise DccError(f"sizes differ ({listed}); use the depth that is aligned to the colour image")
-    fx, _, cx, _, fy, cy = camera_info.k[:6]
+    # P describes the rectified image, and K the raw one. Some simulators fill in K alone.
+    matrix = np.reshape(camera_info.p if camera_info.p[0] else camera_info.k, (3, -1))
+    (fx, _, cx), (_, fy, cy) = matrix[:2, :3]
     if not (fx > 0 and fy > 0):
         raise DccError("camera_info has no focal length; calibrate the camera")
     rows, columns = np.nonzero((mask > 0) & (depth > 0) & np.isfinite(depth))

@@ -10,7 +10,7 @@ from dcc_perception.errors import DccError
 from dcc_perception.preprocessing.points import MAX_POINTS
 
 DATATYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 8: "f8", 9: "i8", 10: "u8"}
-_EVERY_ROW = slice(None)
+EVERY_ROW = slice(None)
 
 
 class Cloud:
@@ -37,7 +37,7 @@ class Cloud:
                 points[:, axis].reshape(column.shape)[:] = column
         return points
 
-    def ids(self, name: str, rows: Ints | slice = _EVERY_ROW) -> Ints:
+    def ids(self, name: str, rows: Ints | slice = EVERY_ROW) -> Ints:
         """A field of whole numbers; -1 where a float field is not finite."""
         column = self._column(name).reshape(-1)[rows]
         if column.dtype.kind == "f":

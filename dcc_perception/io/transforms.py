@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 from dcc_perception.arrays import Floats
 
 SECOND = 10**9
+LATEST = 0  # as a stamp
 HISTORY = 10 * SECOND
 JUMP = SECOND  # further back than this, time has restarted, as when a bag loops
 MAX_FRAMES = 10_000
@@ -72,7 +73,7 @@ class TransformBuffer:
         del history[: max(_place(history, history[-1].stamp - HISTORY) - 1, len(history) - MAX_SAMPLES, 0)]
 
     def lookup(self, target: str, source: str, stamp: int) -> Floats:
-        """The 4x4 matrix that takes points from `source` to `target`. Stamp 0 means the latest."""
+        """The 4x4 matrix that takes points from `source` to `target`."""
         target, source = frame_name(target), frame_name(source)
         if target == source:
             return np.eye(4)
@@ -90,10 +91,9 @@ class TransformBuffer:
         frames = [frame]
         while True:
             history = self._moving.get(frames[-1])
-            nearest = (
-                history and history[min(_place(history, stamp) if stamp else len(history), len(history) - 1)]
-            )
-            link = nearest or self._static.get(frames[-1])
+            link = self._static.get(frames[-1])
+            if history:
+                link = history[min(_place(history, stamp), len(history) - 1) if stamp else -1]
             if link is None or link.parent in frames:
                 return frames
             frames.append(link.parent)

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from dcc_perception.arrays import Floats, Ints
+from dcc_perception.arrays import Ints
 from dcc_perception.inference.verdict import Verdict
 from dcc_perception.labelling.boxes import fit_box
 from dcc_perception.labelling.pieces import piece_of_points, split_into_pieces
 from dcc_perception.preprocessing.observation import Observation
-from dcc_perception.preprocessing.points import valid_rows
-from dcc_perception.prior import UNKNOWN, ObjectClass, PartPrior
-from dcc_perception.result import DROPPED, Box, Part, Recognition
+from dcc_perception.prior import ObjectClass, PartPrior
+from dcc_perception.result import DROPPED, Box, Part
 
 _SURELY_SINGLE = 0.8
 
@@ -73,24 +72,3 @@ def _is_single(verdict: Verdict, row: int, name: str, described: ObjectClass | N
         return described.counts[name][1] == 1
     counts = verdict.count_probabilities[row]
     return bool(counts[1] > _SURELY_SINGLE * counts[1:].sum())
-
-
-def unjudged(observation: Observation, part_names: tuple[str, ...]) -> Recognition:
-    """The answer for points that cannot be an object."""
-    return Recognition(
-        label=UNKNOWN,
-        confidence=0.0,
-        scores={},
-        part_ids=np.full(observation.rows, DROPPED, dtype=np.int32),
-        part_names=part_names,
-        points=len(observation.points),
-        upright=observation.up is not None,
-        warning=observation.warning,
-    )
-
-
-def whole_scene(points: Floats, up: Floats | None, part_names: tuple[str, ...]) -> Recognition:
-    """The answer for a camera's whole picture."""
-    warning = "this is a whole scene, not one object; launch with segment:=true, or replay with --segment"
-    valid = np.flatnonzero(valid_rows(points))
-    return unjudged(Observation(len(points), valid, points[valid], up, warning=warning), part_names)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-UNKNOWN = "unknown"
 RELATIONS = ("above", "beside")
 Range = tuple[float, float]
 

@@ -113,12 +113,23 @@ class Field:
         texts = [Field(node, self.file, self.trail).text() for node in nodes]
         return [item.strip() for text in texts for item in re.split("[,;]", text) if item.strip()]
 
-    def numbers(self, *, lengths: bool = False) -> list[float]:
+    def numbers(self, *, lengths: bool = False, whole: bool = False) -> list[float]:
         """`[1, 2]`, `1 - 2`, `1..2`, `1 to 2` or `1`. Lengths may end in m, cm or mm."""
-        text = " ".join(self.items()).lower().replace("..", " ")
+        text = " ".join(self.items() if whole else self._decimal_items()).lower().replace("..", " ")
         value = rf"({_NUMBER})\s*({'mm|cm|m|' * lengths})"
         if len(text) > 100 or not re.fullmatch(rf"{value}(?:(?:\s*(?:-|–|to)\s*|\s+){value})?", text):
             cure = "write one or two positive numbers, with a decimal point"
             raise self.error(f"cannot read {text[:60]!r}; {cure}, such as [0.07, 0.15]")
         found = re.findall(value, text)
         return [float(number) / _METRES[unit or found[-1][1] or "m"] for number, unit in found]
+
+    def _decimal_items(self) -> list[str]:
+        """`0,07-0,15` has decimal commas, but `1,5` alone might be one number or two."""
+        if not isinstance(self.node, yaml.ScalarNode):
+            return self.items()
+        text = self.text()
+        if re.fullmatch(r"[1-9]\d*,\d+\s*[a-zA-Z]*", text):
+            raise self.error(f"{text!r} may be one number or two; write a decimal point, or [low, high]")
+        if "." not in text.replace("..", ""):
+            text = re.sub(r"(?<=\d),(?=\d)", ".", text)
+        return [cell.strip() for cell in re.split("[,;]", text) if cell.strip()]

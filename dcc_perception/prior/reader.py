@@ -6,7 +6,6 @@ from pathlib import Path
 from dcc_perception.errors import suggestion
 from dcc_perception.prior.description import (
     RELATIONS,
-    UNKNOWN,
     ObjectClass,
     PartPrior,
     Range,
@@ -14,6 +13,7 @@ from dcc_perception.prior.description import (
 )
 from dcc_perception.prior.fields import Field, identifier
 from dcc_perception.resources import DEFAULT_PRIOR, shipped
+from dcc_perception.result import UNKNOWN
 
 FORMAT = 1
 MAX_BYTES = 2_000_000
@@ -103,7 +103,7 @@ def _read_ranges(field: Field | None, keys: Sequence[str], limit: float) -> dict
 
 
 def _read_count(field: Field) -> Range:
-    numbers = field.numbers()
+    numbers = field.numbers(whole=True)
     if max(numbers) < 1 or not all(number.is_integer() for number in numbers):
         raise field.error("expected a whole number of pieces, or a range such as [1, 2]")
     return max(1, min(numbers)), max(numbers)

@@ -10,7 +10,8 @@ from sensor_msgs.msg import Imu, PointCloud2
 
 from dcc_perception.errors import DccError
 from dcc_perception.ros.log import Throttled
-from dcc_perception.ros.transport import STATIC_TF, Subscriber, message_class
+from dcc_perception.ros.subscriber import Subscriber
+from dcc_perception.ros.transport import STATIC_TF, message_class
 from dcc_perception.segmentation.instances import MAX_OBJECTS
 from dcc_perception.stream.backlog import Arrival, Backlog
 from dcc_perception.stream.poses import PoseSource
@@ -27,14 +28,12 @@ def resolve(node: Any, topic: str) -> str:
 
 def subscribe_to_poses(node: Any, settings: Settings, poses: PoseSource) -> list[Any]:
     subscriptions = []
-    if transforms := message_class("tf2_msgs/TFMessage"):
-        subscriptions += [
-            node.create_subscription(transforms, "/tf", partial(poses.add_transforms, static=False), 100),
-            node.create_subscription(
-                transforms, "/tf_static", partial(poses.add_transforms, static=True), STATIC_TF
-            ),
-        ]
-    elif poses.gravity == "tf":
+    transforms = message_class("tf2_msgs/TFMessage")
+    if poses.needs_tf and transforms:
+        for topic, qos, static in (("/tf", 100, False), ("/tf_static", STATIC_TF, True)):
+            callback = partial(poses.add_transforms, static=static)
+            subscriptions.append(node.create_subscription(transforms, topic, callback, qos))
+    elif poses.gravity == "tf" or settings.sensor_frame:
         node.get_logger().warning("tf2_msgs is not installed, so TF is not heard; set up or imu_topic")
     if settings.imu_topic:
         topic = resolve(node, settings.imu_topic)

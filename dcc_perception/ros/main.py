@@ -9,6 +9,7 @@ from threading import Event
 from typing import NoReturn
 
 from dcc_perception.errors import DccError
+from dcc_perception.ros.dds import profile_variables
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -25,18 +26,14 @@ def run(module: str, node_class: str) -> NoReturn:
         from rclpy.executors import SingleThreadedExecutor
         from rclpy.signals import SignalHandlerOptions
 
-        from dcc_perception.ros.transport import choose_dds_profile
-
         build = getattr(import_module(f"dcc_perception.ros.{module}"), node_class)
     except ModuleNotFoundError as error:
-        cure = (
-            "source ROS 2"
-            if error.name == "rclpy"
-            else f"run `{sys.executable} -m pip install -r requirements.txt`"
-        )
+        cure = f"run `{sys.executable} -m pip install -r requirements.txt`"
+        if error.name == "rclpy" or str(error.name).endswith("_msgs"):
+            cure = "source ROS 2, and run rosdep"
         sys.exit(f"{sys.executable} cannot import {error.name}: {cure}. docs/install.md has the steps.")
 
-    choose_dds_profile()
+    os.environ.update(profile_variables(os.environ))
     # From here on the exit must be orderly, or Fast DDS leaves its shared memory behind.
     stopping, status, node = Event(), 0, None
     for number in _SIGNALS:

@@ -11,7 +11,8 @@ from dcc_perception.io.depth import masked_points
 from dcc_perception.io.transforms import SECOND, nanoseconds
 from dcc_perception.ros.log import Throttled
 from dcc_perception.ros.parameters import declare
-from dcc_perception.ros.transport import Subscriber, make
+from dcc_perception.ros.subscriber import Subscriber
+from dcc_perception.ros.transport import make
 from dcc_perception.stream.messages import instance_cloud
 
 # A mask can trail its depth image by a slow segmenter's whole delay: two seconds at 30 Hz.

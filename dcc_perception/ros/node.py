@@ -13,7 +13,8 @@ from dcc_perception.ros import parameters
 from dcc_perception.ros.inputs import resolve, subscribe_to_clouds, subscribe_to_poses
 from dcc_perception.ros.log import Throttled
 from dcc_perception.ros.publishers import Publishers
-from dcc_perception.ros.transport import Subscriber, wall_clock
+from dcc_perception.ros.subscriber import Subscriber
+from dcc_perception.ros.transport import message_class, wall_clock
 from dcc_perception.stream.pipeline import Pipeline
 from dcc_perception.stream.poses import PoseSource
 from dcc_perception.stream.statistics import Statistics
@@ -60,8 +61,8 @@ class DccNode(LifecycleNode):
     def _transition(self, step: Callable[[], None]) -> Any:
         try:
             step()
-        except DccError as error:
-            self._refusal = str(error)
+        except Exception as error:  # rclpy would swallow it without a word.
+            self._refusal = str(error) if isinstance(error, DccError) else f"{type(error).__name__}: {error}"
             if not self._settings.autostart or self.executor:
                 self.get_logger().error(self._refusal)
             return TransitionCallbackReturn.FAILURE
@@ -79,6 +80,8 @@ class DccNode(LifecycleNode):
         self._pipeline = pipeline
         classes = len(recognizer.prior.names)
         self.get_logger().info(f"{classes} classes on {recognizer.device}; gravity: {self._poses.gravity}")
+        if not message_class("vision_msgs/LabelInfo"):
+            self.get_logger().info("vision_msgs is not installed, so no detections are published")
 
     def _listen(self) -> None:
         assert self._pipeline

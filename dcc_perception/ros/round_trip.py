@@ -6,23 +6,15 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from time import perf_counter
-from typing import NamedTuple
 
 import numpy as np
 
 from dcc_perception.arrays import Floats
+from dcc_perception.benchmark.figures import NodeTimes
 from dcc_perception.benchmark.timing import Timing
 from dcc_perception.ros.session import NodeSession
 from dcc_perception.ros.transport import make
 from dcc_perception.stream.messages import instance_cloud
-
-
-class NodeFigures(NamedTuple):
-    round_trip: Timing
-    recognize: Timing  # of the same objects, between the messages
-    first_result: float  # seconds from starting the process
-    import_torch: float
-    megabytes: float  # peak resident
 
 
 def time_node(
@@ -30,13 +22,12 @@ def time_node(
     parameters: Mapping[str, object],
     messages: int,
     recognize: Callable[[Floats], object],
-) -> NodeFigures:
+) -> NodeTimes:
     started = perf_counter()
     subprocess.run([sys.executable, "-c", "import torch, os; os._exit(0)"], check=True)
     import_torch, seconds, direct = perf_counter() - started, [], []
-    with NodeSession(
-        {**parameters, "up": "0,0,1"}, ["labels", "parts"], stderr=subprocess.DEVNULL
-    ) as session:
+    parameters = {**parameters, "up": "0,0,1"}
+    with NodeSession(parameters, ["labels", "parts"], stderr=subprocess.DEVNULL) as session:
         started = perf_counter()
         session.wait_for_node()
         for number in range(messages + 1):
@@ -55,6 +46,6 @@ def time_node(
             for heard in session.received.values():
                 heard.clear()
         peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{session.process.pid}/status").read_text())
-    return NodeFigures(
+    return NodeTimes(
         Timing.of(seconds[1:]), Timing.of(direct[1:]), seconds[0], import_torch, int(peak[0]) * 1024 / 1e6
     )

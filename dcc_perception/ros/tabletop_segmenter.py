@@ -1,5 +1,6 @@
 """A node that cuts a depth camera's cloud into the objects on its table."""
 
+from dataclasses import replace
 from typing import Any
 
 from rclpy.node import Node
@@ -7,18 +8,26 @@ from sensor_msgs.msg import PointCloud2
 
 from dcc_perception.errors import DccError
 from dcc_perception.io.pointcloud2 import Cloud
+from dcc_perception.ros.inputs import subscribe_to_poses
 from dcc_perception.ros.log import Throttled
 from dcc_perception.ros.parameters import declare_settings
-from dcc_perception.ros.transport import Subscriber, make
+from dcc_perception.ros.subscriber import Subscriber
+from dcc_perception.ros.transport import make
 from dcc_perception.segmentation.tabletop import load_open3d, segment_tabletop
 from dcc_perception.stream.messages import instance_cloud
+from dcc_perception.stream.poses import PoseSource
+from dcc_perception.stream.settings import NONE
 
 
 class TabletopSegmenter(Node):
     def __init__(self) -> None:
         super().__init__("tabletop_segmenter")
         load_open3d()
-        settings = declare_settings(self, ("scale", "reliability"))
+        settings = replace(
+            declare_settings(self, ("scale", "reliability", "sensor_frame")), upright_frame=NONE
+        )
+        self._poses = PoseSource(settings)
+        subscribe_to_poses(self, settings, self._poses)
         self._scale, self._log = settings.scale, Throttled(self.get_logger())
         self._objects = self.create_publisher(PointCloud2, "objects", 10)
         # A queue of one: when the camera is quicker than this node, only its newest frame matters.
@@ -29,8 +38,8 @@ class TabletopSegmenter(Node):
             return
         try:
             points = Cloud(message).points()
+            ids = segment_tabletop(points * self._scale, self._poses.camera_position(message.header))
         except DccError as error:
             self._log.warning(f"skipped a cloud: {error}")
             return
-        ids = segment_tabletop(points * self._scale)
         self._objects.publish(instance_cloud(make, message.header, points[ids > 0], ids[ids > 0]))

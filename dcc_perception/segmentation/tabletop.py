@@ -3,16 +3,13 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial import ConvexHull, KDTree, QhullError
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
 from dcc_perception.preprocessing.points import valid_rows
-from dcc_perception.segmentation.clusters import (
-    connect,
-    group_rows,
-    merge_fragments,
-)
+from dcc_perception.segmentation.clusters import connect, group_rows, merge_fragments
 from dcc_perception.segmentation.fragments import RULES
 from dcc_perception.segmentation.instances import MAX_OBJECTS
 from dcc_perception.segmentation.surfaces import find_surfaces
@@ -45,13 +42,14 @@ class Plane(NamedTuple):
         return (points - self.origin) @ self.axes
 
 
-def segment_tabletop(points: Floats) -> Ints:
+def segment_tabletop(points: Floats, camera: ArrayLike = (0, 0, 0)) -> Ints:
     """An instance id for every point, from 1; 0 is the table and everything else.
 
-    The camera must be at the origin. Of the largest planes, the one that carries most objects wins.
+    `camera` is its position. Of the largest planes, the one that carries most objects wins.
     """
     ids = np.zeros(len(points), np.uint32)
     rows = np.flatnonzero(valid_rows(points))
+    points = np.subtract(points, camera, dtype=points.dtype)
     rows = rows[lengths(points[rows]) < MAX_RANGE]
     if len(rows) < _MIN_OBJECT_POINTS:
         return ids

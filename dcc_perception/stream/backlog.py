@@ -9,7 +9,7 @@ from dcc_perception.io.transforms import nanoseconds
 from dcc_perception.stream.poses import Pose
 
 MAX_BYTES = 128 * 2**20
-_MESSAGE_OVERHEAD = 4096
+MESSAGE_OVERHEAD = 4096  # bytes, so that empty messages count too
 _LONGEST_BURST = 0.5  # seconds
 
 
@@ -22,7 +22,7 @@ class Arrival:
 
     @property
     def size(self) -> int:
-        return len(self.message.data) + _MESSAGE_OVERHEAD
+        return len(self.message.data) + MESSAGE_OVERHEAD
 
 
 @dataclass(eq=False)

@@ -1,6 +1,5 @@
 """A frame: the objects that share a topic and a stamp."""
 
-import json
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -44,11 +43,11 @@ class Frame:
     def stamp(self) -> int:
         return nanoseconds(self.header.stamp)
 
-    def json_line(self, found: Found) -> str:
+    def to_json(self, found: Found) -> dict[str, Any]:
         source = {
             "stamp": {"sec": int(self.header.stamp.sec), "nanosec": int(self.header.stamp.nanosec)},
             "frame_id": self.header.frame_id,
             "topic": self.topic,
             "instance": found.instance,
         }
-        return json.dumps(found.recognition.to_json() | source)
+        return found.recognition.to_json() | source

@@ -91,7 +91,7 @@ class Outputs:
         return self._make("vision_msgs/LabelInfo", class_map=classes, threshold=threshold)
 
     def label(self, frame: Frame, found: Found) -> Any:
-        return self._make("std_msgs/String", data=frame.json_line(found))
+        return self._make("std_msgs/String", data=json.dumps(frame.to_json(found)))
 
     def parts(self, frame: Frame) -> Any:
         """Every valid input point, in order. One that was dropped is grey, with no part."""

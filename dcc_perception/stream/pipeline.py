@@ -6,14 +6,11 @@ from time import perf_counter
 from typing import Any, Protocol
 
 from dcc_perception.arrays import Floats, Ints
-from dcc_perception.io.pointcloud2 import Cloud
+from dcc_perception.io.pointcloud2 import EVERY_ROW, Cloud
 from dcc_perception.io.transforms import nanoseconds
-from dcc_perception.labelling.parts import whole_scene
 from dcc_perception.recognizer import Recognizer
-from dcc_perception.result import Recognition
 from dcc_perception.segmentation.instances import MAX_OBJECTS, split_by_id
-from dcc_perception.segmentation.scenes import is_whole_scene
-from dcc_perception.segmentation.tabletop import segment_tabletop
+from dcc_perception.segmentation.scenes import recognize_unless_scene
 from dcc_perception.stream.frames import Found, Frame
 from dcc_perception.stream.poses import Pose
 from dcc_perception.stream.settings import NONE, Settings
@@ -21,6 +18,8 @@ from dcc_perception.stream.settings import NONE, Settings
 # A publisher that never changes its stamp must still get its frames.
 MAX_FRAME_SECONDS = 1.0
 MAX_FRAME_POINTS = 5_000_000
+
+Segmenter = Callable[[Any, Floats], Ints]  # a header and its points; each point's instance, or 0
 
 
 class Listener(Protocol):
@@ -33,16 +32,22 @@ class Listener(Protocol):
 
 class Pipeline:
     def __init__(
-        self, settings: Settings, recognizer: Recognizer, listener: Listener, *, segment: bool = False
+        self,
+        settings: Settings,
+        recognizer: Recognizer,
+        listener: Listener,
+        segmenter: Segmenter | None = None,
     ) -> None:
-        self._listener, self._segment = listener, segment
-        self._latest: dict[str, Frame] = {}
+        self._listener, self._segmenter = listener, segmenter
         self._open: dict[str, Frame] = {}
+        # A straggler that comes after its frame has closed carries on that frame's numbering.
+        self._last_closed: dict[str, Frame] = {}
         self.configure(settings, recognizer)
 
     def configure(self, settings: Settings, recognizer: Recognizer) -> None:
         """Takes effect from the next message. Raises, and changes nothing, if the two disagree."""
         recognizer.resolve_classes(settings.classes)
+        # One attribute, so that the worker's thread never sees half a change.
         self._configuration = settings, recognizer
 
     @property
@@ -55,36 +60,33 @@ class Pipeline:
         started = perf_counter()
         cloud = Cloud(message)
         points = cloud.points() if settings.scale == 1 else cloud.points() * settings.scale
-        objects = self._split(cloud, points, settings)
+        objects = self._split(message.header, cloud, points, settings)
         decoded = perf_counter()
+
         frame = self._frame(topic, message.header, now, find_pose)
+        up, viewpoint, classes = frame.pose.up, frame.pose.viewpoint, settings.classes or None
         posed = perf_counter()
 
-        up, viewpoint = frame.pose.up, frame.pose.viewpoint
-        rows: dict[int, Ints | slice] = {frame.arrivals: slice(None)} if objects is None else {**objects}
-        clouds = [points if objects is None else points.take(own, axis=0) for own in rows.values()]  # type: ignore[arg-type]
-        results: list[Recognition]
-        if objects is None and is_whole_scene(points, viewpoint, organised=message.height > 1):
-            results = [whole_scene(points, up, recognizer.part_names)]
+        rows: dict[int, Ints | slice]
+        if objects is None:
+            rows, clouds = {frame.arrivals: EVERY_ROW}, [points]
+            organised = message.height > 1
+            results = [
+                recognize_unless_scene(
+                    recognizer, points, up, viewpoint, classes=classes, organised=organised
+                )
+            ]
         else:
-            results = recognizer.recognize_many(clouds, up, viewpoint, classes=settings.classes or None)
+            rows, clouds = {**objects}, [points.take(own, axis=0) for own in objects.values()]
+            results = recognizer.recognize_many(clouds, up, viewpoint, classes=classes)
         recognised = perf_counter()
 
         each = (recognised - posed + decoded - started) / max(len(results), 1)
-        # Only now: a message that failed must not be published as a frame with nothing in it.
-        self._open[topic] = frame
-        frame.arrivals, frame.latest = frame.arrivals + 1, now
-        for (instance, own), own_points, result in zip(rows.items(), clouds, results, strict=True):
-            frame.objects.append(Found(instance, own_points, result, each, cloud, own))
-            self._listener.on_object(frame, frame.objects[-1])
-            if result.warning and result.points:
-                self._listener.on_warning(f"{topic}: {result.warning}")
-        full = (
-            len(frame.objects) >= MAX_OBJECTS or sum(f.cloud.size for f in frame.objects) > MAX_FRAME_POINTS
-        )
-        # A cloud with several objects, or none, is a whole frame; a single object may be one of a burst.
-        if len(results) != 1 or full:
-            self._close(topic)
+        found = [
+            Found(instance, own_points, result, each, cloud, own_rows)
+            for (instance, own_rows), own_points, result in zip(rows.items(), clouds, results, strict=True)
+        ]
+        self._add(frame, found, now)
         return {
             "decode": decoded - started,
             "gravity": posed - decoded,
@@ -94,34 +96,15 @@ class Pipeline:
 
     def close_finished(self, now: float) -> None:
         """Ends the frames that have had no message for `frame_gap`."""
+        settings, _ = self._configuration
         for topic, frame in list(self._open.items()):
-            if now - frame.latest >= self._configuration[0].frame_gap:
+            if now - frame.latest >= settings.frame_gap:
                 self._close(topic)
 
-    def _close(self, topic: str) -> None:
-        if frame := self._open.pop(topic, None):
-            self._latest[topic] = replace(frame, objects=[])
-            self._listener.on_frame(frame)
-
-    def _frame(self, topic: str, header: Any, now: float, find_pose: Callable[[], Pose]) -> Frame:
-        frame = self._open.get(topic) or self._latest.get(topic)
-        if frame and (frame.stamp != nanoseconds(header.stamp) or now - frame.latest > MAX_FRAME_SECONDS):
-            frame = None
-        if (
-            frame is None
-            or frame.header.frame_id != header.frame_id
-            or now - frame.opened > MAX_FRAME_SECONDS
-        ):
-            self._close(topic)
-            frame = Frame(topic, header, find_pose(), now, now, frame.arrivals if frame else 0)
-            for problem in frame.pose.problems:
-                self._listener.on_warning(problem)
-        return frame
-
-    def _split(self, cloud: Cloud, points: Floats, settings: Settings) -> dict[int, Ints] | None:
+    def _split(self, header: Any, cloud: Cloud, points: Floats, settings: Settings) -> dict[int, Ints] | None:
         """Each object's rows by instance id, or None when the cloud is one object."""
-        if self._segment:
-            return split_by_id(points, segment_tabletop(points), [0], semantic=False)
+        if self._segmenter:
+            return split_by_id(points, self._segmenter(header, points), [0], semantic=False)
         name = settings.instance_field
         if name in ("auto", ""):
             name = next((name for name in ("instance", "label") if cloud.has(name)), NONE)
@@ -139,3 +122,36 @@ class Pipeline:
                 f"every point's {name} is among background_ids {list(settings.background_ids)}"
             )
         return objects
+
+    def _frame(self, topic: str, header: Any, now: float, find_pose: Callable[[], Pose]) -> Frame:
+        """The frame that this message continues, or a new one."""
+        frame = self._open.get(topic) or self._last_closed.get(topic)
+        arrivals = 0
+        if frame and frame.stamp == nanoseconds(header.stamp) and now - frame.latest <= MAX_FRAME_SECONDS:
+            if frame.header.frame_id == header.frame_id and now - frame.opened <= MAX_FRAME_SECONDS:
+                return frame
+            arrivals = frame.arrivals
+        self._close(topic)
+        frame = Frame(topic, header, find_pose(), now, now, arrivals)
+        for problem in frame.pose.problems:
+            self._listener.on_warning(problem)
+        return frame
+
+    def _add(self, frame: Frame, objects: list[Found], now: float) -> None:
+        # Opened only now: a message that failed must not be published as a frame with nothing in it.
+        self._open[frame.topic] = frame
+        frame.arrivals, frame.latest = frame.arrivals + 1, now
+        for found in objects:
+            frame.objects.append(found)
+            self._listener.on_object(frame, found)
+            if found.recognition.warning and found.recognition.points:
+                self._listener.on_warning(f"{frame.topic}: {found.recognition.warning}")
+        held = sum(found.cloud.size for found in frame.objects)
+        # A cloud with several objects, or none, is a whole frame; a single object may be one of a burst.
+        if len(objects) != 1 or len(frame.objects) >= MAX_OBJECTS or held > MAX_FRAME_POINTS:
+            self._close(frame.topic)
+
+    def _close(self, topic: str) -> None:
+        if frame := self._open.pop(topic, None):
+            self._last_closed[topic] = replace(frame, objects=[])
+            self._listener.on_frame(frame)

@@ -1,6 +1,7 @@
 """Where up and the camera are, in a cloud's frame at its stamp."""
 
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass
 from threading import Condition
 from time import monotonic
@@ -10,11 +11,21 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from dcc_perception.arrays import Floats
-from dcc_perception.io.transforms import SECOND, NoTransformError, TransformBuffer, frame_name, nanoseconds
+from dcc_perception.errors import DccError
+from dcc_perception.io.transforms import (
+    LATEST,
+    SECOND,
+    NoTransformError,
+    TransformBuffer,
+    frame_name,
+    nanoseconds,
+)
 from dcc_perception.stream.settings import NONE, Settings
 
 _IMU_WINDOW = SECOND // 4
 _AT_REST = (7.5, 12.0)  # m/s^2
+# REP 105 puts these on the robot's base or in the world, so no camera is at their origin.
+_NEVER_A_CAMERA = ("base_link", "base_footprint", "odom", "map", "world")
 
 
 @dataclass(frozen=True)
@@ -35,6 +46,7 @@ class PoseSource:
         self._changed = Condition()
         by_tf = NONE if settings.upright_frame.lower() in ("", NONE) else "tf"
         self.gravity = "constant" if settings.up else "imu" if settings.imu_topic else by_tf
+        self.needs_tf = self.gravity in ("tf", "imu") or bool(settings.sensor_frame)
 
     def add_transforms(self, message: Any, *, static: bool) -> None:
         with self._changed:
@@ -67,11 +79,27 @@ class PoseSource:
         problems = tuple(f"answering without {what}: {error}" for what, error in errors.items())
         return Pose(found[0], found[1], problems, any(error.may_arrive for error in errors.values()))
 
+    def camera_position(self, header: Any) -> Floats:
+        """For cutting a scene up, which cannot do without it. The latest position will do."""
+        frame = frame_name(header.frame_id)
+        if not self._settings.sensor_frame:
+            if frame.rpartition("/")[2] in _NEVER_A_CAMERA:
+                raise DccError(
+                    f"{frame!r} is not the camera's frame; set sensor_frame, to segment from there"
+                )
+            return np.zeros(3)
+        with self._changed:
+            with suppress(NoTransformError):
+                return self._sensor_position(frame, nanoseconds(header.stamp))
+            try:
+                return self._sensor_position(frame, LATEST)
+            except NoTransformError as error:
+                raise DccError(str(error)) from error
+
     def _up(self, frame: str, stamp: int) -> Floats | None:
         if self.gravity == "tf":
-            return self._pose_of(
-                self._settings.upright_frame, frame, stamp, "upright_frame, imu_topic or up"
-            )[:3, 2]
+            cure = "upright_frame, imu_topic or up"
+            return self._pose_of(self._settings.upright_frame, frame, stamp, cure)[:3, 2]
         if self.gravity == "imu":
             imu_frame, up = self._imu_up(stamp)
             return self._pose_of(imu_frame, frame, stamp, "a static transform")[:3, :3] @ up
@@ -79,8 +107,11 @@ class PoseSource:
 
     def _viewpoint(self, frame: str, stamp: int) -> Floats | None:
         if self._settings.sensor_frame:
-            return self._pose_of(self._settings.sensor_frame, frame, stamp, "sensor_frame")[:3, 3]
+            return self._sensor_position(frame, stamp)
         return np.zeros(3) if "optical" in frame.lower() else None
+
+    def _sensor_position(self, frame: str, stamp: int) -> Floats:
+        return self._pose_of(self._settings.sensor_frame, frame, stamp, "sensor_frame")[:3, 3]
 
     def _pose_of(self, other: str, frame: str, stamp: int, cure: str) -> Floats:
         try:

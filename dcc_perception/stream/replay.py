@@ -2,13 +2,17 @@
 
 from collections import deque
 from collections.abc import Iterator
+from functools import partial
 from math import inf
+from typing import Any
 
+from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
 from dcc_perception.io.bags import IMU, STATIC_TF, TF, Bag, Record, absolute
 from dcc_perception.io.transforms import SECOND
 from dcc_perception.recognizer import Recognizer
-from dcc_perception.stream.backlog import MAX_BYTES
+from dcc_perception.segmentation.tabletop import segment_tabletop
+from dcc_perception.stream.backlog import MAX_BYTES, MESSAGE_OVERHEAD
 from dcc_perception.stream.pipeline import Listener, Pipeline
 from dcc_perception.stream.poses import PoseSource
 from dcc_perception.stream.settings import Settings
@@ -25,14 +29,19 @@ def replay(
     bag: Bag, settings: Settings, recognizer: Recognizer, listener: Listener, *, segment: bool
 ) -> Iterator[bool]:
     """Yields after each cloud message whether it could be read. Nothing is dropped for lateness."""
-    pipeline, poses = Pipeline(settings, recognizer, listener, segment=segment), PoseSource(settings)
+    poses = PoseSource(settings)
+
+    def tabletop(header: Any, points: Floats) -> Ints:
+        return segment_tabletop(points, poses.camera_position(header))
+
+    pipeline = Pipeline(settings, recognizer, listener, tabletop if segment else None)
     for record in _clouds(bag, settings, poses):
         now = record.time / SECOND
         pipeline.close_finished(now)
         try:
             if record.message is None:
                 raise DccError("its bytes are not a PointCloud2")
-            pipeline.handle(record.topic, record.message, now, lambda: poses.lookup(record.message.header))  # noqa: B023
+            pipeline.handle(record.topic, record.message, now, partial(poses.lookup, record.message.header))
         except DccError as error:
             listener.on_warning(f"skipped a message on {record.topic}: {error}")
             yield False
@@ -64,4 +73,4 @@ def _clouds(bag: Bag, settings: Settings, poses: PoseSource) -> Iterator[Record]
 
 
 def _size(record: Record) -> int:
-    return 4096 + (len(record.message.data) if record.message else 0)
+    return MESSAGE_OVERHEAD + (len(record.message.data) if record.message else 0)

@@ -13,16 +13,7 @@ if TYPE_CHECKING:
 
 NONE = "none"
 RELIABILITIES = ("both", "reliable", "best_effort")
-_TRUTH = {
-    "true": True,
-    "1": True,
-    "yes": True,
-    "on": True,
-    "false": False,
-    "0": False,
-    "no": False,
-    "off": False,
-}
+_TRUTH = dict.fromkeys(("true", "1", "yes", "on"), True) | dict.fromkeys(("false", "0", "no", "off"), False)
 
 
 def _setting(

@@ -10,7 +10,19 @@ from rosbags.convert import convert
 from rosbags.rosbag2 import StoragePlugin
 
 from dcc_perception.io.bags import Bag
-from test.messages import OPTICAL, UP, cloud, in_camera, merged, tabletop, tf, write_bag
+from dcc_perception.io.cloud_files import read_cloud
+from test.messages import (
+    CAMERA_AT,
+    CAMERA_TURN,
+    OPTICAL,
+    UP,
+    cloud,
+    in_camera,
+    merged,
+    tabletop,
+    tf,
+    write_bag,
+)
 
 
 @pytest.fixture
@@ -94,6 +106,34 @@ def test_segment_finds_the_objects_in_a_raw_frame(dcc, scene):
         ("mug", True),
         ("bottle", True),
     }
+
+
+def test_a_scene_in_the_robots_frame_is_segmented_from_the_camera_or_not_at_all(dcc, scene):
+    points = CAMERA_TURN.apply(tabletop(scene["mug"], scene["bottle"])) + CAMERA_AT
+    write_bag(Path("in"), [("/tf", 0.5, tf(0.5)), ("/points", 1, cloud(points))])
+    status, _, errors = dcc("replay", "in", "--segment")
+    assert status == 1 and "set sensor_frame" in errors
+    out = dcc("replay", "in", "--segment", "--sensor-frame", OPTICAL, "--json")[1]
+    assert {label for _, _, label, _ in answers(out)} == {"mug", "bottle"}
+
+
+def test_a_bags_objects_are_explained_and_saved_upright(dcc, records, mug):
+    write_bag(Path("in"), records)
+    out = dcc("replay", "in", "--explain", "--classes", "mug,bed", "--save-objects", "objects", "--json")[1]
+    first = json.loads(out.splitlines()[0])
+    assert [each["label"] for each in first["explanations"]][::3] == ["mug", "bed"]
+    saved = read_cloud(Path(first["file"]))
+    assert np.allclose(saved[:, 2], mug[:, 2] - CAMERA_AT[2], atol=1e-5)
+    assert first["file"] == "objects/000001_mug.ply" and len(list(Path("objects").iterdir())) == 4
+    assert "BELOW 1.9-2.6" in dcc("replay", "in", "--explain", "--classes", "bed")[1]
+    assert "exists already" in dcc("replay", "in", "--save-objects", "objects")[2]
+
+
+def test_a_saved_object_stays_in_its_folder_and_says_when_it_is_not_upright(dcc, mug):
+    Path("p.yaml").write_text("classes: {../cup: {parts: [container, handle]}}")
+    write_bag(Path("in"), [("/objects", 1, cloud(in_camera(mug), frame=OPTICAL))])
+    dcc("replay", "in", "--prior", "p.yaml", "--save-objects", "objects")
+    assert [path.name for path in Path("objects").iterdir()] == ["000001__cup_no_gravity.ply"]
 
 
 def test_a_draft_counts_only_once_reviewed_and_unmatched_rows_are_misses(dcc, records):

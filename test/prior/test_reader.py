@@ -63,6 +63,10 @@ def load(tmp_path_factory):
             for span in ("0.15-0.3", "0.15 to .3", "[0.3, 15e-2]", '["0.15", "0.3"]')
         ),
         *(CLEAN.replace("[0.15, 0.3]", span) for span in ("[15 cm, 300mm]", "15-30 cm", "[0.15m, 0.3m]")),
+        *(
+            CLEAN.replace(" {width: [0.15, 0.3]}", f"\n      width: {span}")
+            for span in ("0,15-0,3", "0,15; 0,3", "0,15, 0,3", "0.15,0.3", "15, 30 cm")
+        ),
         CLEAN + "    rare_parts:\n",
         CLEAN.replace("    optional_parts: [lid]", "    <<: {optional_parts: [lid], parts: [cap]}"),
     ],
@@ -95,6 +99,7 @@ def test_a_prior_reads_the_same_however_it_was_typed(load, content):
         ("kettle", "Unknown", "reserved"),
         ("[0.15, 0.3]", "[15, 30]", "size: width: .*metres"),
         ("[0.15, 0.3]", "[0,15, 0,3]", "decimal point"),
+        (" {width: [0.15, 0.3]}", "\n      width: 1,5", "may be one number or two"),
         ("[0.15, 0.3]", "[-1, .nan]", "positive numbers"),
         ("lid above", "cap above", "'cap' is not a part of this class"),
         ("above", "over", "PART above PART"),
@@ -146,3 +151,7 @@ def test_a_damaged_prior_loads_or_names_its_file(load, start, length, junk):
         )
     except DccError as error:
         assert "mine.yaml" in str(error)
+
+
+def test_a_comma_in_a_count_separates_a_range(load):
+    assert load(CLEAN + "    counts:\n      handle: 1,2").classes[0].counts == {"handle": (1, 2)}

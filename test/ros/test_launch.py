@@ -7,16 +7,16 @@ from dcc_perception import DccError
 from dcc_perception.resources import shipped
 from dcc_perception.ros.launch_plan import plan
 from dcc_perception.stream.topics import OUTPUTS
-from test.messages import cloud, write_bag
+from test.messages import OPTICAL, cloud, tf, write_bag
 
 
 def test_only_the_arguments_that_were_given_reach_the_node():
     [node] = plan({"device": "0", "prior": "", "rviz": "false"})
-    assert (node.executable, node.parameters) == ("dcc_node", {"use_sim_time": False, "device": "0"})
+    assert (node.executable, node.parameters) == ("dcc_node", {"device": "0"})
 
 
 def test_a_bag_is_wired_through_the_segmenter_on_its_own_clock(tmp_path):
-    bag = write_bag(tmp_path / "bag", [("/camera/points", 1, cloud([]))])
+    bag = write_bag(tmp_path / "bag", [("/camera/points", 1, cloud([])), ("/tf", 2, tf(parent="map"))])
     node, player, segmenter, rviz = plan(
         {"bag": str(bag), "segment": "True", "rviz": "1", "upright_frame": "map"}
     )
@@ -24,6 +24,36 @@ def test_a_bag_is_wired_through_the_segmenter_on_its_own_clock(tmp_path):
     assert node.parameters["topics"] == segmenter.remappings["objects"]
     assert node.parameters["use_sim_time"] and not player.parameters["use_sim_time"]
     assert rviz.arguments[-2:] == ["-f", "map"]
+
+
+def test_rviz_draws_a_bag_without_tf_in_the_clouds_own_frame(tmp_path):
+    bag = write_bag(tmp_path / "bag", [("/points", 1, cloud([], frame=OPTICAL))])
+    assert plan({"bag": str(bag), "rviz": "true"})[-1].arguments[-2:] == ["-f", OPTICAL]
+
+
+@pytest.mark.parametrize(
+    ("section", "namespace"),
+    [("dcc", ""), ("/**", ""), ("/**/dcc", ""), ("/**/dcc", "/arm"), ("/arm/dcc", "/arm")],
+)
+def test_the_other_processes_follow_the_parameter_file(tmp_path, section, namespace):
+    values = {"topics": ["/cam"], "scale": 0.001, "upright_frame": "odom", "use_sim_time": True}
+    file = tmp_path / "params.yaml"
+    other = {"ros__parameters": {"scale": 5}}
+    file.write_text(yaml.safe_dump({section: {"ros__parameters": values}, "other": {"dcc": other}}))
+    arguments = {"params_file": str(file), "segment": "true", "rviz": "true", "ros_namespace": namespace}
+    node, segmenter, rviz = plan(arguments)
+    assert (segmenter.remappings["points"], segmenter.parameters["scale"]) == ("/cam", "0.001")
+    assert (
+        rviz.arguments[-1] == "odom" and node.parameters["use_sim_time"] and rviz.parameters["use_sim_time"]
+    )
+    assert plan(arguments | {"scale": "1"})[1].parameters["scale"] == "1"
+
+
+@pytest.mark.parametrize("content", ["scale: 0.001", "dcc_node: {ros__parameters: {scale: 0.001}}"])
+def test_a_parameter_file_that_would_be_ignored_is_refused(tmp_path, content):
+    (tmp_path / "params.yaml").write_text(content)
+    with pytest.raises(DccError, match="under `/dcc:`"):
+        plan({"params_file": str(tmp_path / "params.yaml")})
 
 
 @pytest.mark.parametrize(

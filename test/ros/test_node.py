@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from dcc_perception.io.pointcloud2 import Cloud
+from dcc_perception.ros.dds import has_large_udp_buffers
 from test.messages import (
     CAMERA_AT,
     CAMERA_TURN,
@@ -24,7 +25,7 @@ from rclpy.qos import qos_profile_sensor_data  # isort: skip
 from rclpy.serialization import serialize_message  # isort: skip
 from sensor_msgs.msg import CameraInfo, Image, Imu, PointCloud2  # isort: skip
 
-from dcc_perception.ros.transport import STATIC_TF, has_large_udp_buffers, make, message_class  # isort: skip
+from dcc_perception.ros.transport import STATIC_TF, make, message_class  # isort: skip
 
 
 @pytest.fixture(scope="module")
@@ -176,7 +177,7 @@ def test_a_bag_gives_the_same_answers_live_and_in_replay(live, recognizer, scene
         tmp_path / "bag", [(topic, n / 50, cloud(p, 100 + n // 3)) for n, p in enumerate(scene.values())]
     )
     heard = Heard()
-    heard.on_object = lambda frame, found: lines.append(json.loads(frame.json_line(found)))
+    heard.on_object = lambda frame, found: lines.append(frame.to_json(found))
     with Bag(path) as bag:
         assert all(replay(bag, Settings(topics=(topic,)), recognizer, heard, segment=False))
     live.start("bag_player", bag=str(path))

@@ -1,3 +1,4 @@
+import re
 import signal
 import subprocess
 import sys
@@ -11,6 +12,8 @@ from test.ros.live import Live
 
 from lifecycle_msgs.msg import Transition  # isort: skip
 from lifecycle_msgs.srv import ChangeState, GetState  # isort: skip
+from rclpy.qos import qos_profile_sensor_data  # isort: skip
+from sensor_msgs.msg import Image, PointCloud2  # isort: skip
 
 from dcc_perception.ros.transport import make  # isort: skip
 
@@ -61,3 +64,17 @@ def test_the_demo_prints_results_and_saves_a_picture(tmp_path):
     out = subprocess.check_output([Path(sys.executable).with_name("dcc"), "demo"], cwd=tmp_path, text=True)
     assert ["mug", "mug"] in [line.split()[1:3] for line in out.splitlines()]
     assert (tmp_path / "dcc_demo.png").stat().st_size > 10_000
+
+
+def test_it_says_why_a_topic_is_silent(tmp_path):
+    hints = "nothing publishes", "depth carries sensor_msgs/msg/Image", "lossy is published best-effort"
+    with Live(tmp_path, topics="mistyped,depth,lossy", reliability="reliable") as live:
+        live.node.create_publisher(Image, "depth", 1)
+        live.node.create_publisher(PointCloud2, "lossy", qos_profile_sensor_data)
+        live.wait_until(lambda: all(map(live.log.read_text().count, hints)), "the hints")
+        assert re.search(f"mistyped yet;.* {live.namespace}/objects", live.log.read_text())
+
+
+def test_an_unforeseen_failure_to_configure_is_named(tmp_path):
+    with Live(tmp_path, prior="~no_such_user/prior.yaml") as live:
+        assert live.process.wait(60) == 1 and "home directory" in live.log.read_text()

@@ -65,7 +65,7 @@ def test_its_lists_read_the_same_as_people_save_them(c_partnet):
 def test_the_derived_prior_loads_and_describes_the_shapes(c_partnet):
     labelled = open_dataset(c_partnet)
     write_prior(
-        derive_prior(training_clouds(labelled.read("train"), False, 3), labelled), c_partnet / "p.yaml"
+        derive_prior(training_clouds(labelled.read("train"), labelled), labelled), c_partnet / "p.yaml"
     )
     bottle, bowl, trash_can = load_prior(c_partnet / "p.yaml", labelled.part_names).classes
     assert bottle.parts == ("container", "lid") and not bottle.size

@@ -102,3 +102,20 @@ def test_fine_tuning_adds_a_users_part_and_class(tmp_path, cache, recognizer, mu
     assert classes["bowl"] in load_prior(None, tuned.part_names).classes
     assert set(yaml.safe_load((out / "prior.yaml").read_text())["classes"]) == {"tea_pot", "bowl"}
     assert tuned.recognize(scene["bowl"], UP).label == "bowl"
+
+    finetune(tmp_path / "clouds", out, steps=3, batch_size=4, generated=8, machine=MACHINE, cache=cache)
+    np.save(tmp_path / "clouds/bowl/a/container", scene["bowl"] * 1.5)
+    with pytest.raises(DccError, match=r"other settings \(clouds\)"):
+        finetune(tmp_path / "clouds", out, steps=3, batch_size=4, generated=8, machine=MACHINE, cache=cache)
+
+
+def test_a_model_of_a_data_set_alone_is_calibrated_to_reject_a_class_that_was_taken_out(tmp_path, scene):
+    for name, part in (("mug", "container"), ("laptop", "screen")):
+        (tmp_path / "clouds" / name / "a").mkdir(parents=True)
+        np.save(tmp_path / "clouds" / name / "a" / part, scene[name])
+    train(tmp_path / "run", replace(RECIPE, steps=20), MACHINE, dataset=tmp_path / "clouds")
+    both = Recognizer(tmp_path / "run/model.safetensors", tmp_path / "run/prior.yaml")
+    assert both.recognize(scene["mug"], UP).label == "mug"
+    assert both.changed(prior=both.prior.only({"laptop"})).recognize(scene["mug"], UP).label == "unknown"
+    uncalibrated = torch.load(tmp_path / "run/checkpoint.pt", weights_only=True)["task"]
+    assert not torch.allclose(both.model.unknown_score, uncalibrated["model.unknown_score"])

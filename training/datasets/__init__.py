@@ -1,1 +1,1 @@
-"""Readers for the real data that models are measured on."""
+"""Readers of the data that models train on, and are measured on."""

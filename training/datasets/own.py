@@ -5,23 +5,52 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
 from dcc_perception.io.cloud_files import READABLE, read_cloud
 from dcc_perception.preprocessing.observation import observe
 from dcc_perception.preprocessing.points import as_vector, valid_rows
-from dcc_perception.prior import UNKNOWN
 from dcc_perception.prior.fields import identifier
+from dcc_perception.result import UNKNOWN
+from dcc_perception.vectors import standing
 from training.datasets.shapes import LabelledSet, LabelledShape, Split, vocabulary
+from training.generate import CHIMERA, CLUTTER
 
 MAX_PARTS = 200
 _NOTES = ("readme", "notes", "license")
+_RESERVED = (UNKNOWN, CLUTTER, CHIMERA)
+
+Pieces = list[tuple[str, Path]]  # each file of one object, and its part
 
 
 def open_own(root: Path, up: Floats) -> LabelledSet:
-    objects: dict[Path, list[tuple[str, Path]]] = {}
+    objects = _find_objects(root)
+    listed: dict[str, tuple[str, ...]] = {}
+    for folder, pieces in objects.items():
+        name = identifier(folder.parent.name)
+        parts = [part for part, _ in pieces if part != "background"]
+        if name in _RESERVED or not parts:
+            raise DccError(
+                f"{folder}: an object needs a part, and a class not named {' or '.join(_RESERVED)}"
+            )
+        listed[name] = tuple(dict.fromkeys([*listed.get(name, ()), *parts]))
+    part_names = vocabulary(listed)
+    if len(part_names) > MAX_PARTS:
+        raise DccError(f"{root}: {len(part_names)} part names; the limit is {MAX_PARTS}")
+    if (checked := as_vector(up, "up")) is None:
+        raise DccError("up must be known: objects are learnt as they stand")
+
+    def read(split: Split) -> Iterator[LabelledShape]:
+        if split != "train":
+            raise DccError(f"{root}: your own clouds have no {split} split")
+        return (_read_object(folder, pieces, part_names, checked) for folder, pieces in objects.items())
+
+    return LabelledSet(part_names, listed, read, metric=True)
+
+
+def _find_objects(root: Path) -> dict[Path, Pieces]:
+    objects: dict[Path, Pieces] = {}
     for path in sorted(root.rglob("*")):
         steps = path.relative_to(root).parts
         hidden = any(step.startswith((".", "__MACOSX")) for step in steps) or path.stem.lower() in _NOTES
@@ -31,33 +60,18 @@ def open_own(root: Path, up: Floats) -> LabelledSet:
             objects.setdefault(path.parent, []).append((_part_name(path), path))
     if not objects:
         raise DccError(f"{root}: found no cloud such as mug/first/handle.ply; see docs/training.md")
-    listed: dict[str, tuple[str, ...]] = {}
-    for folder, pieces in objects.items():
-        name, parts = identifier(folder.parent.name), [part for part, _ in pieces if part != "background"]
-        if name == UNKNOWN or not parts:
-            raise DccError(f"{folder}: an object needs a part, and a class not named {UNKNOWN}")
-        listed[name] = tuple(dict.fromkeys([*listed.get(name, ()), *parts]))
-    part_names = vocabulary(listed)
-    if len(part_names) > MAX_PARTS:
-        raise DccError(f"{root}: {len(part_names)} part names; the limit is {MAX_PARTS}")
-    upright = Rotation.align_vectors([(0, 0, 1)], [as_vector(up, "up")])[0]
+    return objects
 
-    def read(split: Split) -> Iterator[LabelledShape]:
-        if split != "train":
-            raise DccError(f"{root}: your own clouds have no {split} split")
-        for folder, pieces in objects.items():
-            clouds = [points[valid_rows(points)] for points in (read_cloud(path) for _, path in pieces)]
-            rows, sizes = (
-                np.array([part_names.index(part) for part, _ in pieces]),
-                np.array([*map(len, clouds)]),
-            )
-            if warning := observe(np.concatenate(clouds), None, None, metric=True, samples=64).warning:
-                raise DccError(f"{folder}: {warning.replace('set `scale`', 'scale them')}")
-            counts = np.bincount(rows[(sizes > 0) & (rows > 0)], minlength=len(part_names))
-            points = upright.apply(np.concatenate(clouds))
-            yield LabelledShape(identifier(folder.parent.name), points, np.repeat(rows, sizes), counts)
 
-    return LabelledSet(part_names, listed, read, metric=True)
+def _read_object(folder: Path, pieces: Pieces, part_names: tuple[str, ...], up: Floats) -> LabelledShape:
+    clouds = [points[valid_rows(points)] for points in (read_cloud(path) for _, path in pieces)]
+    points = np.concatenate(clouds)
+    if warning := observe(points, None, None, metric=True, samples=64).warning:
+        raise DccError(f"{folder}: {warning.replace('set `scale`', 'scale them')}")
+    rows = np.array([part_names.index(part) for part, _ in pieces])
+    sizes = np.array([len(cloud) for cloud in clouds])
+    counts = np.bincount(rows[(sizes > 0) & (rows > 0)], minlength=len(part_names))
+    return LabelledShape(identifier(folder.parent.name), standing(points, up), np.repeat(rows, sizes), counts)
 
 
 def _part_name(path: Path) -> str:

@@ -10,19 +10,20 @@ from scipy.spatial import KDTree
 from dcc_perception.labelling.boxes import fit_box
 from dcc_perception.networks.part_model import BACKGROUND
 from dcc_perception.vectors import UP
-from training.datasets.shapes import LabelledShape
+from training.command import digest
+from training.datasets.shapes import LabelledSet, LabelledShape
 from training.generate import Clouds, sampled_row, stacked
 
 # A small set is sampled over and over, with different points hidden, until it has about this many.
 _ENOUGH, _MAX_COPIES = 1000, 40
 
 
-def training_clouds(shapes: Iterable[LabelledShape], metric: bool, parts: int) -> Clouds:
+def training_clouds(shapes: Iterable[LabelledShape], labelled: LabelledSet) -> Clouds:
     rest, rng = iter(shapes), np.random.default_rng(0)
     first = list(islice(rest, _ENOUGH))
     copies = min(_ENOUGH // len(first), _MAX_COPIES)
-    rows = (_rows(shape, copies, parts, rng) for shape in chain(first, rest))
-    return stacked([row | {"metric": metric} for row in chain.from_iterable(rows)])
+    rows = (_rows(shape, copies, len(labelled.part_names), rng) for shape in chain(first, rest))
+    return stacked([row | {"metric": labelled.metric} for row in chain.from_iterable(rows)])
 
 
 def _rows(
@@ -53,3 +54,8 @@ def in_vocabulary(clouds: Clouds, own: Sequence[str], wider: Sequence[str]) -> C
     counts = np.zeros((len(clouds["name"]), len(wider)), np.uint8)
     counts[:, rows] = clouds["counts"]
     return clouds | {"labels": rows[clouds["labels"]], "counts": counts}
+
+
+def fingerprint(clouds: Clouds, part_names: Sequence[str]) -> str:
+    """Changes with any point, label or name."""
+    return digest(" ".join(part_names).encode(), *(array.tobytes() for array in clouds.values()))

@@ -1,0 +1,88 @@
+"""What `dcc replay` and `dcc evaluate` share: their options, and the run through the bag."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import wraps
+from inspect import signature
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from rich.progress import Progress
+from typer import Argument, Option
+
+from dcc_perception.cli import common
+from dcc_perception.errors import DccError
+from dcc_perception.stream.settings import as_list
+
+if TYPE_CHECKING:
+    from dcc_perception.io.bags import Bag
+    from dcc_perception.stream.pipeline import Listener
+
+BagPath = Annotated[Path, Argument(help="A ROS 2 bag folder, .mcap or .db3, or a ROS 1 .bag.")]
+
+
+@dataclass(kw_only=True)
+class NodeOptions:
+    """After the first two, these are the node's parameters."""
+
+    topic: Annotated[
+        list[str] | None, Option(help="Cloud topic; may repeat.", show_default="the only one")
+    ] = None
+    segment: Annotated[bool, Option("--segment", help="Cut objects out of whole camera frames.")] = False
+    up: common.Up = None
+    upright_frame: Annotated[str | None, common.as_in_node("upright_frame")] = None
+    imu_topic: Annotated[str | None, common.as_in_node("imu_topic")] = None
+    sensor_frame: Annotated[str | None, common.as_in_node("sensor_frame")] = None
+    instance_field: Annotated[str | None, common.as_in_node("instance_field")] = None
+    background_ids: Annotated[str | None, common.as_in_node("background_ids")] = None
+    scale: common.Scale = None
+    min_confidence: common.MinConfidence = None
+    prior: common.Prior = None
+    model: common.Model = None
+    device: common.Device = "auto"
+
+
+def with_node_options(command: Callable[..., None]) -> Callable[..., None]:
+    """typer has no groups of options, so this spreads `node: NodeOptions` into the signature."""
+    shared = signature(NodeOptions).parameters
+    own = [each for each in signature(command).parameters.values() if each.name != "node"]
+
+    @wraps(command)
+    def run(**options: Any) -> None:
+        command(node=NodeOptions(**{name: options.pop(name) for name in shared}), **options)
+
+    run.__signature__ = signature(command).replace(parameters=[*own, *shared.values()])  # type: ignore[attr-defined]
+    return run
+
+
+class BagRun:
+    """Everything is checked here, before any output is opened."""
+
+    def __init__(self, bag: "Bag", node: NodeOptions, classes: str | None = None) -> None:
+        from dcc_perception.stream.replay import pose_topics
+
+        parameters = asdict(node)
+        self._bag, self._segment = bag, parameters.pop("segment")
+        topics = bag.cloud_topics(as_list(",".join(parameters.pop("topic") or ())), "--topic")
+        self.settings = common.settings_from(**parameters, topics=topics, classes=classes)
+        pose_topics(bag, self.settings)
+        self.recognizer = self.settings.recognizer()
+        self.recognizer.resolve_classes(self.settings.classes)
+        self.recognizer.warm_up()
+
+    def feed(self, listener: "Listener") -> dict[str, int]:
+        """Returns how many messages there were, and how many were skipped."""
+        from dcc_perception.stream.replay import replay
+
+        steps = replay(self._bag, self.settings, self.recognizer, listener, segment=self._segment)
+        screen = common.console(stderr=True)
+        # Lines piped elsewhere must not be drawn above the bar, on standard error.
+        shared = common.console().is_terminal
+        with Progress(
+            console=screen, transient=True, disable=not screen.is_terminal, redirect_stdout=shared
+        ) as bar:
+            read = Counter(bar.track(steps, self._bag.count(self.settings.topics), description="replaying"))
+        if read[False] and not read[True]:
+            raise DccError(f"{self._bag.path}: none of its {read[False]} cloud messages could be used")
+        return {"messages": read.total(), "messages skipped": read[False]}

@@ -1,0 +1,71 @@
+"""`dcc evaluate`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from dcc_perception.cli import common
+from dcc_perception.cli.bag_run import BagPath, BagRun, NodeOptions, with_node_options
+from dcc_perception.errors import DccError
+from dcc_perception.files import check_output
+
+
+@with_node_options
+def evaluate(
+    bag: BagPath,
+    node: NodeOptions,
+    truth: Annotated[Path | None, Option(help="CSV or YAML of stamp, instance and class.")] = None,
+    class_field: Annotated[
+        str, Option(help="The cloud's field of true class ids, when there is no --truth.")
+    ] = "true_class",
+    part_field: Annotated[str, Option(help="The cloud's field of true part ids.")] = "true_part",
+    names: Annotated[
+        Path | None, Option(help="Names for those ids.", show_default="as in dcc classes")
+    ] = None,
+    html: Annotated[Path | None, Option(help="Write the report to this page.")] = None,
+    as_json: common.Json = False,
+) -> None:
+    """Replay a bag, and report how often the answers were right."""
+    from dcc_perception.evaluation import scoring
+    from dcc_perception.evaluation.page import render_page
+    from dcc_perception.evaluation.report import build_report, report_tables
+    from dcc_perception.evaluation.truth import read_truth
+    from dcc_perception.io.bags import Bag
+    from dcc_perception.networks.weights import read_provenance
+
+    check_output(html, ".html", ".htm")
+    rows = read_truth(truth) if truth else []
+    if truth and not any(row.usable for row in rows):
+        raise DccError(f"{truth}: no row is reviewed; check each class, then set reviewed to yes")
+    with Bag(bag) as source:
+        run = BagRun(source, node)
+        known = run.recognizer.prior.names
+        ids = {"classes": dict(enumerate(known)), "parts": dict(enumerate(run.recognizer.part_names))}
+        ids |= scoring.read_names(names) if names else {}
+        labels = scoring.RowTruth(rows) if truth else scoring.FieldTruth(class_field, ids["classes"])
+        scorer = scoring.Scorer(labels, known, part_field, ids["parts"])
+        try:
+            counts = run.feed(scorer)
+        except scoring.AmbiguousTruthError as error:
+            raise DccError(str(error)) from error
+    if not (outcomes := scorer.outcomes()):
+        raise DccError(f"{bag}: no object has a field {class_field!r}; give --truth or --class-field")
+    if len(scorer.unmatched()) == len(outcomes):
+        common.warn(f"{truth}: no row matches; stamps are the clouds' own, in seconds or whole nanoseconds")
+
+    counts["truth rows not reviewed or with no class"] = sum(not row.usable for row in rows)
+    trained = read_provenance(run.recognizer.model_path).get("classes", [])
+    report = build_report(scorer, known, trained, counts)
+    if html:
+        html.write_text(render_page(f"dcc evaluate: {bag.name}", report, scorer.worst()), encoding="utf-8")
+    if as_json:
+        print(json.dumps(report))
+        return
+    for title, table in report_tables(report).items():
+        common.print_table(table, title)
+    confusion = [["truth", "answers"]]
+    for name, answers in report["confusion"].items():
+        confusion.append([name, ", ".join(f"{answer} {count}" for answer, count in answers.items())])
+    common.print_table(confusion, "Confusion")

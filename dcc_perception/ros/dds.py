@@ -1,0 +1,25 @@
+"""Sets Fast DDS up to carry camera-sized clouds."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from dcc_perception.resources import shipped
+
+_PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+_LARGE_BUFFER = 4 * 2**20
+
+
+def has_large_udp_buffers() -> bool:
+    limit = Path("/proc/sys/net/core/rmem_max")
+    return limit.exists() and int(limit.read_text()) >= _LARGE_BUFFER
+
+
+def profile_variables(environment: Mapping[str, str]) -> dict[str, str]:
+    """What to add to the environment: nothing, where the user has set the transports up."""
+    if any(name in environment for name in (*_PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS")):
+        return {}
+    distro = environment.get("ROS_DISTRO")
+    # Humble keeps to this machine by restricting its own UDP transport, and would not restrict ours.
+    confined = environment.get("ROS_LOCALHOST_ONLY") == "1" and distro not in ("jazzy", "kilted")
+    transport = "udp" if has_large_udp_buffers() and not confined else "shm"
+    return dict.fromkeys(_PROFILE_VARIABLES, str(shipped(f"config/fastdds_{transport}.xml")))

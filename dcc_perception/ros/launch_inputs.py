@@ -1,0 +1,53 @@
+"""What the launch plan needs to know from the user's parameter file and bag."""
+
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from dcc_perception.errors import DccError
+from dcc_perception.io.bags import STATIC_TF, TF, Bag
+from dcc_perception.io.transforms import SECOND, frame_name
+
+_MISTAKEN_NAMES = ("dcc_node", "dcc_perception")
+_TF_SHOWS_WITHIN = 5 * SECOND
+
+
+def node_parameters(path: Path, namespace: str) -> dict[str, Any]:
+    """What a parameter file gives the node `dcc` in that namespace."""
+    try:
+        sections = list(_sections(yaml.safe_load(path.read_bytes()), ""))
+    except OSError as error:
+        raise DccError(f"params_file {path}: {error.strerror}") from error
+    except yaml.YAMLError as error:
+        raise DccError(f"params_file {path} is not YAML: {' '.join(str(error).split())}") from error
+    node = f"{namespace.rstrip('/')}/dcc"
+    own = [values for name, values in sections if fnmatchcase(node, name.replace("/**/", "*/"))]
+    if not own and (not sections or any(name.endswith(_MISTAKEN_NAMES) for name, _ in sections)):
+        raise DccError(f"params_file {path}: put the parameters under `{node}:` and `ros__parameters:`")
+    return {key: value for values in own for key, value in values.items()}
+
+
+def _sections(tree: Any, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    for key, value in tree.items() if isinstance(tree, dict) else ():
+        if key == "ros__parameters":
+            yield name, value if isinstance(value, dict) else {}
+        else:
+            yield from _sections(value, f"{name}/{str(key).strip('/')}")
+
+
+def frame_to_draw_in(bag: Bag, topics: list[str], preferred: str) -> str:
+    """RViz shows nothing in a frame that TF lacks, so then the clouds' own serves."""
+    first = next((record for record in bag.read(topics) if record.message), None)
+    if first is None:
+        return preferred
+    for topic in (STATIC_TF, TF):
+        for record in bag.read([topic]):
+            if topic == TF and record.time > first.time + _TF_SHOWS_WITHIN:
+                break
+            for link in record.message.transforms if record.message else ():
+                if preferred in (frame_name(link.header.frame_id), frame_name(link.child_frame_id)):
+                    return preferred
+    return frame_name(first.message.header.frame_id) or preferred
