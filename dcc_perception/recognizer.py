@@ -150,7 +150,8 @@ class Recognizer:
         thorough = Inference(self.model, self.runner.inference.tables, len(self.prior.classes))
         rows = pack(observation.view, metric=metric).to(self.device)
         verdict = thorough.unpack(thorough(rows)[0].cpu().numpy())
-        probabilities, asked = self._probabilities(verdict), self.resolve_classes(classes)
+        probabilities = self._probabilities(verdict)
+        asked = self.resolve_classes(classes)
         return [
             explain_verdict(observation, verdict, self.model, self.prior, row, probabilities[row], metric)
             for rank, row in enumerate(np.argsort(-probabilities, kind="stable").tolist())
@@ -189,7 +190,8 @@ class Recognizer:
         return odds[: len(verdict.paper)] / odds.sum()
 
     def _answer(self, observation: Observation, verdict: Verdict, wanted: set[str]) -> Recognition:
-        probabilities, names = self._probabilities(verdict), self.prior.names
+        probabilities = self._probabilities(verdict)
+        names = self.prior.names
         ranking = np.argsort(-probabilities, kind="stable").tolist()
         scores = {names[row]: float(probabilities[row]) for row in ranking if names[row] in wanted}
         best = self.prior.classes[ranking[0]]

@@ -57,7 +57,8 @@ def draw_batch(
         view.points[:, 1] *= -1 if rng.random() < 0.15 else 1
         views.append(view)
         extents.append(np.log(clouds["extents"][row] * stretch / view.scale))
-    names, metric = clouds["name"][rows], clouds["metric"][rows] & (rng.random(len(rows)) < 0.5)
+    names = clouds["name"][rows]
+    metric = clouds["metric"][rows] & (rng.random(len(rows)) < 0.5)
     misfit = metric & (rng.random(len(rows)) < np.where(names == CHIMERA, _CHIMERAS_RESIZED, resized))
     log_scale = np.log([view.scale for view in views]) + misfit * rng.uniform(-1, 1, len(rows)) * _LOG_RESIZE
     batch = Batch(

@@ -78,7 +78,8 @@ def _refit(network: PartModel, prior: PartPrior, clouds: Clouds, untrained: Sequ
 def _terms(model: PartModel, prior: PartPrior, clouds: Clouds) -> tuple[Tensor, Tensor]:
     """Every class's terms, `[2 modes, clouds, classes, TERMS]`, and each cloud's class."""
     count = len(clouds["name"])
-    tables, rng = PriorTables(prior, model.architecture.part_names), np.random.default_rng(0)
+    tables = PriorTables(prior, model.architecture.part_names)
+    rng = np.random.default_rng(0)
     terms, classes = [], []
     for start in range(0, count, _BATCH):
         rows = range(start, min(start + _BATCH, count))
@@ -99,7 +100,8 @@ def fit_score(terms: Tensor, classes: Tensor, weights: Tensor, absent_weight: fl
 
     def loss() -> Tensor:
         optimiser.zero_grad()
-        known, none = terms @ log_weights.exp(), unknown.expand(len(terms), 1)
+        known = terms @ log_weights.exp()
+        none = unknown.expand(len(terms), 1)
         named = cross_entropy(torch.cat([known, none], 1), classes, reduction="none")
         rejected = -torch.cat([known.masked_fill(own, -1e4), none], 1).log_softmax(1)[:, -1]
         drift = (log_weights - _USUAL_LOG_WEIGHT).square().sum()

@@ -42,7 +42,9 @@ class Camera:
     def __init__(self, shape: Shape, dice: Dice) -> None:
         mesh, self._labels = shape.labelled_mesh()
         self._scene = _raycasting_scene(mesh)
-        self._vertices, self._dice, self._rng = mesh.vertices, dice, dice.numpy()
+        self._vertices = mesh.vertices
+        self._dice = dice
+        self._rng = dice.numpy()
         self._size = float(np.linalg.norm(np.ptp(mesh.vertices, axis=0)))
         self._centre = np.array([0, 0, mesh.vertices[:, 2].max() / 2])
 
@@ -81,8 +83,10 @@ class Camera:
             grown = ndimage.minimum_filter(depth, size=2)
             jumps = grown < depth - 0.01
             neighbours = ndimage.maximum_filter(labels, size=2)
-            depth, labels = np.where(jumps, grown, depth), np.where(jumps, neighbours, labels)
-            facing, on_object = np.where(jumps, 0.7, facing), np.isfinite(depth)
+            depth = np.where(jumps, grown, depth)
+            labels = np.where(jumps, neighbours, labels)
+            facing = np.where(jumps, 0.7, facing)
+            on_object = np.isfinite(depth)
 
         distance = float(np.linalg.norm(viewpoint - self._centre))
         table = viewpoint[2] / np.maximum(-rays[..., 2], 1e-6)

@@ -23,7 +23,8 @@ def contact_sheet(
 ) -> None:
     """One row a class. Real clouds come from the tune split, and are grey: they have no part labels."""
     check_output(out, ".png")
-    real, panels = list(read_scans(scans, "tune")) if scans else [], []
+    real = list(read_scans(scans, "tune")) if scans else []
+    panels = []
     for name in classes:
         clouds = generate_shard(DataRecipe(chimeras=0, clutter=0), 0, 2 * each, [name])
         own = [scan for scan in real if scan.expected == name]

@@ -1,5 +1,6 @@
 """Writes the scene that `dcc demo` publishes: `python -m training.demo_scene`."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from dcc_perception.resources import DEMO_SCENE
 from training.camera import Camera
 from training.shapes import BUILDERS
+from training.shapes.mesh import Mesh
 from training.shapes.shape import Dice
 
 VIEWPOINT = np.array([0.0, 0.0, 0.5])
@@ -27,7 +29,7 @@ def main() -> None:
     clouds = []
     for name, (seed, x, y, yaw) in LAYOUT.items():
         dice, place = Dice(f"demo {name} {seed}"), np.array([x, y, 0])
-        shape = BUILDERS[name](dice).mapped(lambda mesh, yaw=yaw: mesh.turned("z", yaw))  # type: ignore[misc]
+        shape = BUILDERS[name](dice).mapped(partial(Mesh.turned, axis="z", degrees=yaw))
         scan = Camera(shape.grounded(), dice).scan(VIEWPOINT - place, bleed=False)
         clouds.append(scan.points + place)
     np.savez_compressed(

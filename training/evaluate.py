@@ -50,11 +50,8 @@ def evaluate(
         "frames": lambda folder: measure_frames(recognizer, folder, "tune" if split == "tune" else None),
         "partnet": lambda folder: measure_parts(recognizer, folder, None, PARTNET),
     }
-    present = [
-        name
-        for name in sets
-        if (data / name).is_dir() and (split == "test" or not name.startswith("partnet"))
-    ]
+    usable = [name for name in sets if split == "test" or not name.startswith("partnet")]
+    present = [name for name in usable if (data / name).is_dir()]
     if not present:
         raise DccError(f"{data}: found none of the folders {', '.join(sets)}")
     report = {}

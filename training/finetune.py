@@ -50,7 +50,8 @@ def finetune(
         generated: How many generated clouds are mixed in, so that the default classes are not forgotten.
     """
     processes.join(machine.device)
-    labelled, start = open_own(clouds, np.array(up, float)), model or shipped(DEFAULT_MODEL)
+    labelled = open_own(clouds, np.array(up, float))
+    start = model or shipped(DEFAULT_MODEL)
     own = training_clouds(labelled.read("train"), labelled)
     before = load_model(start)
     weights = command.digest(start.read_bytes())

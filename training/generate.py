@@ -105,7 +105,8 @@ def warped(shape: Shape, dice: Dice) -> Shape:
     """Slightly stretched and tapered: no real object is as regular as its recipe."""
     vertices = shape.vertices
     middle, height = vertices.mean(axis=0), np.ptp(vertices[:, 2])
-    stretch, taper = np.exp(dice.numpy().normal(0, (0.03, 0.03, 0.08))), dice.gauss(0, 0.09)
+    stretch = np.exp(dice.numpy().normal(0, (0.03, 0.03, 0.08)))
+    taper = dice.gauss(0, 0.09)
 
     def warp(mesh: Mesh) -> Mesh:
         offsets = mesh.vertices - middle
@@ -141,7 +142,8 @@ def generate_shard(recipe: DataRecipe, index: int, size: int, classes: Sequence[
                 rows.append(row | whole | {"name": name, "metric": True})
         if len(rows) >= size:
             break
-    clouds, taught = stacked(rows), np.isin(PARTS, training_parts(recipe))
+    clouds = stacked(rows)
+    taught = np.isin(PARTS, training_parts(recipe))
     numbers = (taught.cumsum() - 1).astype(np.uint8)
     return clouds | {"labels": numbers[clouds["labels"]], "counts": clouds["counts"][:, taught]}
 

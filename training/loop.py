@@ -65,11 +65,13 @@ class Schedule:
 
 def fit(task: Task, schedule: Schedule, out: Path, recipe: object, seed: int, machine: Machine) -> None:
     """Trains `task`, from the checkpoint in `out` if the same `recipe` left one there."""
-    device, leads = processes.join(machine.device), processes.rank() == 0
+    device = processes.join(machine.device)
+    leads = processes.rank() == 0
     torch.set_num_threads(machine.threads)
     if device.type == "cuda" and processes.count() > 1:
         nn.SyncBatchNorm.convert_sync_batchnorm(task)
-    optimisers, identity = task.to(device).train().optimisers(), json.dumps(recipe, default=str)
+    optimisers = task.to(device).train().optimisers()
+    identity = json.dumps(recipe, default=str)
     start = _resume(out, identity, task, optimisers)
     model: Callable[..., dict[str, Tensor]] = task
     if processes.count() > 1:

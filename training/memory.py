@@ -16,8 +16,10 @@ _CLOUDS, _BATCH, _POINTS_A_CLOUD = 2000, 50, 6
 
 @torch.no_grad()
 def remember(model: PartModel, clouds: Clouds) -> Memory:
-    rng, device = np.random.default_rng(0), model.part_head.weight.device
-    parts, spread = len(model.architecture.part_names), slice(model.architecture.consensus_points)
+    rng = np.random.default_rng(0)
+    device = model.part_head.weight.device
+    parts = len(model.architecture.part_names)
+    spread = slice(model.architecture.consensus_points)
     points: list[list[Tensor]] = [[] for _ in range(parts)]
     descriptors: list[list[Tensor]] = [[] for _ in range(parts)]
     rows = rng.permutation(len(clouds["name"]))[:_CLOUDS].tolist()

@@ -34,7 +34,8 @@ LEFT_OUT = {"arm": "chair", "shade": "lamp", "brim": "hat", "blade": "knife"}
 def copy_nearest(model: PartModel, nearest: list[int]) -> PartModel:
     """The baseline. A new part wins its tie with the part that it copies, or it could never show."""
     wider = model.with_parts(list(LEFT_OUT))
-    state, parts = wider.state_dict(), len(wider.architecture.part_names)
+    state = wider.state_dict()
+    parts = len(wider.architecture.part_names)
     for name in ("part_head", "scorer.2", "count_head"):
         for kind in ("weight", "bias"):
             rows = state[f"{name}.{kind}"].view(parts, -1)
@@ -45,7 +46,9 @@ def copy_nearest(model: PartModel, nearest: list[int]) -> PartModel:
 def measure(
     model: Path, data: Path, /, split: Literal["test", "tune"] = "test", words: str = DEFAULT_WORDS
 ) -> None:
-    network, memory, prior = load_model(model), load_memory(model), load_prior(None, PARTS)
+    network = load_model(model)
+    memory = load_memory(model)
+    prior = load_prior(None, PARTS)
     if memory is None or set(network.architecture.part_names) != set(PARTS) - set(LEFT_OUT):
         raise DccError(f"{model}: train it to the end with --data.without-parts {' '.join(LEFT_OUT)}")
     rows = remembered_parts(memory)
@@ -74,7 +77,8 @@ def measure(
 
     def part_iou(recognizer: Recognizer, part: str, *, given: bool) -> float:
         name = LEFT_OUT[part]
-        own, table = [shape for shape in shapes if shape.expected == name], SHAPENETPART[name]
+        own = [shape for shape in shapes if shape.expected == name]
+        table = SHAPENETPART[name]
         label = next(label for label, parts in table.items() if part in parts)
         if given:
             recognizer = recognizer.changed(prior=prior.only({name}), min_confidence=0)
@@ -92,9 +96,8 @@ def measure(
             )
         figures = [0.0] * (len(LEFT_OUT) + 2)
         if system is not network:
-            given, predicted = (
-                [part_iou(recognizer, part, given=g) for part in LEFT_OUT] for g in (True, False)
-            )
+            given = [part_iou(recognizer, part, given=True) for part in LEFT_OUT]
+            predicted = [part_iou(recognizer, part, given=False) for part in LEFT_OUT]
             figures = [*given, fmean(given), fmean(predicted)]
         for examples, metric in ((cad, False), (scans, True)):
             labels = labels_of(recognise(recognizer, examples, metric=metric))

@@ -30,7 +30,8 @@ class PartTask(Task):
     ) -> None:
         """`shares` is each cloud's chance of being drawn; by default all are alike."""
         super().__init__()
-        self.model, self.tables = model, PriorTables(prior, model.architecture.part_names)
+        self.model = model
+        self.tables = PriorTables(prior, model.architecture.part_names)
         self._classes, self._clouds, self._recipe = prior.names, clouds, recipe
         self._shares = np.asarray(shares) if len(shares) else None
 
@@ -46,7 +47,8 @@ class PartTask(Task):
         return *batch, *truth
 
     def forward(self, *items: Tensor) -> dict[str, Tensor]:
-        batch, truth = Batch(*items[: len(Batch._fields)]), Truth(*items[len(Batch._fields) :])
+        batch = Batch(*items[: len(Batch._fields)])
+        truth = Truth(*items[len(Batch._fields) :])
         losses, accuracy = compute_losses(self.model, self.model(*batch), batch, truth, self.tables)
         weighted = [getattr(self._recipe.losses, name) * loss for name, loss in losses.items()]
         return {"loss": torch.stack(weighted).sum(), **losses, "accuracy": accuracy}

@@ -39,7 +39,8 @@ from training.train import new_model
 ON_A_CPU = Budget(samples=10_000, batch_size=16, points=256, published=False, checks=2, shapes=6000)
 QUICK = Budget(samples=8, batch_size=4, points=128, published=False, checks=1, shapes=32, each=1)
 # The samples are 120 epochs of whatever the data set holds.
-PAPER, EPOCHS = Budget(samples=0, batch_size=4, points=10_000, published=True, checks=120), 120
+PAPER = Budget(samples=0, batch_size=4, points=10_000, published=True, checks=120)
+EPOCHS = 120
 
 
 def reproduce(
@@ -68,7 +69,8 @@ def reproduce(
     torch.set_num_threads(machine.threads)
     out = out or Path("runs") / "_".join(["paper", *["data"] * bool(data), *["quick"] * quick])
     real = real or real_data()
-    budget, labelled = QUICK if quick else PAPER if data else ON_A_CPU, open_dataset(data) if data else None
+    budget = QUICK if quick else PAPER if data else ON_A_CPU
+    labelled = open_dataset(data) if data else None
     if labelled:
         corpus = dataset_corpus(labelled, budget.points, budget.each)
     else:
@@ -123,7 +125,8 @@ def _ours(
             clouds = training_clouds(seen, labelled)
             prior = corpus.prior.only(set(corpus.prior.names) - set(UNSEEN))
         else:
-            clouds, prior = load_clouds(data, cache, machine.threads), training_prior(data)
+            clouds = load_clouds(data, cache, machine.threads)
+            prior = training_prior(data)
     PartTask(new_model(recipe, corpus.part_names), prior, clouds, recipe).run(out, machine)
     if processes.rank():
         return {}
@@ -138,13 +141,12 @@ def _latency(budget: Budget) -> dict[str, float]:
     """Each backbone's time for one shape on one CPU thread, as a multiple of the shipped network's."""
 
     def job(backbone: str, widths: dict[str, int], points: int) -> Job:
-        network, inputs = (
-            BACKBONES[backbone](**widths).eval(),
-            (torch.rand(1, points, 3), torch.zeros(1, CONTEXT_SIZE)),
-        )
+        network = BACKBONES[backbone](**widths).eval()
+        inputs = (torch.rand(1, points, 3), torch.zeros(1, CONTEXT_SIZE))
         return Job(lambda _: network(*inputs), 2)
 
-    widths, shipped = PUBLISHED if budget.published else NARROW, Architecture(())
+    widths = PUBLISHED if budget.published else NARROW
+    shipped = Architecture(())
     jobs = {name: job(name, own, budget.points) for name, own in widths.items()}
     torch.set_num_threads(1)
     with torch.inference_mode():

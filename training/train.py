@@ -58,7 +58,8 @@ def _train_on_dataset(dataset: Path, out: Path, recipe: Recipe, machine: Machine
     prior = derive_prior(clouds, labelled)
     with processes.first_goes_first():
         write_prior(prior, out / "prior.yaml")
-    model, trained = new_model(recipe, labelled.part_names), prior.only(set(clouds["name"].tolist()))
+    model = new_model(recipe, labelled.part_names)
+    trained = prior.only(set(clouds["name"].tolist()))
     PartTask(model, trained, clouds, recipe).run(out, machine, dataset=dataset.resolve().name)
     if not processes.rank():
         calibrate_on(clouds, trained, out / MODEL)

@@ -17,7 +17,8 @@ class PaperBaseline(nn.Module):
     def __init__(self, parts: int, classes: Sequence[Sequence[int]]) -> None:
         super().__init__()
         self.classes = [torch.tensor(own) for own in classes]
-        self.backbone, self.part_head = PointNet(**PUBLISHED), nn.Linear(300, parts)
+        self.backbone = PointNet(**PUBLISHED)
+        self.part_head = nn.Linear(300, parts)
         self.scorer = mlp(300, 512, 512, parts)
 
     @torch.inference_mode()

@@ -1,6 +1,7 @@
 """The objects and the jobs that are timed."""
 
 from dataclasses import replace
+from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,13 +14,14 @@ from dcc_perception.benchmark.timing import Job
 from dcc_perception.errors import DccError
 from dcc_perception.inference.runners import BATCH_SIZES
 from dcc_perception.inference.verdict import pack
+from dcc_perception.io.pointcloud2 import Make, instance_cloud
 from dcc_perception.labelling.parts import label_points
-from dcc_perception.preprocessing.observation import observe
+from dcc_perception.preprocessing.observation import Observation, observe
 from dcc_perception.prior import PartPrior
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.resources import demo_objects
 from dcc_perception.stream.frames import Found, Frame
-from dcc_perception.stream.messages import Make, Outputs, instance_cloud
+from dcc_perception.stream.messages import Outputs
 from dcc_perception.stream.pipeline import Pipeline
 from dcc_perception.stream.poses import Pose
 from dcc_perception.stream.settings import Settings
@@ -27,6 +29,7 @@ from dcc_perception.vectors import UP, standing
 
 OBJECT_POINTS, LARGE_POINTS, FRAME_OBJECTS = 4096, 300_000, 8
 CLASS_COUNTS = (260, 1000)
+_STAGED, _FRAMES = 16, 8
 
 
 class Builder(NamedTuple):
@@ -48,9 +51,8 @@ class Builder(NamedTuple):
 
 def densified(points: Floats, count: int) -> Floats:
     rng = np.random.default_rng(0)
-    return (points[rng.integers(len(points), size=count)] + rng.normal(0, 5e-4, (count, 3))).astype(
-        np.float32
-    )
+    noise = rng.normal(0, 5e-4, (count, 3))
+    return (points[rng.integers(len(points), size=count)] + noise).astype(np.float32)
 
 
 def load_objects(scans: Path | None) -> list[Floats]:
@@ -71,51 +73,68 @@ def enlarged(prior: PartPrior, count: int) -> PartPrior:
     """The prior's classes over and over, each copy at another size."""
     classes = []
     for number in range(count):
-        entry, factor = prior.classes[number % len(prior.classes)], 1 + 0.02 * (number // len(prior.classes))
+        entry = prior.classes[number % len(prior.classes)]
+        factor = 1 + 0.02 * (number // len(prior.classes))
         size = {side: (low * factor, high * factor) for side, (low, high) in entry.size.items()}
         classes.append(replace(entry, name=f"{entry.name}_{number}", size=size))
     return PartPrior(tuple(classes), prior.affordances)
 
 
 def make_jobs(recognizer: Recognizer, objects: list[Floats], make: Make, topics: list[str]) -> dict[str, Job]:
-    def pick(call: int) -> Floats:
-        return objects[call % len(objects)]
+    names, prior = recognizer.part_names, recognizer.prior
+    matrix = torch.rand(1024, 1024)
+    class_parts = [[names.index(part) for part in entry.all_parts] for entry in prior.classes]
+    baseline = PaperBaseline(len(names), class_parts).eval()
+    return {
+        "G": Job(lambda _: matrix @ matrix, 3),
+        "baseline": Job(lambda call: baseline(objects[call % len(objects)]), 1),
+        "recognize": _recognizing(recognizer, objects, 24),
+        **_stages(recognizer, objects),
+        "eight objects": _whole_frames(recognizer, objects, make, topics),
+        "large object": _recognizing(recognizer, [densified(objects[0], LARGE_POINTS)], 2),
+        **{
+            f"{count} classes": _recognizing(recognizer.changed(prior=enlarged(prior, count)), objects, 12)
+            for count in CLASS_COUNTS
+        },
+    }
 
-    names, prior, samples = recognizer.part_names, recognizer.prior, recognizer.model.architecture.points
-    matrix, large = torch.rand(1024, 1024), densified(objects[0], LARGE_POINTS)
-    baseline = PaperBaseline(
-        len(names), [[names.index(p) for p in c.all_parts] for c in prior.classes]
-    ).eval()
-    seen = [observe(pick(call), UP, None, metric=True, samples=samples) for call in range(16)]
+
+def _recognizing(recognizer: Recognizer, objects: list[Floats], calls: int) -> Job:
+    return Job(lambda call: recognizer.recognize(objects[call % len(objects)], UP), calls)
+
+
+def _stages(recognizer: Recognizer, objects: list[Floats]) -> dict[str, Job]:
+    prior, judge = recognizer.prior, recognizer.runner.judge
+
+    def sample(call: int) -> Observation:
+        samples = recognizer.model.architecture.points
+        return observe(objects[call % len(objects)], UP, None, metric=True, samples=samples)
+
+    seen = [sample(call) for call in range(_STAGED)]
     rows = [pack(observation.view, metric=True) for observation in seen if observation.view]
-    verdicts = recognizer.runner.judge(rows)
-    winners = [prior.classes[verdict.logits[:-1].argmax()] for verdict in verdicts]
+    verdicts = judge(rows)
 
-    outputs, ids = Outputs(make), np.repeat(np.arange(FRAME_OBJECTS) + 1, OBJECT_POINTS)
-    outputs.register(prior.names, names)
-    pipeline = Pipeline(Settings(), recognizer, Builder(outputs, topics))
-    groups = (np.concatenate([pick(n * FRAME_OBJECTS + k) for k in range(FRAME_OBJECTS)]) for n in range(8))
-    frames = [instance_cloud(make, make("std_msgs/Header"), points, ids) for points in groups]
+    def label(call: int) -> object:
+        verdict = verdicts[call % _STAGED]
+        winner = prior.classes[verdict.logits[:-1].argmax()]
+        return label_points(seen[call % _STAGED], verdict, winner, prior, recognizer.part_names)
 
     jobs = {
-        "G": Job(lambda _: matrix @ matrix, 3),
-        "baseline": Job(lambda call: baseline(pick(call)), 1),
-        "recognize": Job(lambda call: recognizer.recognize(pick(call), UP), 24),
-        "stage: sample and pose": Job(
-            lambda call: observe(pick(call), UP, None, metric=True, samples=samples), 16
-        ),
-        "stage: network and consensus": Job(lambda call: recognizer.runner.judge([rows[call % 16]]), 16),
-        "stage: label and measure": Job(
-            lambda n: label_points(seen[n % 16], verdicts[n % 16], winners[n % 16], prior, names), 16
-        ),
-        "eight objects": Job(
-            lambda call: pipeline.handle("", frames[call % 8], 0, lambda: Pose(UP, None)), 8
-        ),
-        "large object": Job(lambda _: recognizer.recognize(large, UP), 2),
+        "stage: sample and pose": Job(sample, _STAGED),
+        "stage: network and consensus": Job(lambda call: judge([rows[call % _STAGED]]), _STAGED),
+        "stage: label and measure": Job(label, _STAGED),
     }
-    for count in CLASS_COUNTS:
-        wide = recognizer.changed(prior=enlarged(prior, count))
-        jobs[f"{count} classes"] = Job(lambda call, wide=wide: wide.recognize(pick(call), UP), 12)  # type: ignore[misc]
     if recognizer.runner.batches:
-        jobs["batch"] = Job(lambda _: recognizer.runner.judge(rows * (BATCH_SIZES[-1] // 16)), 3)
+        jobs["batch"] = Job(lambda _: judge(rows * (BATCH_SIZES[-1] // _STAGED)), 3)
     return jobs
+
+
+def _whole_frames(recognizer: Recognizer, objects: list[Floats], make: Make, topics: list[str]) -> Job:
+    outputs = Outputs(make)
+    outputs.register(recognizer.prior.names, recognizer.part_names)
+    pipeline = Pipeline(Settings(), recognizer, Builder(outputs, topics))
+    header, endless = make("std_msgs/Header"), cycle(objects)
+    ids = np.repeat(np.arange(FRAME_OBJECTS) + 1, OBJECT_POINTS)
+    clouds = [np.concatenate([*islice(endless, FRAME_OBJECTS)]) for _ in range(_FRAMES)]
+    frames = [instance_cloud(make, header, points, ids) for points in clouds]
+    return Job(lambda call: pipeline.handle("", frames[call % _FRAMES], 0, lambda: Pose(UP, None)), _FRAMES)

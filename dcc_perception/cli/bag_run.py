@@ -79,9 +79,8 @@ class BagRun:
         screen = common.console(stderr=True)
         # Lines piped elsewhere must not be drawn above the bar, on standard error.
         shared = common.console().is_terminal
-        with Progress(
-            console=screen, transient=True, disable=not screen.is_terminal, redirect_stdout=shared
-        ) as bar:
+        bar = Progress(console=screen, transient=True, disable=not screen.is_terminal, redirect_stdout=shared)
+        with bar:
             read = Counter(bar.track(steps, self._bag.count(self.settings.topics), description="replaying"))
         if read[False] and not read[True]:
             raise DccError(f"{self._bag.path}: none of its {read[False]} cloud messages could be used")

@@ -29,10 +29,11 @@ def bench(
     from dcc_perception.benchmark.timing import time_jobs
     from dcc_perception.benchmark.workloads import load_objects, make_jobs
     from dcc_perception.io import bag_messages
-    from dcc_perception.stream.messages import Make
+    from dcc_perception.io.pointcloud2 import Make
 
     torch.set_num_threads(1)
-    settings, has_ros = common.settings_from(prior=prior, model=model, device=device), find_spec("rclpy")
+    settings = common.settings_from(prior=prior, model=model, device=device)
+    has_ros = find_spec("rclpy")
     recognizer, objects = settings.recognizer(), load_objects(scans)
     make: Make = bag_messages.make
     topics = ["parts", "markers"]

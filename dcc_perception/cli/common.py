@@ -40,9 +40,10 @@ def settings_from(**options: Any) -> Settings:
 
 def console(*, stderr: bool = False) -> Console:
     """Users' names print as they are, never as markup; piped output is not wrapped."""
-    plain = {"stderr": stderr, "markup": False, "emoji": False, "highlight": False}
-    screen = Console(**plain)  # type: ignore[arg-type]
-    return screen if screen.is_terminal else Console(width=240, **plain)  # type: ignore[arg-type]
+    screen = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not screen.is_terminal:
+        screen.width = 240
+    return screen
 
 
 def print_table(rows: Sequence[Sequence[str]], title: str | None = None) -> None:

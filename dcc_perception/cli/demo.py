@@ -30,9 +30,10 @@ def demo(
             "ros-jazzy-visualization-msgs"
         )
     from dcc_perception.io.pictures import panel, sheet
+    from dcc_perception.io.pointcloud2 import instance_cloud
     from dcc_perception.ros.session import NodeSession
     from dcc_perception.ros.transport import make
-    from dcc_perception.stream.messages import NO_ID, instance_cloud
+    from dcc_perception.stream.messages import NO_ID
 
     check_output(png, ".png")
     scene = dict(np.load(shipped(DEMO_SCENE)))
@@ -46,7 +47,8 @@ def demo(
             lambda: got["parts"] and got["names"] and len(got["labels"]) == len(scene["names"]), "results"
         )
 
-    cloud, part_names = Cloud(got["parts"][0]), list(json.loads(got["names"][0].data)["parts"].values())
+    cloud = Cloud(got["parts"][0])
+    part_names = list(json.loads(got["names"][0].data)["parts"].values())
     part_ids = np.where(cloud.ids("part_id") == NO_ID, -1, cloud.ids("part_id"))
     rows, panels = [["instance", "generated as", "answer", "confidence", "parts (points)"]], []
     for message, name in zip(got["labels"], scene["names"], strict=True):

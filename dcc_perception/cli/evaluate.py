@@ -28,9 +28,10 @@ def evaluate(
     as_json: common.Json = False,
 ) -> None:
     """Replay a bag, and report how often the answers were right."""
-    from dcc_perception.evaluation import scoring
+    from dcc_perception.evaluation import matching
     from dcc_perception.evaluation.page import render_page
     from dcc_perception.evaluation.report import build_report, report_tables
+    from dcc_perception.evaluation.scoring import Scorer
     from dcc_perception.evaluation.truth import read_truth
     from dcc_perception.io.bags import Bag
     from dcc_perception.networks.weights import read_provenance
@@ -43,12 +44,12 @@ def evaluate(
         run = BagRun(source, node)
         known = run.recognizer.prior.names
         ids = {"classes": dict(enumerate(known)), "parts": dict(enumerate(run.recognizer.part_names))}
-        ids |= scoring.read_names(names) if names else {}
-        labels = scoring.RowTruth(rows) if truth else scoring.FieldTruth(class_field, ids["classes"])
-        scorer = scoring.Scorer(labels, known, part_field, ids["parts"])
+        ids |= matching.read_names(names) if names else {}
+        labels = matching.RowTruth(rows) if truth else matching.FieldTruth(class_field, ids["classes"])
+        scorer = Scorer(labels, known, part_field, ids["parts"])
         try:
             counts = run.feed(scorer)
-        except scoring.AmbiguousTruthError as error:
+        except matching.AmbiguousTruthError as error:
             raise DccError(str(error)) from error
     if not (outcomes := scorer.outcomes()):
         raise DccError(f"{bag}: no object has a field {class_field!r}; give --truth or --class-field")

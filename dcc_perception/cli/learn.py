@@ -36,8 +36,11 @@ def learn_part(
 
     refuse_existing(out)
     check_output(out)
-    source, parts = model or shipped(DEFAULT_MODEL), [identifier(name) for name in names]
-    network, memory, provenance = load_model(source), load_memory(source), read_provenance(source)
+    source = model or shipped(DEFAULT_MODEL)
+    parts = [identifier(name) for name in names]
+    network = load_model(source)
+    memory = load_memory(source)
+    provenance = read_provenance(source)
     known, texts = network.architecture.part_names, description or names
     if memory is None:
         raise DccError(f"{source}: holds no features of its parts; finish its training, or calibrate it")

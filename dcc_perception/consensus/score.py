@@ -35,7 +35,8 @@ def score_hypotheses(
     """
     spread = slice(model.architecture.consensus_points)
     part_logits = evidence.part_logits[:, spread]
-    probabilities, counts = model.architecture.probabilities(part_logits), evidence.count_logits.softmax(-1)
+    probabilities = model.architecture.probabilities(part_logits)
+    counts = evidence.count_logits.softmax(-1)
     # Detached, so that training cannot bend the measured size towards the true class.
     log_extents = evidence.log_extents.detach() + batch.log_scale[:, None]
     proportions, stance, size, pose = terms.fit(

@@ -32,7 +32,8 @@ class PriorTables(nn.Module):
 
     def __init__(self, prior: PartPrior, part_names: Sequence[str]) -> None:
         super().__init__()
-        classes, index = prior.classes, {name: row for row, name in enumerate(part_names)}
+        classes = prior.classes
+        index = {name: row for row, name in enumerate(part_names)}
 
         def listed(key: str) -> list[list[float]]:
             return [[float(part in getattr(entry, key)) for part in index] for entry in classes]
@@ -46,15 +47,14 @@ class PriorTables(nn.Module):
         poses = np.array([(1 - c.tipped, c.tipped / 2, c.tipped / 2) for c in classes])
         pieces = range(1, MAX_COUNT + 1)
 
-        for name, values in {
+        indices = {
             "slots": [row + row[:1] * (most - len(row)) for row in slots],
             "counted_parts": [index[part] for part, _ in counts],
             "relations": np.reshape(
                 [(index[r.part], RELATIONS.index(r.kind), index[r.other]) for r in relations], (-1, 3)
             ),
-        }.items():
-            self.register_buffer(name, torch.tensor(values, dtype=torch.long))
-        for name, values in {
+        }
+        numbers = {
             "expected": listed("parts"),
             "optional": listed("optional_parts"),
             "rare": listed("rare_parts"),
@@ -73,5 +73,7 @@ class PriorTables(nn.Module):
             ),
             "log_ranges": ranges,
             "log_poses": np.log(poses.clip(min=MIN_POSE_SHARE)),
-        }.items():
-            self.register_buffer(name, torch.tensor(values, dtype=torch.float32))
+        }
+        for tables, dtype in ((indices, torch.long), (numbers, torch.float32)):
+            for name, values in tables.items():
+                self.register_buffer(name, torch.tensor(values, dtype=dtype))

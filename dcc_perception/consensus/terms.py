@@ -81,7 +81,8 @@ def relations(points: Tensor, probabilities: Tensor, upright: Tensor, tables: Pr
 def in_range(value: Tensor, error: Tensor, ranges: Tensor) -> Tensor:
     """The log density of an uncertain value under a range: narrow ranges reward a fit more."""
     softness = 0.7 * error + RANGE_SOFTNESS
-    low, high = (ranges[..., 0] - value) / softness, (ranges[..., 1] - value) / softness
+    low = (ranges[..., 0] - value) / softness
+    high = (ranges[..., 1] - value) / softness
     inside = logsigmoid(high) + logsigmoid(-low) + (-(low - high).expm1()).log()
     return (inside - (ranges[..., 1] - ranges[..., 0]).clamp(max=VAGUE).log()).clamp(min=RANGE_FLOOR)
 
@@ -103,7 +104,8 @@ def fit(
 ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """Proportions, pose and size, in the pose that suits each class best; and that pose."""
     sides, errors = stood_up(log_extents, error)
-    (width, depth, height), (wide, deep, high) = sides.unbind(-1), errors.unbind(-1)
+    (width, depth, height) = sides.unbind(-1)
+    (wide, deep, high) = errors.unbind(-1)
     values = torch.stack([width, height, height - width, depth - width], -1)
     errors = torch.stack([wide, high, high.hypot(wide), deep.hypot(wide)], -1)
     fits = in_range(values[:, None], errors[:, None], tables.log_ranges[:, None])

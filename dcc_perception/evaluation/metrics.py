@@ -27,7 +27,8 @@ class Figure:
 
 def class_mean(values: ArrayLike, classes: Sequence[str], objects: Sequence[str] | None = None) -> Figure:
     """The mean over classes of each class's mean, bootstrapped over objects within each class."""
-    scores, names = np.asarray(values, dtype=float), np.asarray(classes)
+    scores = np.asarray(values, dtype=float)
+    names = np.asarray(classes)
     if not len(scores):
         return Figure(nan, 0, 0, (nan, nan))
     owners = np.arange(len(scores)) if objects is None else np.asarray(objects)
@@ -35,7 +36,8 @@ def class_mean(values: ArrayLike, classes: Sequence[str], objects: Sequence[str]
     means, resampled, distinct = [], [], 0
     for name in np.unique(names):
         _, owner = np.unique(owners[names == name], return_inverse=True)
-        sums, sizes = np.bincount(owner, scores[names == name]), np.bincount(owner)
+        sums = np.bincount(owner, scores[names == name])
+        sizes = np.bincount(owner)
         draws = (rng.integers(len(sums), size=len(sums)) for _ in range(_RESAMPLES))
         resampled.append([sums[draw].sum() / sizes[draw].sum() for draw in draws])
         means.append(sums.sum() / sizes.sum())

@@ -48,10 +48,8 @@ def _matrix(table: dict[str, dict[str, int]]) -> str:
     for truth, row in table.items():
         cells = []
         for answer in answers:
-            hue, weight = (
-                "34,160,94" if answer == truth else "230,120,40",
-                row.get(answer, 0) / sum(row.values()),
-            )
+            hue = "34,160,94" if answer == truth else "230,120,40"
+            weight = row.get(answer, 0) / sum(row.values())
             cells.append(f'<td style="background:rgba({hue},{0.6 * weight:.2f})">{row.get(answer, "")}</td>')
         rows.append(f"<tr>{_cells('th', [truth])}{''.join(cells)}</tr>")
     head = _cells("th", ["truth ↓ answer →", *answers])
@@ -62,9 +60,10 @@ def _figure(mistake: Mistake) -> str:
     frame, found, result = mistake.frame, mistake.found, mistake.found.recognition
     title = f"{result.label} {result.confidence:.2f}"
     png = BytesIO()
-    panel(
+    picture = panel(
         found.points, result.part_ids, result.part_names, [title], frame.pose.up, frame.pose.viewpoint
-    ).save(png, "PNG")
+    )
+    picture.save(png, "PNG")
     where = f"{frame.topic} at {stamp_text(frame.stamp)}, instance {found.instance}"
     encoded = b64encode(png.getvalue()).decode()
     return (

@@ -47,10 +47,8 @@ def read_truth(path: Path) -> list[TruthRow]:
     try:
         if path.stat().st_size > MAX_CSV_BYTES:
             raise DccError(f"{path}: larger than the limit of {MAX_CSV_BYTES:,} bytes")
-        entries = (
-            _yaml_entries(path) if path.suffix.lower() in (".yaml", ".yml", ".json") else _csv_entries(path)
-        )
-        rows = [_row(path, line, cells) for line, cells in entries]
+        read = _yaml_entries if path.suffix.lower() in (".yaml", ".yml", ".json") else _csv_entries
+        rows = [_row(path, line, cells) for line, cells in read(path)]
     except OSError as error:
         raise DccError(f"{path}: {error.strerror}") from error
     first: dict[tuple[int, int, str], TruthRow] = {}

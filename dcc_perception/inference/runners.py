@@ -83,9 +83,8 @@ class CudaRunner:
             observe(points, UP, None, metric=True, samples=samples).view for points in demo_objects().values()
         ]
         rows = torch.cat([pack(view, metric=True) for view in views if view]).to(self._device)
-        full, half = (
-            [*map(self.inference.unpack, self.inference(rows, half).cpu().numpy())] for half in (False, True)
-        )
+        full = [*map(self.inference.unpack, self.inference(rows).cpu().numpy())]
+        half = [*map(self.inference.unpack, self.inference(rows, half=True).cpu().numpy())]
         same = [
             a.part_probabilities.argmax(1) == b.part_probabilities.argmax(1)
             for a, b in zip(full, half, strict=True)

@@ -37,7 +37,9 @@ class Inference(nn.Module):
     def __init__(self, model: PartModel, tables: PriorTables, shortlist: int = SHORTLIST) -> None:
         super().__init__()
         (classes, slots), architecture = tables.slots.shape, model.architecture
-        self.model, self.tables, self.shortlist = model, tables, min(shortlist, classes)
+        self.model = model
+        self.tables = tables
+        self.shortlist = min(shortlist, classes)
         self.input_sizes = [3 * architecture.points, CONTEXT_SIZE, 1, 1]
         parts = len(architecture.part_names)
         self._shapes = [(architecture.points, parts), (parts, MAX_COUNT + 1), (3,), (classes + 1,)]

@@ -22,9 +22,16 @@ from dcc_perception.io.bag_messages import typestore
 
 _NEVER = QosTime(0, 0)
 _LATCHED = Qos(
-    QosHistory.KEEP_LAST, 1, QosReliability.RELIABLE, QosDurability.TRANSIENT_LOCAL,
-    _NEVER, _NEVER, QosLiveliness.AUTOMATIC, _NEVER, False,
-)  # fmt: skip
+    history=QosHistory.KEEP_LAST,
+    depth=1,
+    reliability=QosReliability.RELIABLE,
+    durability=QosDurability.TRANSIENT_LOCAL,
+    deadline=_NEVER,
+    lifespan=_NEVER,
+    liveliness=QosLiveliness.AUTOMATIC,
+    liveliness_lease_duration=_NEVER,
+    avoid_ros_namespace_conventions=False,
+)
 
 
 @contextmanager

@@ -78,7 +78,8 @@ def _read_pcd(path: Path, colour: bool) -> Floats:
     from pypcd4 import PointCloud
 
     header = _header(path, "data")
-    promised, fields = int(header["points"][0]), header.get("fields", [])
+    promised = int(header["points"][0])
+    fields = header.get("fields", [])
     if not {"x", "y", "z"} <= set(fields):
         raise DccError(f"{path}: needs the fields x, y and z, but has {', '.join(fields)}")
     if not promised:
@@ -91,9 +92,8 @@ def _read_pcd(path: Path, colour: bool) -> Floats:
         if packed:
             # Tools print a packed colour either as a whole number, or as the float with its bits.
             whole = (rows[:, 3] == rows[:, 3].round()).all() and (rows[:, 3] >= 0).all()
-            return _whole(
-                path, _with_colours(rows[:, :3], rows[:, 3].astype("<u4" if whole else "<f4")), promised
-            )
+            colours = rows[:, 3].astype("<u4" if whole else "<f4")
+            return _whole(path, _with_colours(rows[:, :3], colours), promised)
         return _whole(path, rows, promised)
     data = np.atleast_1d(PointCloud.from_path(path).pc_data)
     names = {name.lower(): name for name in data.dtype.names or ()}
@@ -113,7 +113,8 @@ def _read_ply(path: Path, colour: bool) -> Floats:
         return np.empty((0, 3))
     with path.open("rb") as file:
         mesh = load_ply(file, fix_texture=False, skip_materials=True)
-    points, colours = np.asarray(mesh["vertices"], dtype=float), mesh.get("vertex_colors") if colour else None
+    points = np.asarray(mesh["vertices"], dtype=float)
+    colours = mesh.get("vertex_colors") if colour else None
     return _whole(path, points if colours is None else np.c_[points, colours[:, :3]], promised)
 
 

@@ -82,14 +82,16 @@ def panel(
             small if row else ImageFont.load_default(20),
         )
     for slot, part in enumerate(shown):
-        x, y = 16 + slot % 3 * 112, SIZE + (len(lines) + slot // 3) * _LINE + 4
+        x = 16 + slot % 3 * 112
+        y = SIZE + (len(lines) + slot // 3) * _LINE + 4
         pen.ellipse((x, y + 3, x + 12, y + 15), tuple(colours[part].tolist()))
         pen.text((x + 18, y), part_names[part], _INK, small)
     return image
 
 
 def sheet(panels: Sequence[Image.Image], columns: int = 4) -> Image.Image:
-    columns, height = min(columns, len(panels)), max(image.height for image in panels)
+    columns = min(columns, len(panels))
+    height = max(image.height for image in panels)
     whole = Image.new("RGB", (columns * SIZE, -(-len(panels) // columns) * height), "white")
     for index, image in enumerate(panels):
         whole.paste(image, (index % columns * SIZE, index // columns * height))

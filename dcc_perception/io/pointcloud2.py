@@ -1,6 +1,6 @@
-"""Decodes sensor_msgs/PointCloud2, from rclpy or rosbags alike, as one structured view."""
+"""Decodes and encodes sensor_msgs/PointCloud2, for rclpy and rosbags alike, as one structured view."""
 
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,14 @@ from dcc_perception.preprocessing.points import MAX_POINTS
 
 DATATYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 8: "f8", 9: "i8", 10: "u8"}
 EVERY_ROW = slice(None)
+XYZ = [("x", "<f4"), ("y", "<f4"), ("z", "<f4")]
+_INSTANCE_POINT = np.dtype([*XYZ, ("instance", "<u4")])
+
+
+class Make(Protocol):
+    """Builds a message by its type, such as `std_msgs/String`. Fields left out take defaults."""
+
+    def __call__(self, message_type: str, /, **fields: Any) -> Any: ...
 
 
 class Cloud:
@@ -63,7 +71,9 @@ class Cloud:
 
 def _row_step(message: Any) -> int:
     """The distance between rows. Drivers often get `row_step` wrong, so the data's size decides."""
-    height, stated, actual = int(message.height), int(message.row_step), len(message.data)
+    height = int(message.height)
+    stated = int(message.row_step)
+    actual = len(message.data)
     packed = int(message.width) * int(message.point_step)
     if stated >= packed and stated * (height - 1) + packed <= actual <= stated * height:
         return stated
@@ -73,3 +83,29 @@ def _row_step(message: Any) -> int:
         f"the cloud's data has {actual} bytes, but {message.width} x {height} points "
         f"of {message.point_step} bytes need {packed * height} (row_step is {stated})"
     )
+
+
+def point_cloud(make: Make, header: Any, rows: NDArray[np.void]) -> Any:
+    codes = {np.dtype(name): code for code, name in DATATYPES.items()}
+    fields = [
+        make("sensor_msgs/PointField", name=name, offset=place[1], datatype=codes[place[0]], count=1)
+        for name, place in (rows.dtype.fields or {}).items()
+    ]
+    return make(
+        "sensor_msgs/PointCloud2",
+        header=header,
+        height=1,
+        width=len(rows),
+        fields=fields,
+        point_step=rows.itemsize,
+        row_step=rows.nbytes,
+        data=rows.view(np.uint8),
+        is_dense=True,
+    )
+
+
+def instance_cloud(make: Make, header: Any, points: Floats, ids: Ints) -> Any:
+    """What a segmenter publishes on `objects`."""
+    rows = np.empty(len(points), _INSTANCE_POINT)
+    rows["x"], rows["y"], rows["z"], rows["instance"] = *points.T, ids
+    return point_cloud(make, header, rows)

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from unicodedata import normalize
 
@@ -29,7 +30,7 @@ def is_comment(line: str) -> bool:
 def splitters() -> Iterator[Splitter]:
     """The ways to split a line, in the order to try them."""
     for delimiter in "\t;|,":
-        yield lambda line, mark=delimiter: _split(line, mark)  # type: ignore[misc]
+        yield partial(_split, delimiter=delimiter)
     yield lambda line: [cell.strip("\"'") for cell in line.split()]
 
 

@@ -51,7 +51,8 @@ class TransformBuffer:
         for message in transforms:
             shift, turn = message.transform.translation, message.transform.rotation
             pose = np.array([shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, turn.w])
-            parent, child = frame_name(message.header.frame_id), frame_name(message.child_frame_id)
+            parent = frame_name(message.header.frame_id)
+            child = frame_name(message.child_frame_id)
             usable = np.isfinite(pose).all() and 0.5 < np.linalg.norm(pose[3:]) < 2 and parent != child
             if not usable or (len(self._frames) >= MAX_FRAMES and child not in self._frames):
                 continue
@@ -80,7 +81,8 @@ class TransformBuffer:
         for frame in (source, target):
             if frame not in self._frames:
                 raise NoTransformError(f"TF has never seen {frame!r}")
-        rising, falling = self._ancestry(source, stamp), self._ancestry(target, stamp)
+        rising = self._ancestry(source, stamp)
+        falling = self._ancestry(target, stamp)
         shared = next((frame for frame in rising if frame in falling), None)
         if shared is None:
             raise NoTransformError("the two frames are not connected")
@@ -126,7 +128,8 @@ class TransformBuffer:
             )
         before = history[place - 1]
         share = (stamp - before.stamp) / (after.stamp - before.stamp)
-        start, end = Rotation.from_quat(before.pose[3:]), Rotation.from_quat(after.pose[3:])
+        start = Rotation.from_quat(before.pose[3:])
+        end = Rotation.from_quat(after.pose[3:])
         turn = start * Rotation.from_rotvec((start.inv() * end).as_rotvec() * share)
         return np.concatenate([before.pose[:3] * (1 - share) + after.pose[:3] * share, turn.as_quat()])
 

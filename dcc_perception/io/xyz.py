@@ -42,7 +42,8 @@ def read_xyz(path: Path, colour: bool = False) -> Floats:
     if not layout:
         raise DccError(f"{path}: found no rows of x, y and z numbers")
 
-    values, columns = array("d"), [*layout.columns, *(layout.colour_columns if colour else ())]
+    values = array("d")
+    columns = [*layout.columns, *(layout.colour_columns if colour else ())]
     for number, line in chain([first], lines):
         if is_comment(line) or line in titles:
             continue
@@ -103,10 +104,8 @@ def _layout(line: str, titles: Sequence[str]) -> _Layout | None:
                     return _Layout(split, columns, colours if len(colours) == 3 else (), True, len(cells))
         # Blank columns may come first, but a blank x is a missing value.
         start = max(0, min(next(n for n, cell in enumerate(cells) if cell), _width(cells) - 3))
-        if (
-            sum(start <= column < start + 3 for column in numeric) >= 2
-            and 2 * len(numeric) > _width(cells) - start
-        ):
+        coordinates = sum(start <= column < start + 3 for column in numeric)
+        if coordinates >= 2 and 2 * len(numeric) > _width(cells) - start:
             width = max(_width(cells), start + 3)
             # A .pts file has the intensity before the colour.
             first = {6: start + 3, 7: start + 4, 9: start + 3}.get(width - start)

@@ -53,7 +53,8 @@ def label_points(
     for piece, (row, score) in enumerate(zip(pieces.parts, pieces.scores.tolist(), strict=True)):
         own = columns.compress(piece_of == piece, axis=1)
         if count := own.shape[1]:
-            name, centroid = part_names[row], tuple((own.sum(axis=1) / count + sample.centre).tolist())
+            name = part_names[row]
+            centroid = tuple((own.sum(axis=1) / count + sample.centre).tolist())
             parts.append(
                 Part(name, count, score, tags.get(name, ()), centroid, fit_box(own.T).moved(sample.centre))
             )

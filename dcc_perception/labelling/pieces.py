@@ -60,9 +60,8 @@ def split_into_pieces(
     evidence, sizes = (np.bincount(fragments, weights)[fragments] for weights in (certainty, on_object))
     likely = evidence >= MIN_SCORE * sizes
     sure = (sizes >= _SPECK_SHARE * on_object.sum()) | (evidence >= _SPECK_SCORE * sizes)
-    trusted = (likely & sure & (evidence >= MIN_EVIDENCE)) | (
-        sizes >= min(_MAIN_SHARE * on_object.sum(), sizes.max())
-    )
+    main = sizes >= min(_MAIN_SHARE * on_object.sum(), sizes.max())
+    trusted = (likely & sure & (evidence >= MIN_EVIDENCE)) | main
     is_whole, is_found = np.zeros((2, probabilities.shape[1]), bool)
     is_whole[whole], is_found[labels[trusted]] = True, True
     # A thin handle breaks into specks, which count once the rest of it is found.
@@ -83,7 +82,9 @@ def _connected(tree: KDTree, labels: Ints, link: float) -> Ints:
     """Each sample's fragment, named by its first member. scipy's graph set-up alone takes longer."""
     first, second = tree.query_pairs(link, output_type="ndarray").T
     same = labels[first] == labels[second]
-    first, second, roots = first[same], second[same], np.arange(len(labels))
+    first = first[same]
+    second = second[same]
+    roots = np.arange(len(labels))
     while len(first):
         roots[np.maximum(first, second)] = np.minimum(first, second)
         while ((higher := roots[roots]) != roots).any():

@@ -33,9 +33,8 @@ class PointConv(nn.Module):
     def forward(self, features: Tensor, points: Tensor, targets: Tensor) -> Tensor:
         rows = nearest(targets, points, self.neighbours)
         offsets = take(points, rows) - targets[:, :, None]
-        offsets = offsets / offsets.square().sum(-1, keepdim=True).amax(2, keepdim=True).sqrt().clamp(
-            min=1e-6
-        )
+        radius = offsets.square().sum(-1, keepdim=True).amax(2, keepdim=True).sqrt()
+        offsets = offsets / radius.clamp(min=1e-6)
         # `relate` of the offsets from every kernel point, without writing them all out.
         slope = self.relate.weight.unflatten(1, (_KERNEL, 3)).sum(1)
         shares = self.share(nn.functional.linear(offsets, slope, self.relate(-self.kernel_points.flatten())))

@@ -19,7 +19,8 @@ _LINK, _SIGMA = 0.2, 2.0
 
 def disentangle(features: Tensor, neighbours: int) -> tuple[Tensor, Tensor]:
     """The quarters of the points that a high-pass graph filter moves most (sharp) and least (gentle)."""
-    distances, count = exact_distances(features, features), int(features.shape[1])
+    distances = exact_distances(features, features)
+    count = int(features.shape[1])
     near, rows = distances.topk(min(neighbours, count), largest=False)
     weights = (near < _LINK**2) * (-near / _SIGMA**2).exp()
     # The nearest is the point itself, which counts in the total but is no neighbour.
@@ -36,7 +37,8 @@ class ComplementaryAttention(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.query, self.key, self.value = (nn.Linear(width, width // 2) for _ in range(3))
-        self.output, self.scale = nn.Linear(width // 2, width), Normalised(width)
+        self.output = nn.Linear(width // 2, width)
+        self.scale = Normalised(width)
         nn.init.zeros_(self.scale.norm.weight)
 
     def forward(self, features: Tensor, component: Tensor) -> Tensor:
@@ -48,7 +50,8 @@ class DisentangledBlock(nn.Module):
     def __init__(self, inputs: int, width: int, neighbours: int) -> None:
         super().__init__()
         self.local = EdgeConv(inputs, width, width, neighbours=neighbours)
-        self.sharp, self.gentle = ComplementaryAttention(width), ComplementaryAttention(width)
+        self.sharp = ComplementaryAttention(width)
+        self.gentle = ComplementaryAttention(width)
         self.merge = shared_mlp(2 * width, width)
 
     def forward(self, features: Tensor) -> Tensor:

@@ -78,7 +78,8 @@ class EdgeConv(nn.Module):
         self.edges = nn.Sequential(Normalised(widths[0]), nn.ReLU(), shared_mlp(*widths))
 
     def forward(self, features: Tensor) -> Tensor:
-        rows, moved = nearest(features, features, self.neighbours), self.offset(features)
+        rows = nearest(features, features, self.neighbours)
+        moved = self.offset(features)
         return self.edges(take(moved, rows) + (self.centre(features) - moved)[:, :, None]).max(2).values
 
 
@@ -87,7 +88,8 @@ class Alignment(nn.Module):
 
     def __init__(self, size: int, encoder: nn.Module, width: int) -> None:
         super().__init__()
-        self.encoder, self.cloud = encoder, shared_mlp(width, width // 2, width // 4)
+        self.encoder = encoder
+        self.cloud = shared_mlp(width, width // 2, width // 4)
         self.matrix = nn.Linear(width // 4, size * size)
         nn.init.zeros_(self.matrix.weight)
         nn.init.zeros_(self.matrix.bias)

@@ -12,10 +12,10 @@ NARROW = {"stem": 16, "width": 192, "head": 64, "point_width": 64}
 class PointNet(nn.Module):
     def __init__(self, *, stem: int, width: int, head: int, point_width: int) -> None:
         super().__init__()
-        levels, whole = (stem, 2 * stem, 2 * stem, width // 4, width), width // 2
-        self.align_points, self.align_features = (
-            Alignment(size, shared_mlp(size, stem, 2 * stem, whole), whole) for size in (3, 2 * stem)
-        )
+        levels = (stem, 2 * stem, 2 * stem, width // 4, width)
+        whole = width // 2
+        self.align_points = Alignment(3, shared_mlp(3, stem, 2 * stem, whole), whole)
+        self.align_features = Alignment(2 * stem, shared_mlp(2 * stem, stem, 2 * stem, whole), whole)
         self.trunk = shared_mlp(3, *levels)
         self.head = shared_mlp(sum(levels) + width, head, head, point_width, dropout=0.2)
 

@@ -51,9 +51,9 @@ def read_provenance(path: Path) -> dict[str, Any]:
 def load_memory(path: Path) -> Memory | None:
     with safe_open(path, "pt") as file:
         names = [_MEMORY + name for name in Memory._fields]
-        return (
-            Memory(*(file.get_tensor(name).float() for name in names)) if {*names} <= {*file.keys()} else None
-        )
+        if not {*names} <= {*file.keys()}:
+            return None
+        return Memory(*(file.get_tensor(name).float() for name in names))
 
 
 def load_model(path: Path) -> PartModel:
@@ -86,10 +86,7 @@ def _check(architecture: Architecture, tensors: dict[str, Tensor]) -> None:
     """Before any memory is taken on the metadata's word."""
     prefixes = [architecture.widths.get(name, 1) for name in ("patches", "neighbours")]
     prefixes.append(architecture.consensus_points)
-    if (
-        not all(0 < prefix <= architecture.points for prefix in prefixes)
-        or architecture.points > MAX_POINTS_SAMPLED
-    ):
+    if not all(0 < prefix <= architecture.points <= MAX_POINTS_SAMPLED for prefix in prefixes):
         raise ValueError(f"it samples {architecture.points} points")
     if architecture.learnt_parts not in range(len(architecture.part_names)):
         raise ValueError(f"it has {architecture.learnt_parts} learnt parts")

@@ -38,7 +38,8 @@ def sample_object(points: Floats, count: int) -> Sample | None:
     """`count` samples of the valid `points`, less distant blobs; None if they have no shape."""
     rows = _candidate_rows(len(points))
     candidates = points.take(rows, axis=0).T.astype(np.float64, order="C").clip(-1e15, 1e15)
-    core, last = np.ones(len(rows), bool), int(len(rows) * _CORE_SHARE)
+    core = np.ones(len(rows), bool)
+    last = int(len(rows) * _CORE_SHARE)
     for round_ in range(4):
         centre = candidates @ core / core.sum()
         offsets = candidates - centre[:, None]

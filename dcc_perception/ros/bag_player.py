@@ -21,6 +21,7 @@ from dcc_perception.stream.replay import pose_topics
 from dcc_perception.stream.settings import as_list
 
 _SETTLE_SECONDS = 0.5
+_TRANSFORMS = "tf2_msgs/msg/TFMessage"
 
 
 class BagPlayer(Node):
@@ -29,17 +30,15 @@ class BagPlayer(Node):
         self._bag = bags.Bag(Path(declare(self, "bag", "", "The bag to play.")).expanduser())
         asked = as_list(declare(self, "topics", "", "Its cloud topics. Empty finds the only one."))
         self._clouds = self._bag.cloud_topics(asked, "topics:=")
+        self._types = dict.fromkeys(self._clouds, bags.CLOUD)
+        for topic in pose_topics(self._bag, declare_settings(self, ("imu_topic",))):
+            # Not the bag's own type: old ROS 1 bags have tf/tfMessage, with the same fields.
+            self._types[topic] = _TRANSFORMS if topic in (bags.TF, bags.STATIC_TF) else bags.IMU
         self._outputs: dict[str, Any] = {}
-        for topic in [*self._clouds, *pose_topics(self._bag, declare_settings(self, ("imu_topic",)))]:
-            name = (
-                self._bag.types.get(topic, "")
-                .replace("/msg/", "/")
-                .replace("tf/tfMessage", "tf2_msgs/TFMessage")
-            )
-            if name and (kind := message_class(name)):
-                self._outputs[topic] = self.create_publisher(
-                    kind, topic, STATIC_TF if topic == bags.STATIC_TF else MAX_OBJECTS
-                )
+        for topic, name in self._types.items():
+            if topic in self._bag.types and (kind := message_class(name.replace("/msg/", "/"))):
+                qos = STATIC_TF if topic == bags.STATIC_TF else MAX_OBJECTS
+                self._outputs[topic] = self.create_publisher(kind, topic, qos)
         self._clock_output = self.create_publisher(Clock, "/clock", 10)
         self._state = self.create_client(GetState, "dcc/get_state")
         self._steps = self._play()
@@ -83,8 +82,7 @@ class BagPlayer(Node):
     def _publish(self, record: bags.Record) -> None:
         if record.message and (output := self._outputs.get(record.topic)):
             # Serialising again turns a ROS 1 message into a ROS 2 one.
-            kind = "{}/msg/{}".format(output.msg_type.__module__.split(".")[0], output.msg_type.__name__)
-            output.publish(bytes(typestore().serialize_cdr(record.message, kind)))
+            output.publish(bytes(typestore().serialize_cdr(record.message, self._types[record.topic])))
 
 
 def _wall_time() -> int:

@@ -8,12 +8,12 @@ from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 
 from dcc_perception.errors import DccError
 from dcc_perception.io.depth import masked_points
+from dcc_perception.io.pointcloud2 import instance_cloud
 from dcc_perception.io.transforms import SECOND, nanoseconds
 from dcc_perception.ros.log import Throttled
 from dcc_perception.ros.parameters import declare
 from dcc_perception.ros.subscriber import Subscriber
 from dcc_perception.ros.transport import make
-from dcc_perception.stream.messages import instance_cloud
 
 # A mask can trail its depth image by a slow segmenter's whole delay: two seconds at 30 Hz.
 _DEPTH_IMAGES = 60

@@ -25,7 +25,8 @@ class DccNode(LifecycleNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("dcc", **options)
         self._settings = parameters.declare_settings(self)
-        self._log, self._statistics = Throttled(self.get_logger()), Statistics()
+        self._log = Throttled(self.get_logger())
+        self._statistics = Statistics()
         self._results = Publishers(self, self._log, self._statistics)
         self._pipeline: Pipeline | None = None
         self._worker: Worker | None = None
@@ -74,7 +75,8 @@ class DccNode(LifecycleNode):
             resolve(self, topic)
         recognizer = settings.recognizer()
         recognizer.warm_up()
-        pipeline, self._poses = Pipeline(settings, recognizer, self._results), PoseSource(settings)
+        pipeline = Pipeline(settings, recognizer, self._results)
+        self._poses = PoseSource(settings)
         self._pose_inputs = subscribe_to_poses(self, settings, self._poses)
         self._results.announce(recognizer.prior.names, recognizer.part_names, settings.min_confidence)
         self._pipeline = pipeline

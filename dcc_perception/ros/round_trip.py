@@ -12,9 +12,9 @@ import numpy as np
 from dcc_perception.arrays import Floats
 from dcc_perception.benchmark.figures import NodeTimes
 from dcc_perception.benchmark.timing import Timing
+from dcc_perception.io.pointcloud2 import instance_cloud
 from dcc_perception.ros.session import NodeSession
 from dcc_perception.ros.transport import make
-from dcc_perception.stream.messages import instance_cloud
 
 
 def time_node(
@@ -33,10 +33,8 @@ def time_node(
         for number in range(messages + 1):
             points = objects[number % len(objects)]
             header = make("std_msgs/Header", stamp=make("builtin_interfaces/Time", sec=number))
-            cloud, sent = (
-                instance_cloud(make, header, points, np.ones(len(points), np.uint32)),
-                perf_counter(),
-            )
+            cloud = instance_cloud(make, header, points, np.ones(len(points), np.uint32))
+            sent = perf_counter()
             session.objects.publish(cloud)
             session.wait_until(lambda: session.received["labels"], "a result")
             seconds.append(perf_counter() - (sent if number else started))

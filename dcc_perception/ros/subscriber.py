@@ -36,7 +36,8 @@ class Subscriber:
         on_damaged: Callable[[str], None] | None = None,
     ) -> None:
         self._node, self._kind, self._callback = node, kind, callback
-        self._topic, self._on_damaged = topic, on_damaged or Throttled(node.get_logger()).warning
+        self._topic = topic
+        self._on_damaged = on_damaged or Throttled(node.get_logger()).warning
         self._reliability, self._explanation = reliability, ""
         self._silence = node.create_timer(_PATIENCE_SECONDS, self._explain_silence, clock=wall_clock())
         self._leads: OrderedDict[tuple[int, int], tuple[int, float]] = OrderedDict()

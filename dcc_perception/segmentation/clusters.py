@@ -22,12 +22,9 @@ IsFragment = Callable[[Floats, Floats], bool]  # of the second, larger cluster
 
 def voxelise(points: Floats, size: float) -> tuple[Ints, Ints]:
     """One row from each occupied voxel, and each point's voxel."""
-    cells = (
-        np.floor((points - np.median(points[::97], axis=0).astype(float)) / size)
-        .clip(-(2**20), 2**20 - 1)
-        .astype(np.int64)
-        + 2**20
-    )
+    middle = np.median(points[::97], axis=0).astype(float)
+    # Three numbers of 21 bits make one key.
+    cells = np.floor((points - middle) / size).clip(-(2**20), 2**20 - 1).astype(np.int64) + 2**20
     keys = cells[:, 0] << 42 | cells[:, 1] << 21 | cells[:, 2]
     _, rows, inverse = np.unique(keys, return_index=True, return_inverse=True)
     return rows, inverse
@@ -59,7 +56,8 @@ def merge_fragments(points: Floats, clusters: Ints, *rules: IsFragment) -> Ints:
     objects = np.full(len(points), -1)
     for rows in sorted(group_rows(clusters).values(), key=len, reverse=True)[:_MAX_CLUSTERS]:
         own = points[rows]
-        low, high = own.min(axis=0) - MAX_FRAGMENT_GAP, own.max(axis=0) + MAX_FRAGMENT_GAP
+        low = own.min(axis=0) - MAX_FRAGMENT_GAP
+        high = own.max(axis=0) + MAX_FRAGMENT_GAP
         gaps = sorted(
             (tree.query(own[:: 1 + len(own) // 200], distance_upper_bound=MAX_FRAGMENT_GAP)[0].min(), number)
             for number, tree in enumerate(trees)

@@ -20,15 +20,18 @@ def share_a_rim(part: Floats, body: Floats) -> bool:
         return False
     far, near = (own[own[:, 2] > top - _RIM, :2] for own, top in zip((part, body), tops, strict=True))
     for rim in (np.concatenate([far, near]), near):
-        centre = np.linalg.lstsq(np.c_[2 * rim, np.ones(len(rim))], np.square(rim).sum(axis=1), rcond=None)[
-            0
-        ][:2]
+        centre = _circle_centre(rim)
         radii = lengths(rim - centre)
         curved = radii.std() < 0.14 * radii.mean() and radii.mean() < 0.8 * np.ptp(rim, axis=0).max()
         inside = np.percentile(lengths(far - centre), 90) < 1.35 * radii.mean()
         if curved and inside:
             return True
     return False
+
+
+def _circle_centre(points: Floats) -> Floats:
+    terms = np.c_[2 * points, np.ones(len(points))]
+    return np.linalg.lstsq(terms, np.square(points).sum(axis=1), rcond=None)[0][:2]
 
 
 def is_fitting(part: Floats, body: Floats) -> bool:

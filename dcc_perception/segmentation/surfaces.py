@@ -27,7 +27,8 @@ def find_surfaces(points: Floats, up: Floats) -> tuple[Floats, Ints, Ints]:
     # A sparse cloud needs larger pixels, or its image would be all holes.
     for pixel in PIXEL * 1.4 ** np.arange(8):
         columns, rows = (tangents / pixel).astype(int)
-        shape, flat = (rows.max() + 1, columns.max() + 1), rows * (columns.max() + 1) + columns
+        shape = (rows.max() + 1, columns.max() + 1)
+        flat = rows * (columns.max() + 1) + columns
         counts = np.bincount(flat, minlength=shape[0] * shape[1])
         if len(points) >= 2 * np.count_nonzero(counts):
             break
@@ -52,7 +53,6 @@ def _borders(grid: Floats, pixel: float) -> Mask:
         steps /= np.sqrt(np.square(steps).sum(axis=0)) + 1e-12
         before, after = steps[:, :-span], steps[:, span:]
         towards_camera = ((after - before) * grid[:, span:-span]).sum(axis=0) < 0
-        border[span:-span] |= towards_camera & (
-            (before * after).sum(axis=0) < np.cos(np.radians(CREASE_DEGREES))
-        )
+        sharp = (before * after).sum(axis=0) < np.cos(np.radians(CREASE_DEGREES))
+        border[span:-span] |= towards_camera & sharp
     return border

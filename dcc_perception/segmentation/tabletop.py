@@ -1,45 +1,26 @@
 """Finds the objects that rest on a table or a floor, in one depth camera frame."""
 
-from typing import Any, NamedTuple
-
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import ConvexHull, KDTree, QhullError
 
 from dcc_perception.arrays import Floats, Ints
-from dcc_perception.errors import DccError
 from dcc_perception.preprocessing.points import valid_rows
 from dcc_perception.segmentation.clusters import connect, group_rows, merge_fragments
 from dcc_perception.segmentation.fragments import RULES
 from dcc_perception.segmentation.instances import MAX_OBJECTS
+from dcc_perception.segmentation.planes import PLANE_THICKNESS, Plane, largest_planes
 from dcc_perception.segmentation.surfaces import find_surfaces
 from dcc_perception.vectors import lengths
 
-MAX_RANGE = 2.5
-PLANE_THICKNESS = 0.008
+_MIN_RANGE, MAX_RANGE = 0.02, 2.5
 MAX_HEIGHT = 0.6
 MAX_WIDTH = 0.8
 _RESTING = 0.025
 _BORDER_REACH = 0.02
 _MIN_HEIGHT = 0.018
 _MIN_OBJECT_POINTS = 100
-_PLANES = 3
-_PLANE_POINTS = 6000
 _OVERHANG = 0.04
-
-
-class Plane(NamedTuple):
-    points: Floats
-    origin: Floats
-    axes: Floats  # as columns: longest first, and the last towards the camera
-
-    @classmethod
-    def through(cls, points: Floats) -> "Plane":
-        origin, axes = points.mean(axis=0), np.linalg.eigh(np.cov(points.T))[1][:, ::-1]
-        return cls(points, origin, axes * (1, 1, -np.sign(axes[:, 2] @ origin) or 1))
-
-    def local(self, points: Floats) -> Floats:
-        return (points - self.origin) @ self.axes
 
 
 def segment_tabletop(points: Floats, camera: ArrayLike = (0, 0, 0)) -> Ints:
@@ -54,7 +35,7 @@ def segment_tabletop(points: Floats, camera: ArrayLike = (0, 0, 0)) -> Ints:
     if len(rows) < _MIN_OBJECT_POINTS:
         return ids
     near = points[rows]
-    planes = [Plane.through(own) for own in _largest_planes(near)]
+    planes = largest_planes(near)
     candidates = [(_objects_on(near, plane, planes), plane) for plane in planes]
     support = [
         sum(plane.local(near[own])[:, 2].min() < _RESTING for own in found) * len(plane.points) ** 0.5
@@ -66,34 +47,10 @@ def segment_tabletop(points: Floats, camera: ArrayLike = (0, 0, 0)) -> Ints:
     return ids
 
 
-def load_open3d() -> Any:
-    """Open3D takes 500 MB, so only a process that segments imports it."""
-    try:
-        import open3d
-    except ImportError as error:
-        raise DccError(f"segmenting needs Open3D ({error}); see docs/install.md") from error
-    return open3d
-
-
-def _largest_planes(points: Floats) -> list[Floats]:
-    """The points of each plane, from a subsample."""
-    o3d = load_open3d()
-    rest = points[np.random.default_rng(0).integers(len(points), size=_PLANE_POINTS)].astype(float)
-    planes: list[Floats] = []
-    while len(planes) < _PLANES and len(rest) > _PLANE_POINTS // 10:
-        o3d.utility.random.seed(0)
-        cloud = o3d.geometry.PointCloud(o3d.utility.Vector3dVector(rest))
-        # No early stop: it would make the answer depend on how threads are scheduled.
-        model, inliers = cloud.segment_plane(PLANE_THICKNESS, 3, 200, probability=1.0)
-        if len(inliers) < _PLANE_POINTS // 15:
-            break
-        planes.append(rest[inliers])
-        rest = rest[np.abs(rest @ model[:3] + model[3]) > 2 * PLANE_THICKNESS]
-    return planes
-
-
 def _objects_on(points: Floats, plane: Plane, others: list[Plane]) -> list[Ints]:
-    local, surface, normal = plane.local(points), plane.local(plane.points), plane.axes[:, 2]
+    local = plane.local(points)
+    surface = plane.local(plane.points)
+    normal = plane.axes[:, 2]
     clearance = max(PLANE_THICKNESS, 2.5 * float(surface[:, 2].std()))
     rows = np.flatnonzero((local[:, 2] > clearance) & (local[:, 2] < MAX_HEIGHT + 0.05))
     for wall in others:
@@ -106,7 +63,8 @@ def _objects_on(points: Floats, plane: Plane, others: list[Plane]) -> list[Ints]
         edges = ConvexHull(surface[patches == np.bincount(patches).argmax(), :2]).equations
     except QhullError:
         return []
-    if len(rows) < _MIN_OBJECT_POINTS:
+    # Points all round the camera are no picture that it took.
+    if len(rows) < _MIN_OBJECT_POINTS or np.linalg.norm(points[rows].mean(axis=0)) < _MIN_RANGE:
         return []
 
     pixels, surfaces, cell_of = find_surfaces(points[rows], normal)

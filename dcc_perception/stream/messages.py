@@ -2,55 +2,19 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dcc_perception.arrays import Floats, Ints
 from dcc_perception.io.palette import colour_table, part_colour
-from dcc_perception.io.pointcloud2 import DATATYPES
+from dcc_perception.io.pointcloud2 import XYZ, Make, point_cloud
 from dcc_perception.result import Box
 from dcc_perception.stream.frames import Found, Frame
 
 NO_ID = 65535
-_XYZ = [("x", "<f4"), ("y", "<f4"), ("z", "<f4")]
-_PART_POINT = np.dtype([*_XYZ, ("rgb", "<f4"), ("part_id", "<u2"), ("class_id", "<u2"), ("instance", "<u4")])
-_INSTANCE_POINT = np.dtype([*_XYZ, ("instance", "<u4")])
+_PART_POINT = np.dtype([*XYZ, ("rgb", "<f4"), ("part_id", "<u2"), ("class_id", "<u2"), ("instance", "<u4")])
 _CUBE, _TEXT, _DELETE = 1, 9, 2
 _MARKER_SECONDS = 1
-
-
-class Make(Protocol):
-    """Builds a message by its type, such as `std_msgs/String`. Fields left out take defaults."""
-
-    def __call__(self, message_type: str, /, **fields: Any) -> Any: ...
-
-
-def point_cloud(make: Make, header: Any, rows: NDArray[np.void]) -> Any:
-    codes = {np.dtype(name): code for code, name in DATATYPES.items()}
-    fields = [
-        make("sensor_msgs/PointField", name=name, offset=place[1], datatype=codes[place[0]], count=1)
-        for name, place in (rows.dtype.fields or {}).items()
-    ]
-    return make(
-        "sensor_msgs/PointCloud2",
-        header=header,
-        height=1,
-        width=len(rows),
-        fields=fields,
-        point_step=rows.itemsize,
-        row_step=rows.nbytes,
-        data=rows.view(np.uint8),
-        is_dense=True,
-    )
-
-
-def instance_cloud(make: Make, header: Any, points: Floats, ids: Ints) -> Any:
-    """What a segmenter publishes on `objects`."""
-    rows = np.empty(len(points), _INSTANCE_POINT)
-    rows["x"], rows["y"], rows["z"], rows["instance"] = *points.T, ids
-    return point_cloud(make, header, rows)
 
 
 class Outputs:
@@ -98,7 +62,8 @@ class Outputs:
         blocks = [np.empty(0, _PART_POINT)]
         for found in frame.objects:
             result, valid = found.recognition, found.valid
-            block, part_ids = np.empty(result.points, _PART_POINT), result.part_ids[valid]
+            block = np.empty(result.points, _PART_POINT)
+            part_ids = result.part_ids[valid]
             block["x"], block["y"], block["z"] = found.points[valid].T.clip(-1e30, 1e30)
             block["rgb"], block["part_id"] = self._packed_colours[part_ids], part_ids.astype("<u2")
             block["class_id"], block["instance"] = self._class_ids.get(result.label, NO_ID), found.instance
@@ -181,5 +146,6 @@ class Outputs:
         return self._make(f"geometry_msgs/{kind}", **dict(zip("xyzw", values, strict=False)))
 
     def _pose(self, box: Box, position: Sequence[float] | None = None) -> Any:
-        point, turn = self._xyz("Point", position or box.center), self._xyz("Quaternion", box.quaternion)
+        point = self._xyz("Point", position or box.center)
+        turn = self._xyz("Quaternion", box.quaternion)
         return self._make("geometry_msgs/Pose", position=point, orientation=turn)

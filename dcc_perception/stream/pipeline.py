@@ -77,7 +77,8 @@ class Pipeline:
                 )
             ]
         else:
-            rows, clouds = {**objects}, [points.take(own, axis=0) for own in objects.values()]
+            rows = {**objects}
+            clouds = [points.take(own, axis=0) for own in objects.values()]
             results = recognizer.recognize_many(clouds, up, viewpoint, classes=classes)
         recognised = perf_counter()
 

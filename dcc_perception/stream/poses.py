@@ -66,7 +66,8 @@ class PoseSource:
             return pose
 
     def lookup(self, header: Any) -> Pose:
-        frame, stamp = frame_name(header.frame_id), nanoseconds(header.stamp)
+        frame = frame_name(header.frame_id)
+        stamp = nanoseconds(header.stamp)
         found: list[Floats | None] = []
         errors: dict[str, NoTransformError] = {}
         with self._changed:
@@ -134,11 +135,8 @@ class PoseSource:
         turn = recent[0].orientation
         quaternion = np.array([turn.x, turn.y, turn.z, turn.w])
         # Drivers with no orientation should flag it, but some just leave zeros or the identity.
-        if (
-            recent[0].orientation_covariance[0] >= 0
-            and quaternion[:3].any()
-            and abs(quaternion @ quaternion - 1) < 0.1
-        ):
+        is_turn = quaternion[:3].any() and abs(quaternion @ quaternion - 1) < 0.1
+        if is_turn and recent[0].orientation_covariance[0] >= 0:
             return recent[0].header.frame_id, Rotation.from_quat(quaternion).as_matrix()[2]
         force = np.mean([(a.x, a.y, a.z) for a in (m.linear_acceleration for m in recent)], axis=0)
         if not _AT_REST[0] < np.linalg.norm(force) < _AT_REST[1]:

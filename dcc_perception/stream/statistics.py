@@ -30,8 +30,7 @@ class Statistics:
             rows = [stages for _, stages in self._recent]
         figures = {"messages a second": f"{len(rows) / _WINDOW_SECONDS:.1f}"}
         for stage in rows[0] if rows else ():
+            milliseconds = [1e3 * row[stage] for row in rows]
             for rank in (50, 99):
-                figures[f"{stage} p{rank} (ms)"] = (
-                    f"{1e3 * np.percentile([row[stage] for row in rows], rank):.1f}"
-                )
+                figures[f"{stage} p{rank} (ms)"] = f"{np.percentile(milliseconds, rank):.1f}"
         return figures

@@ -36,7 +36,8 @@ class Block:
 class FeatureGenerator(nn.Module):
     def __init__(self, word_size: int, channels: int, *, mapped: bool) -> None:
         super().__init__()
-        self.hidden, self.output = nn.Linear(word_size + _NOISE, _HIDDEN), nn.Linear(_HIDDEN, channels)
+        self.hidden = nn.Linear(word_size + _NOISE, _HIDDEN)
+        self.output = nn.Linear(_HIDDEN, channels)
         for layer in (self.hidden, self.output):
             nn.init.xavier_uniform_(layer.weight)
             nn.init.constant_(layer.bias, 0.01)
@@ -91,7 +92,8 @@ class GeneratorTrainer:
         modules, word, mine = self._modules, self._words[label], block.labels == label
         own = block.features[mine].float()
         real = own[torch.randint(len(own), [_PAIRS])]
-        made, offset = self.generator(word, _PAIRS, _MASKED_SHARE * modules.mcl), self.generator.offset(word)
+        made = self.generator(word, _PAIRS, _MASKED_SHARE * modules.mcl)
+        offset = self.generator.offset(word)
         total = losses.mmd(made + offset, real)
         if modules.mcl:
             others = (~mine).nonzero()[:, 0]
@@ -102,9 +104,7 @@ class GeneratorTrainer:
                 block.prototypes[label] = losses.prototypes(own)
             total = total + losses.prototype_alignment(block.prototypes[label], offset)
         if anchors is not None:
-            means, words = (
-                torch.cat([made.mean(0, keepdim=True), anchors]),
-                self._words[[label, *self._unseen]],
-            )
+            means = torch.cat([made.mean(0, keepdim=True), anchors])
+            words = self._words[[label, *self._unseen]]
             total = total + _RTC_WEIGHT * losses.relational_consistency(means, words)
         return total

@@ -43,7 +43,9 @@ def synthesise_parts(memory: Memory, known_words: Tensor, new_words: Tensor) -> 
 def with_learnt_parts(model: PartModel, memory: Memory, names: Sequence[str], examples: Tensor) -> PartModel:
     """A copy whose part classifier and scorer each gain a row for each name. The old rows are kept."""
     wider = model.with_parts(names, model.architecture.learnt_parts + len(names)).requires_grad_(False)
-    new, hidden, rows = slice(-len(names), None), model.scorer[:-1], remembered_parts(memory)
+    new = slice(-len(names), None)
+    hidden = model.scorer[:-1]
+    rows = remembered_parts(memory)
     descriptors = examples.unflatten(1, (-1, _POOLED)).amax(2)
     for head, real, made in (
         (wider.part_head, memory.points, examples),
@@ -67,10 +69,8 @@ def _fit_rows(
 ) -> tuple[Tensor, Tensor]:
     """Weights and biases by cross-entropy, with `made` `[new parts, examples, inputs]` as the new parts."""
     usual = old_weights.mean(0)
-    weights, biases = (
-        usual.repeat(len(made), 1).requires_grad_(),
-        torch.zeros(len(made), 1, requires_grad=True),
-    )
+    weights = usual.repeat(len(made), 1).requires_grad_()
+    biases = torch.zeros(len(made), 1, requires_grad=True)
     optimiser = torch.optim.LBFGS([weights, biases], max_iter=60, line_search_fn="strong_wolfe")
     sets = [(x, (x @ old_weights.T + old_biases).logsumexp(-1)) for x in (real, background, made)]
 

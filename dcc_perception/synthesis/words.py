@@ -19,7 +19,8 @@ _FILE_ENDINGS = (".npz", ".txt", ".vec", ".csv", ".tsv")
 
 def embed(texts: Sequence[str], source: str = DEFAULT_WORDS) -> Floats:
     """One row a text. `source` is a file of word vectors, or a model's name or folder."""
-    phrases, path = [_plain(text) for text in texts], Path(source).expanduser()
+    phrases = [_plain(text) for text in texts]
+    path = Path(source).expanduser()
     if not all(phrases):
         raise DccError("a name is empty")
     if path.suffix.lower() not in _FILE_ENDINGS and not path.is_file():

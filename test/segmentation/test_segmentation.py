@@ -48,3 +48,8 @@ def test_a_scene_is_told_from_an_object(scene):
 def test_real_frames_are_scenes(real_data):
     clouds = [frame_points(np.load(path)) for path in (real_data / "frames").glob("*.npz")]
     assert clouds and all(is_whole_scene(points[np.isfinite(points[:, 0])], None) for points in clouds)
+
+
+def test_points_that_surround_the_camera_give_no_objects():
+    floor = np.c_[np.random.default_rng(0).random((5000, 2)) - 0.5, np.full(5000, -0.1)]
+    assert not segment_tabletop(np.r_[floor, np.tile([(0.1, 0, 0), (-0.1, 0, 0)], (300, 1))]).any()

@@ -46,12 +46,11 @@ class Autoencoder(System):
     def drawn(self, capsules: Tensor) -> Tensor:
         """`[batch, patch * latent, 3]`. Training draws each point's place on its patch at random."""
         grid = torch.full_like(capsules[..., :2], 0.5)
-        inputs = (
-            torch.cat([torch.rand_like(grid) if self.training else grid, capsules], -1) for _ in self.decoders
-        )
-        return torch.cat(
-            [decoder(each) for decoder, each in zip(self.decoders, inputs, strict=True)], 1
-        ).float()
+        patches = []
+        for decoder in self.decoders:
+            places = torch.rand_like(grid) if self.training else grid
+            patches.append(decoder(torch.cat([places, capsules], -1)))
+        return torch.cat(patches, 1).float()
 
     def forward(self, points: Tensor, labels: Tensor, classes: Tensor) -> dict[str, Tensor]:
         drawn = self.drawn(self.capsules(points))

@@ -61,7 +61,8 @@ class Corpus:
 def unit_samples(cloud: Floats, count: int, *, posed: bool) -> tuple[Floats, Ints]:
     """Farthest-point samples in the unit sphere, and their rows. A shape not `posed` gets our heading."""
     spread = fpsample.bucket_fps_kdline_sampling(cloud, min(count, len(cloud)), h=4, start_idx=0)
-    rows, centre = np.resize(spread.astype(np.intp), count), cloud.mean(axis=0)
+    rows = np.resize(spread.astype(np.intp), count)
+    centre = cloud.mean(axis=0)
     samples = cloud[rows] - centre
     if not posed:
         samples = canonical_view(Sample(rows, samples, centre, np.cov(cloud.T)), UP, None).points
@@ -94,10 +95,9 @@ def dataset_corpus(labelled: LabelledSet, count: int, each: int | None) -> Corpu
     prior = PartPrior(tuple(ObjectClass(name, (), parts) for name, parts in labelled.listed.items()))
     training = (shape for shape in _few(labelled.read("train"), each) if shape.name not in UNSEEN)
     checking = (s for s in _few(labelled.read("val"), each) if s.name not in UNSEEN or s.name in VALIDATION)
-    validation, test = (
-        [_case(shape, count, len(labelled.part_names), posed=True) for shape in shapes]
-        for shapes in (checking, _few(labelled.read("test"), each))
-    )
+    parts = len(labelled.part_names)
+    validation = [_case(shape, count, parts, posed=True) for shape in checking]
+    test = [_case(shape, count, parts, posed=True) for shape in _few(labelled.read("test"), each)]
     points, labels, classes = _stacked(training, prior, count, posed=True)
     description = f"Trained and scored on the data set, with {len(labelled.part_names) - 1} parts."
     return Corpus(description, labelled.part_names, prior, points, labels, classes, True, validation, test)

@@ -43,7 +43,8 @@ def shape_miou(case: Case, parts: Ints) -> float:
 
 
 def _predictions(system: System, cases: Sequence[Case]) -> Iterator[tuple[Case, list[Floats | None]]]:
-    device, size = next(system.parameters()).device, max(1, _POINTS_A_BATCH // len(cases[0].samples))
+    device = next(system.parameters()).device
+    size = max(1, _POINTS_A_BATCH // len(cases[0].samples))
     for start in range(0, len(cases), size):
         own = cases[start : start + size]
         with torch.no_grad():

@@ -104,10 +104,8 @@ class Dcc(Segmenter):
     ) -> dict[str, Tensor]:
         losses = {"part": part_loss(self.scorer, features, labels, first=1)} if self.part else {}
         if self.decomposition:
-            slots, own = (
-                self.tables.slots[self._seen_rows].expand(len(logits), -1, -1),
-                self.among_seen(classes),
-            )
+            slots = self.tables.slots[self._seen_rows].expand(len(logits), -1, -1)
+            own = self.among_seen(classes)
             masks = hypothesis_bank(logits.detach(), slots)
             if not self.predicted_only:
                 matches = (labels[..., None] == self.tables.slots[classes, None]).max(-1)
@@ -137,15 +135,13 @@ class PartPred(Segmenter):
         self, features: Tensor, summary: Tensor, logits: Tensor, labels: Tensor, classes: Tensor
     ) -> dict[str, Tensor]:
         present = torch.zeros_like(logits[:, 0]).scatter(1, labels, 1)
-        return {
-            "presence": binary_cross_entropy_with_logits(
-                self.presence(summary)[:, 1:].float(), present[:, 1:]
-            )
-        }
+        predicted = self.presence(summary).float()
+        return {"presence": binary_cross_entropy_with_logits(predicted[:, 1:], present[:, 1:])}
 
     def predict(self, points: Tensor) -> Prediction:
         _, summary, logits = self.encode(points)
-        presence, slots = self.presence(summary).float().sigmoid(), self.tables.slots
+        presence = self.presence(summary).float().sigmoid()
+        slots = self.tables.slots
         masks = hypothesis_bank(logits, slots.expand(len(points), -1, -1))
         found = ScoredParts(one_hot(masks, slots.shape[-1] + 1).sum(2)[..., :-1], presence[:, slots])
         return Prediction(logits, paper_score(found), presence > 0.5)

@@ -41,7 +41,8 @@ def plan(corpus: Corpus, budget: Budget, words: Callable[[], Tensor]) -> dict[st
     stages: dict[str, Stage] = {}
     for name in get_args(Backbone):
         widths, hidden = (PUBLISHED[name], 512) if budget.published else (NARROW[name], 96)
-        design, start = Design(corpus, name, widths, hidden), f"{name}/pretrained_with_prior"
+        design = Design(corpus, name, widths, hidden)
+        start = f"{name}/pretrained_with_prior"
         direct = partial(Segmenter, design, use_prior=False)
         systems: dict[str, Callable[[], System]] = {
             "prior": partial(Segmenter, design),
@@ -92,9 +93,8 @@ class StageTask(Task):
         """Keeps the weights that segment the validation shapes best, as the paper does."""
         score, path = 0.0, folder / "best.pt"
         if reading := self.system.reading:
-            score = seen_and_unseen(
-                score_system(self.system, self._corpus, self._corpus.validation)[reading]
-            )[0]
+            scores = score_system(self.system, self._corpus, self._corpus.validation)
+            score = seen_and_unseen(scores[reading])[0]
         if not path.exists() or score >= torch.load(path, "cpu", weights_only=True)["score"]:
             with whole_or_nothing(path) as draft:
                 torch.save({"score": score, "weights": self.system.state_dict()}, draft)

@@ -87,9 +87,8 @@ def paper_tables(scores: Mapping[str, Scores], latency: Mapping[str, float]) -> 
         ["HM / S / U", "accuracy, strict", "ties allowed", "published", "mIoU, ties allowed", "published"]
     ]
     for row, (system, accuracy, masks) in _ABLATIONS.items():
-        strict, tolerant, mask = (
-            cell(f"pointnet/{system}", r) for r in ("accuracy, strict", _ACCURACY, _MASK)
-        )
+        stage = f"pointnet/{system}"
+        strict, tolerant, mask = cell(stage, "accuracy, strict"), cell(stage, _ACCURACY), cell(stage, _MASK)
         ablations.append([row, strict, tolerant, _triple(accuracy), mask, _triple(masks)])
     predicted = [
         ["HM / S / U", "Direct Seg", "published", "DCC, ties allowed", "published", "time, against ours"]

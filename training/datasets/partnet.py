@@ -85,7 +85,8 @@ def _open(
             shared = np.array([0, *map(part_names.index, labels[name])], np.uint8)
             try:
                 with h5py.File(path) as file:
-                    clouds, masks = file[points_key][:], file[labels_key][:].astype(int)
+                    clouds = file[points_key][:]
+                    masks = file[labels_key][:].astype(int)
             except (KeyError, OSError) as error:
                 raise DccError(f"{path}: not a whole HDF5 file with {points_key} and {labels_key}") from error
             if clouds.shape != (*masks.shape, 3) or not np.isin(masks, range(len(shared))).all():

@@ -21,7 +21,8 @@ def derive_prior(clouds: Clouds, labelled: LabelledSet) -> PartPrior:
     """A class with no training shape has its listed parts only, of which the commonest is expected."""
     classes, has = [], clouds["counts"] > 0
     for name, listed in labelled.listed.items():
-        own, rows = clouds["name"] == name, [labelled.part_names.index(part) for part in listed]
+        own = clouds["name"] == name
+        rows = [labelled.part_names.index(part) for part in listed]
         shares = (has[own] if own.any() else has)[:, rows].mean(axis=0)
         kinds = np.digitize(-shares, (-_EXPECTED, -_OPTIONAL)) if own.any() else np.ones(len(rows), int)
         kinds[shares.argmax()] = 0

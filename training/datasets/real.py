@@ -63,6 +63,7 @@ def read_shapes(folder: Path, split: str | None) -> Iterator[Example]:
         for row, points in enumerate(data["points"]):
             if split in (None, data["split"][row]):
                 labels = data["label_names"][data["labels"][row]] if "labels" in data else None
-                key, expected = f"{path.stem}/{row}", _CLASS_OF_FILE.get(name, name)
+                key = f"{path.stem}/{row}"
+                expected = _CLASS_OF_FILE.get(name, name)
                 example = Example(key, expected, key, points.astype(np.float32), UP, None, labels)
                 yield example.thinned(len(points))

@@ -29,12 +29,15 @@ def training_clouds(shapes: Iterable[LabelledShape], labelled: LabelledSet) -> C
 def _rows(
     shape: LabelledShape, copies: int, parts: int, rng: np.random.Generator
 ) -> Iterator[dict[str, Any]]:
-    points, labels, counts = shape.points, shape.labels.copy(), shape.counts
+    points = shape.points
+    labels = shape.labels.copy()
+    counts = shape.counts
     named = labels != BACKGROUND
     if counts is None:
         # PartNet's unlabelled points are on the object, and it tells no pieces apart.
         labels[~named] = labels[named][KDTree(points[named]).query(points[~named])[1]]
-        counts, named = np.bincount(labels, minlength=parts).clip(max=1), np.ones(len(labels), bool)
+        counts = np.bincount(labels, minlength=parts).clip(max=1)
+        named = np.ones(len(labels), bool)
     whole = {
         "name": shape.name,
         "extents": fit_box(points[named], UP).size,

@@ -27,12 +27,14 @@ def frame_points(frame: Mapping[str, Any]) -> Floats:
 
 def measure_frames(recognizer: Recognizer, folder: Path, split: str | None = None) -> Section:
     """A known object counts if a segment overlaps its mask by an IoU of a half, and has its name."""
-    truth, answers = list[str](), {"the tabletop segmenter": list[str](), "their own masks": []}
+    truth = list[str]()
+    answers = {"the tabletop segmenter": list[str](), "their own masks": []}
     for frame in map(np.load, sorted(folder.glob("*.npz"))):
         if split not in (None, frame["split"]):
             continue
         points = frame_points(frame)
-        ids, masks = segment_tabletop(points), frame["instance_mask"].ravel() * np.isfinite(points[:, 0])
+        ids = segment_tabletop(points)
+        masks = frame["instance_mask"].ravel() * np.isfinite(points[:, 0])
         for instance, expected in zip(frame["instance_id"], frame["expected"], strict=True):
             if expected in ("", UNKNOWN):
                 continue

@@ -27,7 +27,8 @@ def measure_cad(recognizer: Recognizer, folder: Path, split: str) -> Section:
         ("the paper's score", recognizer.changed(score="paper")),
     ):
         labels = labels_of(recognise(system, examples, metric=False))
-        seen, unseen = accuracy(examples, labels, SEEN), accuracy(examples, labels, UNSEEN)
+        seen = accuracy(examples, labels, SEEN)
+        unseen = accuracy(examples, labels, UNSEEN)
         section.figures |= {
             f"accuracy, {row}": accuracy(examples, labels, classes),
             f"the paper's 16 seen classes, {row}": seen,
@@ -46,10 +47,8 @@ def measure_cad(recognizer: Recognizer, folder: Path, split: str) -> Section:
 def measure_new_classes(recognizer: Recognizer, folder: Path) -> Section:
     """Classes that a user's prior adds, among all its classes."""
     examples = [example.thinned(CAD_POINTS) for example in read_shapes(folder, None)]
-    classes, labels = (
-        sorted({e.expected for e in examples}),
-        labels_of(recognise(recognizer, examples, metric=False)),
-    )
+    classes = sorted({e.expected for e in examples})
+    labels = labels_of(recognise(recognizer, examples, metric=False))
     section = Section({"accuracy, shape alone": accuracy(examples, labels, classes)})
     section.per_class["shape alone"] = {name: accuracy(examples, labels, [name]) for name in classes}
     section.add_confusion("shape alone", examples, labels)

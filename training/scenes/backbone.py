@@ -26,7 +26,9 @@ _PUBLISHED_POINTS = 8192
 class SceneNetwork(nn.Module):
     def __init__(self, settings: Settings, classes: int) -> None:
         super().__init__()
-        self.settings, inputs, width = settings, input_size(settings), settings.width
+        self.settings = settings
+        inputs = input_size(settings)
+        width = settings.width
         self.backbone: nn.Module
         if settings.backbone == "convpoint":
             self.backbone = ConvPointUNet(inputs, width // 2, width, big=True)
@@ -48,7 +50,8 @@ class SceneNetwork(nn.Module):
 
         The source sums the blocks' logits, which saturates the softmax and leaves epsilon little to do.
         """
-        device, blocks = next(self.parameters()).device, covering(scene, self.settings)
+        device = next(self.parameters()).device
+        blocks = covering(scene, self.settings)
         sums = torch.zeros(len(scene.points), self.settings.width, device=device)
         visits = torch.zeros_like(sums[:, :1])
         while cuts := list(islice(blocks, self.settings.batch_size)):
@@ -69,7 +72,8 @@ def new_head(settings: Settings, classes: int) -> nn.Module:
 
 
 def _stacked(cuts: Sequence[Cut]) -> tuple[Tensor, Tensor]:
-    inputs, points = np.stack([cut.inputs for cut in cuts]), np.stack([cut.points for cut in cuts])
+    inputs = np.stack([cut.inputs for cut in cuts])
+    points = np.stack([cut.points for cut in cuts])
     return torch.from_numpy(inputs).float(), torch.from_numpy(points).float()
 
 
@@ -80,9 +84,8 @@ class BackboneTask(Task):
 
     def draw(self, rng: np.random.Generator) -> Sequence[Tensor]:
         drawn = [self._sampler.draw(rng, self._banned) for _ in range(self.network.settings.batch_size)]
-        return *_stacked([cut for cut, _ in drawn]), torch.from_numpy(
-            np.stack([labels for _, labels in drawn])
-        )
+        cuts, labels = zip(*drawn, strict=True)
+        return *_stacked(cuts), torch.from_numpy(np.stack(labels))
 
     def forward(self, inputs: Tensor, points: Tensor, labels: Tensor) -> dict[str, Tensor]:
         logits = self.network.head(self.network.backbone(inputs, points)[0]).float()

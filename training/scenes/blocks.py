@@ -67,7 +67,8 @@ def cut(scene: Scene, rows: Ints, middle: Floats, settings: Settings, rng: np.ra
 
 def covering(scene: Scene, settings: Settings) -> Iterator[Cut]:
     """Overlapping blocks over the whole scene."""
-    rng, step = np.random.default_rng(0), settings.radius * (1 if settings.outdoors else 0.5)
+    rng = np.random.default_rng(0)
+    step = settings.radius * (1 if settings.outdoors else 0.5)
     tree = KDTree(scene.points if settings.outdoors else scene.points[:, :2])
     for row in np.unique(np.floor(tree.data / step), axis=0, return_index=True)[1]:
         place = (np.floor(tree.data[row] / step) + 0.5) * step
@@ -91,7 +92,8 @@ class BlockSampler:
             rows = members(scene, middle, self._settings)
             present = np.flatnonzero(np.bincount(scene.labels[rows] + 1)) - 1
             if len(rows) >= _MIN_POINTS and present.max() >= 0 and not set(present.tolist()) & set(banned):
-                block, angle = cut(scene, rows, middle, self._settings, rng), rng.uniform(0, 2 * np.pi)
+                block = cut(scene, rows, middle, self._settings, rng)
+                angle = rng.uniform(0, 2 * np.pi)
                 cos, sin = np.cos(angle), np.sin(angle)
                 turn = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]], np.float32)
                 return block._replace(points=block.points @ turn), scene.labels[block.rows].astype(np.int64)

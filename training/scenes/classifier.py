@@ -30,13 +30,16 @@ def train_heads(
     optimiser: torch.optim.Optimizer = torch.optim.SGD(heads.parameters(), momentum=0.9, weight_decay=5e-4)
     if settings.adam:
         optimiser = torch.optim.Adam(heads.parameters(), fused=True)
-    weights, count = torch.ones(len(betas), len(words)), len(blocks[0].labels) // _POINTS_A_FEATURE
+    weights = torch.ones(len(betas), len(words))
+    count = len(blocks[0].labels) // _POINTS_A_FEATURE
     weights[:, unseen] = torch.tensor(betas, dtype=torch.float32)[:, None]
     for step in range(settings.batches):
         batch = [blocks[row] for row in torch.randint(len(blocks), [settings.batch_size]).tolist()]
-        for block in batch if before_step else []:
-            before_step(block)  # type: ignore[misc]
-        features, labels = [block.features.float() for block in batch], [block.labels for block in batch]
+        if before_step:
+            for block in batch:
+                before_step(block)
+        features = [block.features.float() for block in batch]
+        labels = [block.labels for block in batch]
         for row in unseen:
             features.append(generator.synthesise(words[[row]], count)[0])
             labels.append(labels[0].new_full([count], row))

@@ -50,19 +50,22 @@ class Experiment:
         self, data: Path, out: Path, size: Size, words: str, machine: Machine, *, colour: bool = True
     ) -> None:
         scenes = open_scenes(data)
-        size = size if size != "auto" else "published" if scenes.published else "cpu"
-        settings = {"published": replace, "cpu": on_a_cpu, "toy": toy}[size](scenes.benchmark.settings)  # type: ignore[operator]
+        settings = scenes.benchmark.settings
+        if size == "toy":
+            settings = toy(settings)
+            scenes = replace(scenes, validation=scenes.validation[:1], test=scenes.test[:1])
+        elif size == "cpu" or (size == "auto" and not scenes.published):
+            settings = on_a_cpu(settings)
+        self.scenes = scenes
         self.settings = replace(settings, colour=settings.colour and colour)
         self.benchmark = replace(scenes.benchmark, settings=self.settings)
-        self.scenes = (
-            replace(scenes, validation=scenes.validation[:1], test=scenes.test[:1])
-            if size == "toy"
-            else scenes
-        )
         self.words = torch.from_numpy(embed(self.benchmark.classes, words))
         claim(out, {"data": data.resolve().name, "words": Path(words).name, **asdict(self.settings)})
-        self._out, self._machine, self._sampler = out, machine, BlockSampler(scenes.train, self.settings)
-        self.network, self.blocks = cache(self._network), cache(self._blocks)
+        self._out = out
+        self._machine = machine
+        self._sampler = BlockSampler(scenes.train, self.settings)
+        self.network = cache(self._network)
+        self.blocks = cache(self._blocks)
 
     def hidden(self, phase: Phase) -> tuple[str, ...]:
         unseen = self.benchmark.unseen
@@ -85,10 +88,8 @@ class Experiment:
     def learnt(self, phase: Phase, modules: Modules, seed: int) -> tuple[FeatureGenerator, nn.ModuleList]:
         """A generator, and a head for each of BETAS."""
         switches = "_".join(name for name, on in asdict(modules).items() if on) or "plain"
-        path, device = (
-            self._out / f"{phase}_{switches}_{seed}.pt",
-            next(self.network(phase).parameters()).device,
-        )
+        path = self._out / f"{phase}_{switches}_{seed}.pt"
+        device = next(self.network(phase).parameters()).device
         if not path.exists():
             print(f"training {path.stem}", flush=True)
             words, unseen = self.words.to(device), self.synthesised(phase)
@@ -123,7 +124,8 @@ class Experiment:
     def choose(self, variants: Sequence[Modules], seeds: int) -> dict[Modules, Choice]:
         """By the validation scenes' HmIoU, with the held-out classes as the unseen ones."""
         heads = {(m, seed): self.learnt("validation", m, seed)[1] for m in variants for seed in range(seeds)}
-        stand_ins, truly_unseen = self.synthesised("validation"), self.synthesised("test")
+        stand_ins = self.synthesised("validation")
+        truly_unseen = self.synthesised("test")
 
         def answers(features: Tensor) -> Iterator[tuple[Hashable, Tensor]]:
             for run, own in heads.items():

@@ -14,7 +14,8 @@ class FkaConv(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         self.register_buffer("radius", torch.ones(()))
-        self.steepness, self.reach = nn.Parameter(torch.ones(())), nn.Parameter(torch.ones(()))
+        self.steepness = nn.Parameter(torch.ones(()))
+        self.reach = nn.Parameter(torch.ones(()))
         self.layers = nn.ModuleList(
             nn.Linear(size, _KERNEL, bias=False) for size in (3, 2 * _KERNEL, 2 * _KERNEL)
         )
@@ -26,7 +27,8 @@ class FkaConv(nn.Module):
         if self.training:
             self.radius = self.radius.lerp(distances.amax(2).mean(), 0.1)
         weights = (self.reach - self.steepness * distances).sigmoid()
-        weights, alignment = weights / (weights.mean(2, keepdim=True) + 1e-6), offsets / self.radius
+        weights = weights / (weights.mean(2, keepdim=True) + 1e-6)
+        alignment = offsets / self.radius
         for layer, norm in zip(self.layers, self.norms, strict=False):
             alignment = norm(layer(alignment).movedim(-1, 1)).movedim(1, -1).relu()
             whole = (alignment * weights).amax(2, keepdim=True)

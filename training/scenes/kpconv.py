@@ -15,7 +15,8 @@ _MAX_NEIGHBOURS = 32
 def kernel_points() -> Tensor:
     """The centre, and the rest evenly over the unit sphere."""
     number = torch.arange(_KERNEL - 1) + 0.5
-    z, turn = 1 - 2 * number / len(number), number * math.pi * (1 + 5**0.5)
+    z = 1 - 2 * number / len(number)
+    turn = number * math.pi * (1 + 5**0.5)
     level = (1 - z * z).sqrt()
     return torch.cat([torch.zeros(1, 3), torch.stack([level * turn.cos(), level * turn.sin(), z], 1)])
 
@@ -25,15 +26,15 @@ class KpConv(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, cell: float) -> None:
         super().__init__()
-        self.cell, self.mix = cell, nn.Linear(inputs * _KERNEL, outputs, bias=False)
+        self.cell = cell
+        self.mix = nn.Linear(inputs * _KERNEL, outputs, bias=False)
         self.register_buffer("kernel", kernel_points() * _SHELL * _RADIUS)
 
     def forward(self, features: Tensor, offsets: Tensor) -> Tensor:
         cells = offsets / self.cell
         influence = (1 - (cells[..., None, :] - self.kernel).norm(dim=-1) / _EXTENT).relu()
-        return self.mix(
-            (features.mT @ (influence * (cells.norm(dim=-1, keepdim=True) <= _RADIUS))).flatten(2)
-        )
+        within = cells.norm(dim=-1, keepdim=True) <= _RADIUS
+        return self.mix((features.mT @ (influence * within)).flatten(2))
 
 
 def kpconv(inputs: int, width: int, cell: float) -> ResidualUNet:

@@ -64,13 +64,7 @@ def label(
     below = scene.points[:, 2] < np.percentile(scene.points[:, 2], 99) - 0.12
     shown = below if below.mean() > 0.5 else slice(None)
     picture = panel(
-        scene.points[shown],
-        labels[shown],
-        names,
-        [room.name],
-        UP,
-        from_above=True,
-        colours=colours,
+        scene.points[shown], labels[shown], names, [room.name], UP, from_above=True, colours=colours
     )
     picture.save(out.with_suffix(".png"))
     for name, count in zip(names, np.bincount(labels, minlength=len(names)), strict=True):
@@ -92,7 +86,8 @@ def _read_room(path: Path, *, needs_colour: bool) -> Scene:
 
 def label_scene(model: SceneModel, scene: Scene, names: list[str], words: str) -> Ints:
     """Each point's row in `names`."""
-    settings, known = model.network.settings, [identifier(name) for name in model.notes.classes]
+    settings = model.network.settings
+    known = [identifier(name) for name in model.notes.classes]
     seen = {known[row] for row in model.labels.unique().tolist()}
     unseen = [row for row, name in enumerate(names) if name not in seen]
     vectors = dict(zip(known, model.vectors, strict=True))
@@ -106,10 +101,8 @@ def label_scene(model: SceneModel, scene: Scene, names: list[str], words: str) -
     renumbered = model.labels.new_tensor([names.index(name) if name in names else _IGNORED for name in known])
     blocks = [Block(*pair) for pair in zip(model.features, renumbered[model.labels], strict=True)]
     blocks = blocks if unseen else [block for block in blocks if block.labels.max() >= 0]
-    brief, table = (
-        replace(settings, batches=min(settings.batches, _MAX_BATCHES)),
-        torch.stack([*map(vectors.__getitem__, names)]),
-    )
+    brief = replace(settings, batches=min(settings.batches, _MAX_BATCHES))
+    table = torch.stack([vectors[name] for name in names])
     [head] = train_heads(blocks, model.generator, table, unseen, brief, [model.notes.beta])
     sparse, row_of = thinned(scene, settings)
     chances = probabilities(head, model.network.describe(sparse))

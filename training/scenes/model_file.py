@@ -50,7 +50,8 @@ def load_scene_model(path: Path, device: torch.device) -> SceneModel:
         if metadata["format"] != FORMAT:
             raise ValueError(f"format {metadata['format']} needs a newer release")
         fields = json.loads(metadata["scenes"])
-        settings, notes = Settings(**fields["settings"]), Notes(**fields["notes"])
+        settings = Settings(**fields["settings"])
+        notes = Notes(**fields["notes"])
         vectors, features, labels = (tensors.pop(name) for name in ("vectors", "features", "labels"))
         network = SceneNetwork(settings, len(notes.classes))
         generator = FeatureGenerator(vectors.shape[1], settings.width, mapped="1.mapper.bias" in tensors)

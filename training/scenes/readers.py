@@ -53,18 +53,17 @@ def open_scenes(root: Path) -> SceneSet:
             raise DccError(f"{listing} is missing; it is in ScanNet's repository, under Tasks/Benchmark")
         held = {line.strip(' \t,;"').lower() for _, line in content_lines(listing)}
         return _split(SCANNET, root, read_scannet, scans, lambda path: path.parent.name in held)
-    if sweeps := sorted(
-        [*root.glob("sequences/*/labels/*.label"), *root.glob("dataset/sequences/*/labels/*.label")]
-    ):
+    labels = "sequences/*/labels/*.label"
+    if sweeps := sorted([*root.glob(labels), *root.glob(f"dataset/{labels}")]):
         return _split(SEMANTIC_KITTI, root, read_kitti, sweeps, lambda path: path.parts[-3] == "08")
     if rooms := sorted(root.glob("Area_6_*.npz")):
-        groups: list[list[Source]] = [[], [], []]
+        scenes = SceneSet(S3DIS, [], [], [], published=False)
+        splits = dict.fromkeys(_AREA_6_TEST, scenes.test) | dict.fromkeys(
+            _AREA_6_VALIDATION, scenes.validation
+        )
         for path in rooms:
-            name = path.stem.removeprefix("Area_6_")
-            groups[2 if name in _AREA_6_TEST else name in _AREA_6_VALIDATION].append(
-                partial(read_compact, path)
-            )
-        return _whole(root, SceneSet(S3DIS, groups[0], groups[1], groups[2], published=False))
+            splits.get(path.stem.removeprefix("Area_6_"), scenes.train).append(partial(read_compact, path))
+        return _whole(root, scenes)
     raise DccError(f"{root}: not S3DIS, ScanNet or SemanticKITTI; docs/words.md gives the layouts")
 
 

@@ -21,6 +21,7 @@ from training.scenes import metrics
 from training.scenes.classifier import probabilities, stacked
 from training.scenes.experiment import BETAS, Experiment, Phase, Size
 
+_WITHOUT_SYNTHESIS: dict[str, Phase] = {"Fully supervised": "supervised", "Seen only": "test"}
 VARIANTS = {
     "3DGenZ": Modules(mcl=False, hpa=False, rtc=False),
     "+ MCL": Modules(hpa=False, rtc=False),
@@ -54,20 +55,19 @@ def reproduce(
     if seeds < 1:
         raise DccError("--seeds must be at least 1")
     beside = data.parent / "word_vectors.npz"
-    words, out = (
-        words or (str(beside) if beside.exists() else DEFAULT_WORDS),
-        out or Path("runs/scenes" + "_quick" * quick),
-    )
+    words = words or (str(beside) if beside.exists() else DEFAULT_WORDS)
+    out = out or Path("runs/scenes" + "_quick" * quick)
     experiment = Experiment(data, out, "toy" if quick else size, words, machine)
-    names, unseen = experiment.benchmark.unseen, experiment.synthesised("test")
+    names = experiment.benchmark.unseen
+    unseen = experiment.synthesised("test")
 
     def figures(counts: Ints) -> dict[str, float]:
         each = metrics.ious(counts, unseen, scores_unlabelled=experiment.benchmark.scores_unlabelled)
         return experiment.scores("test", counts) | dict(zip(names, each.tolist(), strict=True))
 
     table = [["", *_COLUMNS, *names, _MMD, "beta, epsilon"]]
-    for title, phase in (("Fully supervised", "supervised"), ("Seen only", "test")):
-        table.append([title, *_cells([figures(_own_head(experiment, phase))], table[0][1:-1]), "-"])  # type: ignore[arg-type]
+    for title, phase in _WITHOUT_SYNTHESIS.items():
+        table.append([title, *_cells([figures(_own_head(experiment, phase))], table[0][1:-1]), "-"])
 
     choices = experiment.choose(list(VARIANTS.values()), seeds)
     runs = {(m, seed): experiment.learnt("test", m, seed) for m in VARIANTS.values() for seed in range(seeds)}
@@ -94,10 +94,13 @@ def reproduce(
 
 
 def _own_head(experiment: Experiment, phase: Phase) -> Ints:
-    head, hidden = experiment.network(phase).head, experiment.benchmark.rows(experiment.hidden(phase))
-    return experiment.confusions(
-        phase, lambda scene: iter([(0, probabilities(head, scene, hidden).argmax(1))])
-    )[0]
+    head = experiment.network(phase).head
+    hidden = experiment.benchmark.rows(experiment.hidden(phase))
+
+    def answers(features: Tensor) -> Iterator[tuple[Hashable, Tensor]]:
+        yield phase, probabilities(head, features, hidden).argmax(1)
+
+    return experiment.confusions(phase, answers)[phase]
 
 
 def _cells(rows: list[dict[str, float]], columns: list[str]) -> Iterator[str]:

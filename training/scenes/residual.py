@@ -18,7 +18,8 @@ def _linear(inputs: int, outputs: int) -> nn.Sequential:
 class Bottleneck(nn.Module):
     def __init__(self, inputs: int, middle: int, outputs: int, convolution: nn.Module, slope: float) -> None:
         super().__init__()
-        self.activation, self.convolution = nn.LeakyReLU(slope), convolution
+        self.activation = nn.LeakyReLU(slope)
+        self.convolution = convolution
         self.narrow = nn.Sequential(_linear(inputs, middle), self.activation)
         self.widen = nn.Sequential(Normalised(middle), self.activation, _linear(middle, outputs))
         self.shortcut = _linear(inputs, outputs) if inputs != outputs else nn.Identity()
@@ -44,10 +45,8 @@ class ResidualUNet(nn.Module):
         """`levels` has each block's middle and output widths. A lower level starts with a stride."""
         super().__init__()
         self.neighbours, width = neighbours, stem
-        self.stem, self.after_stem = (
-            convolution(inputs, stem, 0),
-            nn.Sequential(Normalised(stem), nn.LeakyReLU(slope)),
-        )
+        self.stem = convolution(inputs, stem, 0)
+        self.after_stem = nn.Sequential(Normalised(stem), nn.LeakyReLU(slope))
         self.down = nn.ModuleList()
         for level, blocks in enumerate(levels):
             stage = nn.ModuleList()
@@ -71,7 +70,8 @@ class ResidualUNet(nn.Module):
 
         places = [points[:, : max(points.shape[1] // 4**level, 2)] for level in range(len(self.down))]
         rows, offsets = within = neighbourhoods(points, points)
-        features, skips = self.after_stem(self.stem(take(features, rows), offsets)), []
+        features = self.after_stem(self.stem(take(features, rows), offsets))
+        skips = []
         for level, stage in enumerate(self.down):
             entry = neighbourhoods(places[level], places[level - 1]) if level else within
             within = neighbourhoods(places[level], places[level]) if level else within

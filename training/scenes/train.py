@@ -37,7 +37,8 @@ def train(
     """
     experiment = Experiment(data, out, size, words, machine, colour=colour)
     beta, epsilon = experiment.choose([modules], seeds=1)[modules]
-    generator, kept = experiment.learnt("test", modules, 0)[0], experiment.blocks("test")[:_KEPT_BLOCKS]
+    generator = experiment.learnt("test", modules, 0)[0]
+    kept = experiment.blocks("test")[:_KEPT_BLOCKS]
     source = str(Path(words).resolve()) if Path(words).exists() else words
     SceneModel(
         experiment.network("test"),

@@ -49,11 +49,9 @@ def test_each_backbone_learns_and_describes_every_point(s3dis, benchmark):
     torch.manual_seed(0)
     scenes, settings = open_scenes(s3dis), replace(toy(benchmark.settings), batch_size=2)
     task = BackboneTask(SceneNetwork(settings, 13), BlockSampler(scenes.train, settings), [])
-    batch, optimiser, history = (
-        task.draw(np.random.default_rng(0)),
-        torch.optim.Adam(task.parameters(), 0.01),
-        [],
-    )
+    batch = task.draw(np.random.default_rng(0))
+    optimiser = torch.optim.Adam(task.parameters(), 0.01)
+    history = []
     for _ in range(12):
         optimiser.zero_grad()
         history.append(task(*batch)["loss"])
