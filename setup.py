@@ -4,7 +4,10 @@ from xml.etree import ElementTree
 from setuptools import find_packages, setup
 
 NAME = "dcc_perception"
-MANIFEST = ElementTree.parse("package.xml")
+# colcon's --symlink-install runs a link to this file, from a folder that has no requirements.txt.
+CHECKOUT = Path(__file__).resolve().parent
+MANIFEST = ElementTree.parse(CHECKOUT / "package.xml")
+REQUIREMENTS = (CHECKOUT / "requirements.txt").read_text().splitlines()
 NODES = ["dcc_node", "tabletop_segmenter", "mask_adapter", "bag_player", "demo_camera"]
 
 
@@ -24,11 +27,7 @@ setup(
         (f"share/{NAME}", ["package.xml"]),
         *map(shared, ["launch", "config", "models"]),
     ],
-    install_requires=[
-        line
-        for line in Path("requirements.txt").read_text().splitlines()
-        if line and not line.startswith("#")
-    ],
+    install_requires=[line for line in REQUIREMENTS if line and not line.startswith("#")],
     extras_require={"segment": ["open3d>=0.19"], "words": ["sentence-transformers>=3"]},
     entry_points={
         "console_scripts": [

@@ -3,16 +3,22 @@
 from dataclasses import fields
 from typing import Any
 
+from ament_index_python import has_resource
 from launch.actions import DeclareLaunchArgument, GroupAction, OpaqueFunction, Shutdown
 from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from dcc_perception.errors import DccError
 from dcc_perception.ros.launch_plan import SWITCHES, plan
 from dcc_perception.stream.settings import Settings
 
 
 def _nodes(context: Any) -> list[Node]:
+    processes = plan(context.launch_configurations)
+    # Launch would find this out after starting the other nodes, and then leave them running.
+    if any(process.package == "rviz2" for process in processes) and not has_resource("packages", "rviz2"):
+        raise DccError("rviz:=true needs RViz: sudo apt install ros-$ROS_DISTRO-rviz2")
     return [
         Node(
             **process.location(),
@@ -31,7 +37,7 @@ def _nodes(context: Any) -> list[Node]:
             respawn=process.respawn,
             respawn_delay=2.0,
         )
-        for process in plan(context.launch_configurations)
+        for process in processes
     ]
 
 

@@ -12,19 +12,21 @@ _LISTED = 12
 def explain_silence(node: Any, kind: Any, topic: str, reliability: str) -> str | None:
     """None when the publisher may simply have nothing to say yet. `topic` is the resolved name."""
 
-    def is_ours(publisher: Any) -> bool:
+    def has_the_type(publisher: Any) -> bool:
         return bool(publisher.topic_type.endswith(f"/{kind.__name__}"))
+
+    def could_be_meant(name: str) -> bool:
+        publishers = node.get_publishers_info_by_topic(name)
+        return any(
+            has_the_type(each) and each.node_name not in (node.get_name(), "dcc") for each in publishers
+        )
 
     publishers = node.get_publishers_info_by_topic(topic)
     if not publishers:
-        others = [
-            name
-            for name, _ in node.get_topic_names_and_types()
-            if not name.endswith("/dcc/parts") and any(map(is_ours, node.get_publishers_info_by_topic(name)))
-        ]
+        others = [name for name, _ in node.get_topic_names_and_types() if could_be_meant(name)]
         choices = ", ".join(others[:_LISTED]) or "none"
         return f"nothing publishes {topic} yet; the {kind.__name__} topics here are: {choices}"
-    if not any(map(is_ours, publishers)):
+    if not any(map(has_the_type, publishers)):
         return f"{topic} carries {publishers[0].topic_type}, not {kind.__name__}; choose another topic"
     if all(each.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for each in publishers):
         if reliability == "reliable":
