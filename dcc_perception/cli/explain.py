@@ -39,6 +39,7 @@ def print_explanations(reasons: Sequence[Explanation], title: str | None = None)
         [f"score: {term}", *(f"{reason.terms[term]:+.1f}" for reason in reasons)] for term in reasons[0].terms
     ]
     rows += [["score, in all", *(f"{sum(reason.terms.values()):+.1f}" for reason in reasons)]]
+    rows += [["score of unknown", *(f"{reason.unknown_score:+.1f}" for reason in reasons)]]
     print_table(rows, title)
 
 

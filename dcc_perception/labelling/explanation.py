@@ -37,6 +37,7 @@ class Explanation:
     measures: tuple[Measure, ...]
     tipped: bool  # whether the class fits best out of its usual pose
     terms: dict[str, float]  # these add up to the hypothesis's score
+    unknown_score: float  # which that score has to beat
 
 
 def explain_verdict(
@@ -77,4 +78,5 @@ def explain_verdict(
         measures=tuple(measures if metric else measures[2:]),
         tipped=bool(verdict.pose[row]),
         terms=dict(zip(TERMS, weighted.tolist(), strict=True)),
+        unknown_score=float(verdict.logits[-1]),
     )

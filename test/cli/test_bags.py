@@ -122,6 +122,8 @@ def test_a_bags_objects_are_explained_and_saved_upright(dcc, records, mug):
     out = dcc("replay", "in", "--explain", "--classes", "mug,bed", "--save-objects", "objects", "--json")[1]
     first = json.loads(out.splitlines()[0])
     assert [each["label"] for each in first["explanations"]][::3] == ["mug", "bed"]
+    best, *_, bed = first["explanations"]
+    assert sum(best["terms"].values()) > best["unknown_score"] > sum(bed["terms"].values())
     saved = read_cloud(Path(first["file"]))
     assert np.allclose(saved[:, 2], mug[:, 2] - CAMERA_AT[2], atol=1e-5)
     assert first["file"] == "objects/000001_mug.ply" and len(list(Path("objects").iterdir())) == 4
