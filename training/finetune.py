@@ -27,7 +27,8 @@ from training.part_task import MODEL, PartTask
 from training.recipe import DataRecipe, Recipe
 from training.shapes.shape import PARTS
 
-OWN_SHARE = 0.3
+# Of each batch. More than this, and the shipped classes begin to be forgotten.
+_SHARE_A_CLASS, _MAX_SHARE = 0.12, 0.3
 
 
 def finetune(
@@ -73,7 +74,8 @@ def finetune(
     sources = in_vocabulary(own, labelled.part_names, part_names), in_vocabulary(general, PARTS, part_names)
     mixed = {key: np.concatenate([source[key] for source in sources]) for key in own}
     sizes = [len(source["name"]) for source in sources]
-    shares = np.repeat(np.array([OWN_SHARE, 1 - OWN_SHARE]) / sizes, sizes)
+    own_share = min(_SHARE_A_CLASS * len(labelled.listed), _MAX_SHARE)
+    shares = np.repeat(np.array([own_share, 1 - own_share]) / sizes, sizes)
     prior = PartPrior(tuple({entry.name: entry for entry in default.classes + added.classes}.values()))
     task = PartTask(network, prior, mixed, recipe, shares.tolist())
     task.run(out, machine, started_from=start.name, own=sizes[0])

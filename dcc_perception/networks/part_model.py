@@ -25,7 +25,7 @@ BACKBONES = {
 }
 BACKGROUND = 0
 MAX_COUNT = 4
-_SILENT_LOGIT = -12.0
+_NEW_PART_LOGIT = -4.0
 _SIZE_FREQUENCIES = (1.0, 2.0, 4.0, 8.0)
 TERMS = (
     *("explained", "consensus", "visible", "expected", "optional", "foreign"),
@@ -100,13 +100,13 @@ class PartModel(nn.Module):
         return self.architecture.probabilities(self.scorer(descriptors).float())
 
     def with_parts(self, names: Sequence[str], learnt_parts: int = 0) -> "PartModel":
-        """A copy that also has these parts, and never answers with them until it is trained to."""
+        """A copy that also has these parts, which stay unlikely until they are trained."""
         every = tuple(dict.fromkeys([*self.architecture.part_names, *names]))
         wider = PartModel(replace(self.architecture, part_names=every, learnt_parts=learnt_parts))
         state = wider.state_dict()
         for head in ("part_head", "scorer.2"):
             state[f"{head}.weight"].zero_()
-            state[f"{head}.bias"].fill_(_SILENT_LOGIT)
+            state[f"{head}.bias"].fill_(_NEW_PART_LOGIT)
         state["count_head.weight"].zero_()
         for name, value in self.state_dict().items():
             state[name][tuple(map(slice, value.shape))] = value

@@ -57,9 +57,12 @@ def test_c_partnet_shares_its_parts_and_keeps_unseen_classes_out_of_training(c_p
 def test_its_lists_read_the_same_as_people_save_them(c_partnet):
     clean = open_dataset(c_partnet).listed
     (c_partnet / "shape_names.txt").write_text(
-        '\ufeffclass;levels\r\n\r\nBottle;"1,3"\r\nBowl 1\r\nTrashCan,1,3\r\n'
+        '\ufeffclass;levels\r\n\r\nBottle;"1,3"\r\nbowl 1\r\nTRASHCAN,1,3\r\n'
     )
     assert open_dataset(c_partnet).listed == clean
+    (c_partnet / "shape_to_parts/Bowl.txt").write_text("")
+    with pytest.raises(DccError, match="Bowl.txt: no line like"):
+        open_dataset(c_partnet)
 
 
 def test_the_derived_prior_loads_and_describes_the_shapes(c_partnet):

@@ -24,16 +24,14 @@ def class_name(theirs: str) -> str:
 
 
 def open_c_partnet(root: Path) -> LabelledSet:
-    levels = {row[0]: row[-1] for row in _rows(root / "shape_names.txt", r"[A-Za-z]+([\s,;]+\d)+")}
-    if not levels:
-        raise DccError(f"{root / 'shape_names.txt'}: no line like `Chair<TAB>1,2,3`")
-    labels = {
-        name: [
-            identifier(row[1].split("/")[-1])
-            for row in _rows(root / "shape_to_parts" / f"{name}.txt", r"\d+[\s,;]+\S.*")
-        ]
-        for name in levels
-    }
+    lists = {path.stem.lower(): path for path in (root / "shape_to_parts").glob("*.txt")}
+    levels, labels = {}, {}
+    for written, *own_levels in _rows(root / "shape_names.txt", r"[A-Za-z]+([\s,;]+\d)+", "Chair 1,2,3"):
+        if not (path := lists.get(written.lower())):
+            raise DccError(f"{root / 'shape_to_parts'}: no {written}.txt, though shape_names.txt lists it")
+        levels[path.stem] = own_levels[-1]
+        rows = _rows(path, r"\d+[\s,;]+\S.*", "2 chair/seat leaf")
+        labels[path.stem] = [identifier(row[1].split("/")[-1]) for row in rows]
 
     def files(name: str, split: Split) -> Iterable[Path]:
         folder = f"{name}-{levels[name]}"
@@ -54,7 +52,7 @@ def open_partnet(root: Path) -> LabelledSet:
     return _open(root, labels, lambda name, split: folders[name].glob(f"{split}*.h5"), "data", "label_seg")
 
 
-def _rows(path: Path, pattern: str) -> list[list[str]]:
+def _rows(path: Path, pattern: str, example: str) -> list[list[str]]:
     """The cells of each line. Lines above the first that fits the pattern are titles."""
     rows: list[list[str]] = []
     for number, line in content_lines(path):
@@ -63,6 +61,8 @@ def _rows(path: Path, pattern: str) -> list[list[str]]:
             rows.append(re.split(r"[\s,;]+", line))
         elif rows and not is_comment(line):
             raise DccError(f"{path}:{number}: {line[:60]!r} is not like the lines above it")
+    if not rows:
+        raise DccError(f"{path}: no line like `{example}`")
     return rows
 
 

@@ -1,5 +1,6 @@
 """Reads S3DIS, ScanNet and SemanticKITTI in their native layouts, with the published splits."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -51,7 +52,7 @@ def open_scenes(root: Path) -> SceneSet:
         listing = root / "scannetv2_val.txt"
         if not listing.is_file():
             raise DccError(f"{listing} is missing; it is in ScanNet's repository, under Tasks/Benchmark")
-        held = {line.strip(' \t,;"').lower() for _, line in content_lines(listing)}
+        held = {name for _, line in content_lines(listing) for name in re.findall(r"\w+", line.lower())}
         return _split(SCANNET, root, read_scannet, scans, lambda path: path.parent.name in held)
     labels = "sequences/*/labels/*.label"
     if sweeps := sorted([*root.glob(labels), *root.glob(f"dataset/{labels}")]):
@@ -108,6 +109,8 @@ def read_s3dis(annotations: Path) -> Scene:
             raise DccError(f"{path}: {name!r} is not a class of S3DIS")
         # A line or two of the release hold a stray control character.
         lines = [line for line in path.read_text("utf-8-sig").expandtabs().split("\n") if line.isprintable()]
+        if not any(map(str.strip, lines)):
+            raise DccError(f"{path}: holds no points")
         try:
             tables.append(np.loadtxt(lines, np.float32, usecols=range(6), ndmin=2))
         except ValueError as error:

@@ -23,6 +23,9 @@ def test_the_releases_stray_character_costs_one_point(tmp_path):
     with (tmp_path / "Annotations" / "wall_1.txt").open("a") as file:
         file.write("1 1 1 103.0\x100000 5 5\r\n\r\n1\t1\t1\t9\t9\t9\r\n")
     assert len(read_s3dis(tmp_path / "Annotations").points) == 2151
+    (tmp_path / "Annotations" / "wall_1.txt").write_text("")
+    with pytest.raises(DccError, match="wall_1.txt: holds no points"):
+        read_s3dis(tmp_path / "Annotations")
 
 
 def test_scannet_maps_nyu40_ids_and_follows_the_official_list(tmp_path):
@@ -40,7 +43,7 @@ def test_scannet_maps_nyu40_ids_and_follows_the_official_list(tmp_path):
         (tmp_path / "scans" / scan / f"{scan}_vh_clean_2.labels.ply").write_bytes(header.encode() + body)
     with pytest.raises(DccError, match="scannetv2_val.txt is missing"):
         open_scenes(tmp_path)
-    (tmp_path / "scannetv2_val.txt").write_text("scene0011_00\r\n\r\n")
+    (tmp_path / "scannetv2_val.txt").write_text("scan;note\r\nScene0011_00;kitchen\r\n\r\n")
     scenes = open_scenes(tmp_path)
     assert [source.args[0].parent.name for source in scenes.test] == ["scene0011_00"]
     assert names(scenes, scenes.test[0]()) == ["desk", "otherfurniture", None, None]
