@@ -20,4 +20,6 @@ def cross(a: Floats, b: Floats) -> Floats:
 
 def standing(points: Floats, up: Floats) -> Floats:
     """The points turned about the origin, so that `up` becomes z."""
-    return Rotation.align_vectors([UP], [up])[0].apply(points)
+    axis = cross(up, UP) if up[:2].any() else np.array([1.0, 0.0, 0.0])
+    angle = np.arctan2(np.hypot(up[0], up[1]), up[2])
+    return Rotation.from_rotvec(axis / np.linalg.norm(axis) * angle).apply(points)
