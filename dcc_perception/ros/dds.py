@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dcc_perception.resources import shipped
 
-_PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+_OLD_VARIABLE, _NEW_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
 _LARGE_BUFFER = 4 * 2**20
 
 
@@ -16,10 +16,12 @@ def has_large_udp_buffers() -> bool:
 
 def profile_variables(environment: Mapping[str, str]) -> dict[str, str]:
     """What to add to the environment: nothing, where the user has set the transports up."""
-    if any(name in environment for name in (*_PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS")):
+    if any(name in environment for name in (_OLD_VARIABLE, _NEW_VARIABLE, "FASTDDS_BUILTIN_TRANSPORTS")):
         return {}
-    distro = environment.get("ROS_DISTRO")
+    distro = environment.get("ROS_DISTRO", "")  # Their names are in alphabetical order.
     # Humble keeps to this machine by restricting its own UDP transport, and would not restrict ours.
-    confined = environment.get("ROS_LOCALHOST_ONLY") == "1" and distro not in ("jazzy", "kilted")
-    transport = "udp" if has_large_udp_buffers() and not confined else "shm"
-    return dict.fromkeys(_PROFILE_VARIABLES, str(shipped(f"config/fastdds_{transport}.xml")))
+    confined = environment.get("ROS_LOCALHOST_ONLY") == "1" and distro < "jazzy"
+    profile = shipped(f"config/fastdds_{'udp' if has_large_udp_buffers() and not confined else 'shm'}.xml")
+    # Kilted warns of the old name.
+    names = [_NEW_VARIABLE] if distro >= "kilted" else [_OLD_VARIABLE, _NEW_VARIABLE]
+    return dict.fromkeys(names, str(profile))
