@@ -25,7 +25,7 @@ class Machine:
     device: str = "auto"
     threads: int = 2
     bfloat16: bool = False
-    """On a CPU: several times quicker with AVX512-BF16, and far slower without. A GPU always uses it."""
+    """On a CPU: several times quicker with AVX512-BF16, and far slower without. A GPU uses it if it can."""
     compile: bool = False
     """Use torch.compile, which needs a C++ compiler."""
     save_every: int = 1000
@@ -77,7 +77,9 @@ def fit(task: Task, schedule: Schedule, out: Path, recipe: object, seed: int, ma
     if processes.count() > 1:
         model = DistributedDataParallel(task, find_unused_parameters=True)
     model = torch.compile(model) if machine.compile else model
-    mixed = torch.cuda.is_bf16_supported() if device.type == "cuda" else machine.bfloat16
+    mixed = (
+        torch.cuda.is_bf16_supported(including_emulation=False) if device.type == "cuda" else machine.bfloat16
+    )
 
     recent: list[dict[str, Tensor]] = []
     with ExitStack() as stack:

@@ -77,7 +77,9 @@ def reproduce(
         corpus = generated_corpus(real, budget.shapes, budget.points, budget.each)
     samples = samples or budget.samples or EPOCHS * len(corpus.classes)
     budget = replace(budget, samples=samples, batch_size=batch_size or budget.batch_size)
-    claim(out, {"data": corpus.description, "shapes": len(corpus.test), "words": words, **asdict(budget)})
+    claim(
+        out, {"data": corpus.description, "test shapes": len(corpus.test), "words": words, **asdict(budget)}
+    )
 
     @cache
     def vectors() -> Tensor:

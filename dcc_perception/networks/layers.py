@@ -36,11 +36,17 @@ def shared_mlp(*widths: int, dropout: float = 0) -> nn.Sequential:
     return nn.Sequential(*layers)
 
 
-def squared_distances(first: Tensor, second: Tensor, offset: float = 0, sign: float = 1) -> Tensor:
-    """`offset + sign * distance**2`, `[batch, first, second]`, as one matrix product."""
+def distance_factors(
+    first: Tensor, second: Tensor, offset: float = 0, sign: float = 1
+) -> tuple[Tensor, Tensor]:
+    """Two matrices whose product is `offset + sign * distance**2`, `[batch, first, second]`."""
     norms = [points.square().sum(-1, keepdim=True) for points in (first, second)]
     left = torch.cat([-2 * sign * first, sign * norms[0] + offset, torch.full_like(norms[0], sign)], -1)
-    return left @ torch.cat([second.mT, torch.ones_like(norms[1].mT), norms[1].mT], -2)
+    return left, torch.cat([second.mT, torch.ones_like(norms[1].mT), norms[1].mT], -2)
+
+
+def squared_distances(first: Tensor, second: Tensor) -> Tensor:
+    return torch.matmul(*distance_factors(first, second))
 
 
 def exact_distances(first: Tensor, second: Tensor) -> Tensor:

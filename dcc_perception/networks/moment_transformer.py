@@ -7,11 +7,12 @@ matrix products of fixed shapes: quick on a CPU, and free of host round trips on
 import torch
 from torch import Tensor, nn
 
-from dcc_perception.networks.layers import mlp, squared_distances
+from dcc_perception.networks.layers import distance_factors, mlp, squared_distances
 from dcc_perception.preprocessing.view import CONTEXT_SIZE
 
 _THINNING = (1, 4, 8)
 _MOMENTS = 10
+_TILES = 4
 _FREQUENCIES = (1.5, 3.0, 6.0)
 _POSITION = 5 + 6 * len(_FREQUENCIES)
 
@@ -30,10 +31,13 @@ def local_moments(points: Tensor, radius: Tensor) -> Tensor:
     moments = []
     for scale, thinning in enumerate(_THINNING):
         scaled = points / (radius * 2**scale)
-        support = points.shape[1] // thinning
-        kernel = squared_distances(scaled[:, :support], scaled, offset=1, sign=-1).relu_().square_()
         powers = torch.cat([scaled.mT, products(scaled.mT), torch.ones_like(scaled.mT[:, :1])], 1)
-        sums = powers[..., :support] @ kernel + 0.05 * powers
+        support = points.shape[1] // thinning
+        # In tiles, the densest kernel stays in a CPU's cache.
+        tiles = _TILES if points.is_cpu and thinning == 1 else 1
+        left, right = distance_factors(scaled[:, :support], scaled, offset=1, sign=-1)
+        kernels = ((left @ tile).relu_().square_() for tile in right.chunk(tiles, -1))
+        sums = torch.cat([powers[..., :support] @ kernel for kernel in kernels], -1) + 0.05 * powers
         mass = sums[:, 9:]
         mean = sums[:, :3] / mass
         spread = sums[:, 3:9] / mass - products(mean)
