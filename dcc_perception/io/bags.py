@@ -1,11 +1,13 @@
 """Reads ROS 2 (.mcap, .db3) and ROS 1 bags as a stream, with no ROS installed."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from heapq import merge
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rosbags.highlevel import AnyReader
+from rosbags import rosbag1, rosbag2
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from dcc_perception.errors import DccError
 from dcc_perception.io.bag_messages import typestore
@@ -25,23 +27,29 @@ def absolute(topic: str) -> str:
 
 
 class Bag:
+    """rosbags' AnyReader would refuse a whole bag for one unreadable definition, on any topic."""
+
     def __init__(self, path: Path) -> None:
         if not path.exists():
             raise DccError(f"{path}: no such file or folder")
         self.path = path
-        with self._explained():
-            self._reader = AnyReader(_storage(path), default_typestore=typestore())
-            self._reader.open()
-        self.types = {absolute(link.topic): link.msgtype for link in self._reader.connections}
+        with self._explained(), ExitStack() as stack:
+            self._readers: list[Any] = []
+            for file in _storage(path):
+                reader = rosbag1.Reader(file) if file.suffix == ".bag" else rosbag2.Reader(file)
+                self._readers.append(stack.enter_context(reader))
+            self._open_files = stack.pop_all()
+        self._links = [link for reader in self._readers for link in reader.connections]
+        self.types = {absolute(link.topic): link.msgtype for link in self._links}
 
     def __enter__(self) -> "Bag":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._reader.close()
+        self._open_files.close()
 
     def count(self, topics: Collection[str]) -> int:
-        return sum(link.msgcount for link in self._reader.connections if absolute(link.topic) in topics)
+        return sum(link.msgcount for link in self._links if absolute(link.topic) in topics)
 
     def cloud_topics(self, asked: Collection[str], option: str) -> list[str]:
         """The topics asked for, checked; or else the bag's one input cloud topic."""
@@ -58,18 +66,9 @@ class Bag:
         return [absolute(topic) for topic in asked] or inputs
 
     def read(self, topics: Collection[str]) -> Iterator[Record]:
-        links = [link for link in self._reader.connections if absolute(link.topic) in topics]
-        if not links:
-            return
         with self._explained():
-            for link, time, raw in self._reader.messages(links):
-                yield Record(absolute(link.topic), time, self._decode(raw, link.msgtype))
-
-    def _decode(self, raw: bytes, kind: str) -> Any:
-        try:
-            return self._reader.deserialize(raw, kind)
-        except Exception:  # Damaged bytes fail in many ways; one message must not end the bag.
-            return None
+            streams = [_records(reader, topics) for reader in self._readers]
+            yield from merge(*streams, key=lambda record: record.time)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -81,6 +80,23 @@ class Bag:
             reason = " ".join(str(error).split())[:160] or type(error).__name__
             cure = "if recording was cut short, try `mcap recover`, `ros2 bag reindex` or `rosbag reindex`"
             raise DccError(f"{self.path}: not a whole bag ({reason}); {cure}") from error
+
+
+def _records(reader: Any, topics: Collection[str]) -> Iterator[Record]:
+    links = [link for link in reader.connections if absolute(link.topic) in topics]
+    decode = typestore().deserialize_cdr
+    if isinstance(reader, rosbag1.Reader):
+        store = get_typestore(Stores.EMPTY)
+        for link in links:
+            store.register(get_types_from_msg(link.msgdef.data, link.msgtype))
+        decode = store.deserialize_ros1
+    # Given no connections, a reader would return every one.
+    for link, time, raw in reader.messages(links) if links else ():
+        try:
+            message = decode(raw, link.msgtype)
+        except Exception:  # Damaged bytes fail in many ways; one message must not end the bag.
+            message = None
+        yield Record(absolute(link.topic), time, message)
 
 
 def _storage(path: Path) -> list[Path]:

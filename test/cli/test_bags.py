@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from rosbags.convert import convert
-from rosbags.rosbag2 import StoragePlugin
+from rosbags.rosbag2 import StoragePlugin, Writer
 
+from dcc_perception.io.bag_messages import typestore
 from dcc_perception.io.bags import Bag
 from dcc_perception.io.cloud_files import read_cloud
 from test.messages import (
@@ -54,6 +55,27 @@ def test_every_format_replays_with_its_tf(dcc, records, path):
     write_bag(Path("sql"), records, StoragePlugin.SQLITE3)
     convert([Path("in")], Path("old.bag"), "mcap", 8, None, "file", None, None, (), (), (), ())
     assert answers(dcc("replay", path, "--json")[1]) == EXPECTED
+
+
+@pytest.mark.parametrize("storage", StoragePlugin)
+@pytest.mark.parametrize("definition", ["int32 count", "other_pkg/Missing[ broken"])
+def test_another_topics_unreadable_type_does_not_matter(dcc, records, storage, definition):
+    with Writer(Path("in"), version=8, storage_plugin=storage) as bag:
+        odd = bag.add_connection("/odd", "my_msgs/msg/Odd", msgdef=definition, rihs01="RIHS01_" + "0" * 64)
+        bag.write(odd, 0, bytes(8))
+        links = {}
+        for topic, seconds, message in records:
+            kind = message.__msgtype__
+            links[topic] = links.get(topic) or bag.add_connection(topic, kind, typestore=typestore())
+            bag.write(links[topic], round(seconds * 1e9), typestore().serialize_cdr(message, kind))
+    assert answers(dcc("replay", "in", "--json")[1]) == EXPECTED
+
+
+def test_the_files_of_a_recorder_that_was_killed_read_in_order(dcc, records):
+    Path("in").mkdir()
+    for name, own in (("run_10", records[3:]), ("run_9", records[:3])):
+        (write_bag(Path(name), own, StoragePlugin.SQLITE3) / f"{name}.db3").rename(f"in/{name}.db3")
+    assert answers(dcc("replay", "in", "--json")[1]) == EXPECTED
 
 
 def test_both_passes_of_a_looping_bag_agree(dcc, records):
