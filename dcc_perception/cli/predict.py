@@ -11,7 +11,7 @@ from dcc_perception.cli import common
 from dcc_perception.cli.explain import explanation_json, explanation_lines, print_explanations
 from dcc_perception.errors import DccError
 from dcc_perception.files import check_output, refuse_existing
-from dcc_perception.io.cloud_files import WRITABLE, read_cloud, write_cloud
+from dcc_perception.io.cloud_files import WRITABLE, is_organised, read_cloud, write_cloud
 from dcc_perception.io.palette import colour_table
 from dcc_perception.preprocessing.points import as_vector, valid_rows
 from dcc_perception.stream.settings import as_list
@@ -65,7 +65,13 @@ def predict(
             failed = True
             continue
         result = recognize_unless_scene(
-            recognizer, points, gravity, camera, metric=metric, classes=settings.classes or None
+            recognizer,
+            points,
+            gravity,
+            camera,
+            metric=metric,
+            classes=settings.classes or None,
+            organised=is_organised(path),
         )
         if result.warning:
             common.warn(f"{path}: {result.warning}")

@@ -33,6 +33,11 @@ def read_coloured_cloud(path: Path) -> tuple[Floats, NDArray[np.uint8] | None]:
     return points, (colours * (255 / full)).round().astype(np.uint8)
 
 
+def is_organised(path: Path) -> bool:
+    """Whether a file that has been read is a PCD with an image's rows."""
+    return path.suffix.lower() == ".pcd" and _header(path, "data").get("height", ["1"]) != ["1"]
+
+
 def _read(path: Path, *, colour: bool) -> Floats:
     """Rows of x, y and z; with `colour`, red, green and blue follow if the file has them."""
     reader = _READERS.get(path.suffix.lower())

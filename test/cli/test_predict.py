@@ -18,18 +18,7 @@ def test_json_is_the_apis_answer_and_one_bad_file_spoils_no_other(dcc, recognize
 
 def test_it_writes_a_cloud_and_a_picture_but_overwrites_no_cloud(dcc, mug):
     np.savetxt("mug.xyz", mug * 1000)
-    arguments = (
-        "predict",
-        "mug.xyz",
-        "--up",
-        "0,0,1",
-        "--scale",
-        "0.001",
-        "--cloud",
-        "out.ply",
-        "--png",
-        "out.png",
-    )
+    arguments = ("predict", "mug.xyz", "--up=0,0,1", "--scale=0.001", "--cloud=out.ply", "--png=out.png")
     status, out, _ = dcc(*arguments)
     assert status == 0 and "handle" in out
     assert np.allclose(read_cloud(Path("out.ply")), mug, atol=1e-6)
@@ -53,3 +42,12 @@ def test_classes_lists_a_users_names_as_text(dcc):
 def test_a_missing_gpu_is_one_line_with_the_choices(dcc):
     status, _, errors = dcc("predict", "a.ply", "--device", "cuda:99")
     assert status == 1 and "the choices are auto, cpu" in errors and "\n" not in errors
+
+
+def test_a_narrow_cameras_whole_picture_is_no_object(dcc):
+    rows, columns = np.mgrid[-0.2:0.2:120j, -0.2:0.2:160j]
+    points = np.stack([columns, rows, np.ones_like(rows)], -1).reshape(-1, 3) * 2
+    header = "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nWIDTH 160\nHEIGHT 120\nPOINTS 19200\nDATA ascii"
+    np.savetxt("wall.pcd", points, header=header, comments="")
+    _, out, errors = dcc("predict", "wall.pcd", "--json")
+    assert json.loads(out)["label"] == "unknown" and "a whole scene" in errors
