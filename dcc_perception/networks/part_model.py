@@ -96,6 +96,10 @@ class PartModel(nn.Module):
             nn.functional.softplus(error - 1) + 0.02,
         )
 
+    def ignore_size(self) -> None:
+        """Before training on shapes with no size, or a real one would meet weights that never trained."""
+        self.size_mixer.get_parameter("0.weight").data[:, -2 * len(_SIZE_FREQUENCIES) :] = 0
+
     def judge(self, descriptors: Tensor) -> Tensor:
         return self.architecture.probabilities(self.scorer(descriptors).float())
 

@@ -1,6 +1,7 @@
 import h5py
 import numpy as np
 import pytest
+import torch
 import yaml
 
 from dcc_perception import DccError
@@ -10,7 +11,9 @@ from training.datasets.labelled import open_dataset
 from training.datasets.partnet import MERGE_TABLE, class_name
 from training.datasets.priors import derive_prior, write_prior
 from training.datasets.samples import training_clouds
-from training.recipe import SEEN, UNSEEN
+from training.loop import Machine
+from training.recipe import SEEN, UNSEEN, Recipe
+from training.train import train
 
 CLOUD = np.random.default_rng(0).random((2, 300, 3)).astype(np.float32) * (1, 2, 0.5)
 MERGED = {name: parts.split() for name, parts in yaml.safe_load(MERGE_TABLE.read_text()).items()}
@@ -133,3 +136,9 @@ def test_own_clouds_count_their_pieces_and_name_what_is_wrong(tmp_path, mug):
     np.savetxt(tmp_path / "Pot" / "whole.xyz", mug)
     with pytest.raises(DccError, match="whole.xyz: expected CLASS/OBJECT/PART"):
         open_dataset(tmp_path)
+
+
+def test_a_model_of_shapes_with_no_size_is_not_thrown_by_a_real_one(c_partnet, tmp_path):
+    model = train(tmp_path / "run", Recipe(steps=2, batch_size=2), Machine("cpu", 1), dataset=c_partnet)
+    inputs = torch.rand(1, 512, 3), torch.zeros(1, 4), torch.tensor([-3.0])
+    assert torch.equal(*(model(*inputs, torch.tensor([metric])).count_logits for metric in (0.0, 1.0)))
