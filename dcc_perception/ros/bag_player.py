@@ -20,7 +20,9 @@ from dcc_perception.segmentation.instances import MAX_OBJECTS
 from dcc_perception.stream.replay import pose_topics
 from dcc_perception.stream.settings import as_list
 
-_SETTLE_SECONDS = 0.5
+_ANSWER_SECONDS = 0.5
+# RViz and recorders must find the node too, or they miss the first results.
+_DISCOVERY_SECONDS = 3.0
 _TRANSFORMS = "tf2_msgs/msg/TFMessage"
 
 
@@ -73,10 +75,10 @@ class BagPlayer(Node):
             yield from _pause(0.2)
             if self._state.service_is_ready():
                 answer = self._state.call_async(GetState.Request())
-                yield from _pause(_SETTLE_SECONDS)
+                yield from _pause(_ANSWER_SECONDS)
                 active = answer.done() and answer.result().current_state.id == State.PRIMARY_STATE_ACTIVE
                 if active and all(self._outputs[topic].get_subscription_count() for topic in self._clouds):
-                    yield from _pause(_SETTLE_SECONDS)
+                    yield from _pause(_DISCOVERY_SECONDS)
                     return
 
     def _publish(self, record: bags.Record) -> None:

@@ -144,6 +144,16 @@ def test_the_tabletop_segmenter_feeds_the_node(live, scene):
     assert {answer["label"] for answer in answers} == {"mug", "bowl"}
 
 
+@pytest.mark.skipif(not message_class("tf2_msgs/TFMessage"), reason="needs tf2_msgs")
+def test_the_segmenter_finds_the_camera_through_tf(live, scene):
+    segmenter = live.start("tabletop_segmenter", sensor_frame=OPTICAL)
+    live.publisher(message_class("tf2_msgs/TFMessage"), "/tf_static", STATIC_TF).publish(tf(make=make))
+    camera = live.publisher(PointCloud2, "points")
+    points = CAMERA_TURN.apply(tabletop(scene["mug"], scene["bowl"])) + CAMERA_AT
+    answers = live.film(segmenter, lambda n: camera.publish(cloud(points, 450 + n, make=make)), answers=2)
+    assert {answer["label"] for answer in answers} == {"mug", "bowl"}
+
+
 def test_the_mask_adapter_feeds_the_node(live, mug):
     points = in_camera(mug)
     points = points[np.argsort(-points[:, 2])]
