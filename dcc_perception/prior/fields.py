@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import yaml
@@ -33,6 +34,16 @@ def _tidied(content: bytes) -> str:
             break
         lines[number] = ""
     return "\n".join("" if line.startswith("```") else line for line in lines)
+
+
+@lru_cache(1)
+def _has_decimal_commas(document: str) -> bool:
+    """Whether any measure makes sense in no other way, as `0,5` and `1,5-2` do, but `1,5` does not."""
+    for value in re.findall(r"(?im)^ *(?:width|height|depth|tipped) *:([^#[\n]*)", document):
+        could_be_a_range = re.search(r"\d\.\d", value) or re.fullmatch(r"[1-9]\d*,\d+ *[cm]*", value.strip())
+        if re.search(r"\d,\d", value) and not could_be_a_range:
+            return True
+    return False
 
 
 @dataclass(frozen=True)
@@ -124,12 +135,10 @@ class Field:
         return [float(number) / _METRES[unit or found[-1][1] or "m"] for number, unit in found]
 
     def _decimal_items(self) -> list[str]:
-        """`0,07-0,15` has decimal commas, but `1,5` alone might be one number or two."""
+        """`0,07-0,15` has decimal commas. `1,5` is a range, unless the file has them elsewhere."""
         if not isinstance(self.node, yaml.ScalarNode):
             return self.items()
         text = self.text()
-        if re.fullmatch(r"[1-9]\d*,\d+\s*[a-zA-Z]*", text):
-            raise self.error(f"{text!r} may be one number or two; write a decimal point, or [low, high]")
-        if "." not in text.replace("..", ""):
+        if not re.search(r"\d\.\d", text) and _has_decimal_commas(self.node.start_mark.buffer):
             text = re.sub(r"(?<=\d),(?=\d)", ".", text)
         return [cell.strip() for cell in re.split("[,;]", text) if cell.strip()]
