@@ -27,11 +27,10 @@ def _nodes(context: Any) -> list[Node]:
             remappings=list(process.remappings.items()),
             # Text stays text: launch would otherwise read each value as YAML.
             parameters=[
-                *process.parameter_files,
                 {
                     name: ParameterValue(value, value_type=type(value))
                     for name, value in process.parameters.items()
-                },
+                }
             ],
             on_exit=[Shutdown()] if process.required else None,
             respawn=process.respawn,

@@ -29,7 +29,6 @@ class Process:
     executable: str
     parameters: dict[str, Any]
     remappings: dict[str, str] = field(default_factory=dict)
-    parameter_files: list[str] = field(default_factory=list)
     arguments: list[str] = field(default_factory=list)
     package: str = "dcc_perception"
     required: bool = True  # the launch ends when this process does
@@ -50,23 +49,22 @@ def plan(arguments: Mapping[str, str]) -> list[Process]:
     if "demo" in on and ("bag" in given or "segment" in on):
         raise DccError("demo:=true brings its own objects; leave out bag:= and segment:=")
 
-    # The other processes must agree with the node, wherever its parameters were set.
-    file = Path(given["params_file"]).expanduser() if "params_file" in given else None
-    chosen = (node_parameters(file, given.get("ros_namespace", "")) if file else {}) | given
+    # Merged here: the other processes must agree with the node, and rclpy may let a file beat an argument.
+    filed: dict[str, Any] = {}
+    if "params_file" in given:
+        filed = node_parameters(Path(given["params_file"]).expanduser(), given.get("ros_namespace", ""))
+    chosen = filed | given
     settings = Settings().updated({name: chosen[name] for name in _SETTINGS if name in chosen})
     clock: dict[str, Any] = {}
     if "bag" in given or "use_sim_time" in chosen:
         clock["use_sim_time"] = _switch(given if "bag" in given else chosen, "use_sim_time", True)
 
     def passing(*names: str) -> dict[str, Any]:
-        return clock | {name: str(chosen[name]) for name in names if name in chosen}
+        return clock | {name: _as_text(chosen[name]) for name in names if name in chosen}
 
+    plain = {name: value for name, value in filed.items() if isinstance(value, bool | int | float | str)}
     node = Process(
-        "dcc_node",
-        passing(*(name for name in _SETTINGS if name in given)),
-        parameter_files=[str(file)] if file else [],
-        required="respawn" not in on,
-        respawn="respawn" in on,
+        "dcc_node", plain | passing(*_SETTINGS), required="respawn" not in on, respawn="respawn" in on
     )
     processes = [node]
     topics = as_list(chosen.get("topics"))
@@ -94,6 +92,12 @@ def plan(arguments: Mapping[str, str]) -> list[Process]:
         options = ["-d", str(shipped("config/dcc.rviz")), "-f", given.get("fixed_frame", frame)]
         processes.append(Process("rviz2", passing(), arguments=options, package="rviz2", required=False))
     return processes
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, list):
+        return ",".join(map(str, value))
+    return "" if value is None else str(value)
 
 
 def _switch(given: Mapping[str, Any], name: str, default: bool) -> bool:

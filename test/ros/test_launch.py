@@ -46,7 +46,8 @@ def test_the_other_processes_follow_the_parameter_file(tmp_path, section, namesp
     assert (
         rviz.arguments[-1] == "odom" and node.parameters["use_sim_time"] and rviz.parameters["use_sim_time"]
     )
-    assert plan(arguments | {"scale": "1"})[1].parameters["scale"] == "1"
+    assert node.parameters["upright_frame"] == "odom"
+    assert [each.parameters["scale"] for each in plan(arguments | {"scale": "1"})[:2]] == ["1", "1"]
 
 
 @pytest.mark.parametrize("content", ["scale: 0.001", "dcc_node: {ros__parameters: {scale: 0.001}}"])
