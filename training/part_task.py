@@ -31,6 +31,8 @@ class PartTask(Task):
         """`shares` is each cloud's chance of being drawn; by default all are alike."""
         super().__init__()
         self.model = model
+        if not clouds["metric"].any():
+            model.ignore_size()
         self.tables = PriorTables(prior, model.architecture.part_names)
         self._classes, self._clouds, self._recipe = prior.names, clouds, recipe
         self._shares = np.asarray(shares) if len(shares) else None

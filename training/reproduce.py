@@ -132,11 +132,11 @@ def _ours(
     PartTask(new_model(recipe, corpus.part_names), prior, clouds, recipe).run(out, machine)
     if processes.rank():
         return {}
+    weights = out / MODEL
     if not labelled:
-        calibrate(out / MODEL, out / MODEL, clouds=min(budget.shapes, 1500))
-    return score_recognizer(
-        Recognizer(out / MODEL, corpus.prior, machine.device, min_confidence=0), corpus.test
-    )
+        weights = out / "calibrated.safetensors"
+        calibrate(out / MODEL, weights, clouds=min(budget.shapes, 1500))
+    return score_recognizer(Recognizer(weights, corpus.prior, machine.device, min_confidence=0), corpus.test)
 
 
 def _latency(budget: Budget) -> dict[str, float]:

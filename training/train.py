@@ -60,8 +60,6 @@ def _train_on_dataset(dataset: Path, out: Path, recipe: Recipe, machine: Machine
         write_prior(prior, out / "prior.yaml")
     model = new_model(recipe, labelled.part_names)
     trained = prior.only(set(clouds["name"].tolist()))
-    if not labelled.metric:
-        model.ignore_size()
     PartTask(model, trained, clouds, recipe).run(out, machine, dataset=dataset.resolve().name)
     if not processes.rank():
         calibrate_on(clouds, trained, out / MODEL)

@@ -9,7 +9,7 @@ from dcc_perception.errors import DccError
 from dcc_perception.io.bags import Bag
 from dcc_perception.resources import shipped
 from dcc_perception.ros.launch_inputs import frame_to_draw_in, node_parameters
-from dcc_perception.stream.settings import NONE, Settings, as_bool, as_list
+from dcc_perception.stream.settings import Settings, as_bool, as_list
 
 SWITCHES = {
     "params_file": "YAML file of node parameters. Launch arguments override it.",
@@ -68,7 +68,7 @@ def plan(arguments: Mapping[str, str]) -> list[Process]:
     )
     processes = [node]
     topics = as_list(chosen.get("topics"))
-    frame = Settings.upright_frame if settings.upright_frame.lower() in ("", NONE) else settings.upright_frame
+    frame = settings.upright_frame if settings.has_upright_frame else Settings.upright_frame
     if "bag" in given:
         with Bag(Path(given["bag"]).expanduser()) as bag:
             topics = bag.cloud_topics(topics, "topics:=")

@@ -44,7 +44,7 @@ class PoseSource:
         self._transforms = TransformBuffer()
         self._imu: deque[Any] = deque(maxlen=4000)
         self._changed = Condition()
-        by_tf = NONE if settings.upright_frame.lower() in ("", NONE) else "tf"
+        by_tf = "tf" if settings.has_upright_frame else NONE
         self.gravity = "constant" if settings.up else "imu" if settings.imu_topic else by_tf
         self.needs_tf = self.gravity in ("tf", "imu") or bool(settings.sensor_frame)
 

@@ -48,6 +48,10 @@ class Settings:
     reliability: str = _setting("both", "Subscribe as both, reliable or best_effort.")
     autostart: bool = _setting(True, "Configure and activate at start-up.")
 
+    @property
+    def has_upright_frame(self) -> bool:
+        return self.upright_frame.lower() not in ("", NONE)
+
     def updated(self, values: Mapping[str, Any]) -> "Settings":
         known = {entry.name: entry for entry in fields(self)}
         changes = {}

@@ -6,6 +6,7 @@ import pytest
 
 from dcc_perception.io.pointcloud2 import Cloud
 from dcc_perception.ros.dds import has_large_udp_buffers
+from dcc_perception.vectors import standing
 from test.messages import (
     CAMERA_AT,
     CAMERA_TURN,
@@ -211,13 +212,11 @@ def test_gravity_from_an_imu_and_overload(tmp_path, mug):
 
 
 def test_real_scans_get_the_apis_answers(live, recognizer, real_data):
-    from scipy.spatial.transform import Rotation
-
     from training.datasets.real import read_scans
 
     scans = [scan for scan in read_scans(Path(real_data) / "scans", "test") if scan.up is not None]
     assert scans
     for number, scan in enumerate(scans):
-        points = Rotation.align_vectors([UP], [scan.up])[0].apply(scan.points).astype(np.float32)
+        points = standing(scan.points, scan.up).astype(np.float32)
         [answer] = live.ask(cloud(points, 200 + number, make=make))
         assert answer.items() >= recognizer.recognize(points, UP).to_json().items()
