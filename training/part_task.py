@@ -10,7 +10,6 @@ from torch import Tensor
 
 from dcc_perception.consensus.score import Batch
 from dcc_perception.consensus.tables import PriorTables
-from dcc_perception.errors import DccError
 from dcc_perception.networks.part_model import PartModel
 from dcc_perception.networks.weights import save_model
 from dcc_perception.prior import PartPrior
@@ -19,6 +18,7 @@ from training.generate import Clouds
 from training.loop import Machine, Schedule, Task, fit
 from training.losses import compute_losses
 from training.memory import remember
+from training.muon import Muon
 from training.recipe import Recipe
 
 MODEL = "model.safetensors"
@@ -57,13 +57,11 @@ class PartTask(Task):
 
     def optimisers(self) -> list[torch.optim.Optimizer]:
         """Muon for the hidden matrices, and AdamW for the rest."""
-        if not hasattr(torch.optim, "Muon"):
-            raise DccError("training needs torch 2.9 or newer")
         named = dict(self.model.named_parameters())
         hidden = [name for name, value in named.items() if name.startswith("backbone") and value.ndim == 2]
         matrices = [named.pop(name) for name in hidden]
         return [
-            torch.optim.Muon(matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+            Muon(matrices, weight_decay=0.05),
             torch.optim.AdamW(named.values(), weight_decay=0, fused=True),
         ]
 
