@@ -1,6 +1,6 @@
 """The Muon optimiser (Jordan et al. 2024), with its steps scaled to the size of AdamW's.
 
-torch's own always computes in bfloat16, which takes two thirds of a training step on most CPUs.
+torch's own always computes in bfloat16, which takes most of a training step on an AVX2 CPU.
 """
 
 from collections.abc import Iterable
