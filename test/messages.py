@@ -4,9 +4,9 @@ import numpy as np
 from rosbags.rosbag2 import StoragePlugin
 from scipy.spatial.transform import Rotation
 
-from dcc_perception.io.bag_messages import make as make_for_bags
-from dcc_perception.io.bag_writer import BagWriter
-from dcc_perception.io.pointcloud2 import point_cloud
+from dcc_perception.inputs.bag_messages import make as make_for_bags
+from dcc_perception.inputs.pointcloud2 import point_cloud
+from dcc_perception.outputs.bag_writer import BagWriter
 
 UP = (0, 0, 1)
 # A camera at this spot in base_link, pitched 30 degrees down, in the optical convention.

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dcc_perception.consensus.score import Batch
-from dcc_perception.networks.part_model import MAX_COUNT
-from dcc_perception.preprocessing.sampling import Sample
-from dcc_perception.preprocessing.view import canonical_view
+from dcc_perception.model.consensus.score import Batch
+from dcc_perception.model.networks.part_model import MAX_COUNT
+from dcc_perception.recognition.preprocessing.sampling import Sample
+from dcc_perception.recognition.preprocessing.view import canonical_view
 from training.generate import CHIMERA, CLUTTER, Clouds
 
 NO_CLASS = -100  # which cross-entropy ignores

@@ -13,14 +13,14 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from dcc_perception.consensus.score import score_hypotheses
-from dcc_perception.consensus.tables import PriorTables
 from dcc_perception.errors import DccError
 from dcc_perception.files import check_output
-from dcc_perception.inference.verdict import SHORTLIST
-from dcc_perception.networks.part_model import TERMS, PartModel
-from dcc_perception.networks.weights import load_memory, load_model, read_provenance, save_model
-from dcc_perception.prior import PartPrior
+from dcc_perception.model.consensus.score import score_hypotheses
+from dcc_perception.model.consensus.tables import PriorTables
+from dcc_perception.model.networks.part_model import TERMS, PartModel
+from dcc_perception.model.networks.weights import load_memory, load_model, read_provenance, save_model
+from dcc_perception.model.verdict import SHORTLIST
+from dcc_perception.recognition.prior import PartPrior
 from training import command
 from training.batches import draw_batch
 from training.generate import Clouds, generate_shard, training_parts, training_prior

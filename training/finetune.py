@@ -12,8 +12,8 @@ from typing import Annotated
 import numpy as np
 import torch
 
-from dcc_perception.networks.weights import load_model
-from dcc_perception.prior import ObjectClass, PartPrior, load_prior
+from dcc_perception.model.networks.weights import load_model
+from dcc_perception.recognition.prior import ObjectClass, PartPrior, load_prior
 from dcc_perception.resources import DEFAULT_MODEL, shipped
 from training import command, processes
 from training.command import Flat

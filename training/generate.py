@@ -14,9 +14,9 @@ from rich.progress import track
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError, suggestion
 from dcc_perception.files import whole_or_nothing
-from dcc_perception.networks.part_model import Architecture
-from dcc_perception.preprocessing.sampling import sample_object
-from dcc_perception.prior import PartPrior, load_prior
+from dcc_perception.model.networks.part_model import Architecture
+from dcc_perception.recognition.preprocessing.sampling import sample_object
+from dcc_perception.recognition.prior import PartPrior, load_prior
 from training.camera import BACKGROUND, Camera, Scan, sample_surface
 from training.command import digest
 from training.recipe import SEEN, UNSEEN, DataRecipe

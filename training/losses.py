@@ -4,10 +4,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, one_hot
 
-from dcc_perception.consensus.hypotheses import pool_parts
-from dcc_perception.consensus.score import Batch, score_hypotheses
-from dcc_perception.consensus.tables import PriorTables
-from dcc_perception.networks.part_model import Evidence, PartModel
+from dcc_perception.model.consensus.hypotheses import pool_parts
+from dcc_perception.model.consensus.score import Batch, score_hypotheses
+from dcc_perception.model.consensus.tables import PriorTables
+from dcc_perception.model.networks.part_model import Evidence, PartModel
 from training.batches import NO_CLASS, Truth
 from training.processes import batch_mean
 

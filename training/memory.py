@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dcc_perception.consensus.hypotheses import pool_parts
-from dcc_perception.networks.part_model import PartModel
-from dcc_perception.networks.weights import Memory
+from dcc_perception.model.consensus.hypotheses import pool_parts
+from dcc_perception.model.networks.part_model import PartModel
+from dcc_perception.model.networks.weights import Memory
 from training.batches import draw_batch
 from training.generate import Clouds
 

@@ -13,10 +13,10 @@ import torch
 from torch import Tensor
 
 from dcc_perception.errors import DccError
-from dcc_perception.networks.part_model import PartModel
-from dcc_perception.networks.weights import load_memory, load_model, save_model
-from dcc_perception.prior import load_prior
-from dcc_perception.recognizer import Recognizer
+from dcc_perception.model.networks.part_model import PartModel
+from dcc_perception.model.networks.weights import load_memory, load_model, save_model
+from dcc_perception.recognition.prior import load_prior
+from dcc_perception.recognition.recognizer import Recognizer
 from dcc_perception.synthesis.new_parts import remembered_parts, synthesise_parts, with_learnt_parts
 from dcc_perception.synthesis.words import DEFAULT_WORDS, embed
 from training import command

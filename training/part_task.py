@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dcc_perception.consensus.score import Batch
-from dcc_perception.consensus.tables import PriorTables
-from dcc_perception.networks.part_model import PartModel
-from dcc_perception.networks.weights import save_model
-from dcc_perception.prior import PartPrior
+from dcc_perception.model.consensus.score import Batch
+from dcc_perception.model.consensus.tables import PriorTables
+from dcc_perception.model.networks.part_model import PartModel
+from dcc_perception.model.networks.weights import save_model
+from dcc_perception.recognition.prior import PartPrior
 from training.batches import Truth, draw_batch
 from training.generate import Clouds
 from training.loop import Machine, Schedule, Task, fit

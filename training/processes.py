@@ -8,7 +8,7 @@ from datetime import timedelta
 import torch
 from torch import Tensor, distributed
 
-from dcc_perception.inference.device import choose_device
+from dcc_perception.model.device import choose_device
 
 # The others wait while the first generates or reads the data.
 _PATIENCE = timedelta(hours=6)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from dcc_perception.networks import convpoint, dgcnn, gdanet, pointnet
-from dcc_perception.networks.part_model import Architecture
+from dcc_perception.model.networks import convpoint, dgcnn, gdanet, pointnet
+from dcc_perception.model.networks.part_model import Architecture
 
 Backbone = Literal["moment_transformer", "pointnet", "dgcnn", "convpoint", "gdanet"]
 _OTHERS = {"pointnet": pointnet, "dgcnn": dgcnn, "convpoint": convpoint, "gdanet": gdanet}

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import torch
 
-from dcc_perception.networks.part_model import Architecture, PartModel
+from dcc_perception.model.networks.part_model import Architecture, PartModel
 from training import command, processes
 from training.calibrate import calibrate_on
 from training.command import Flat

@@ -7,8 +7,8 @@ import torch
 from torch import nn
 
 from dcc_perception.arrays import Floats
-from dcc_perception.networks.layers import mlp
-from dcc_perception.networks.pointnet import PUBLISHED, PointNet
+from dcc_perception.model.networks.layers import mlp
+from dcc_perception.model.networks.pointnet import PUBLISHED, PointNet
 
 POINTS = 2048
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dcc_perception.benchmark.timing import Timing
 from dcc_perception.benchmark.workloads import CLASS_COUNTS
-from dcc_perception.inference.runners import BATCH_SIZES
+from dcc_perception.model.runners import BATCH_SIZES
 
 
 class NodeTimes(NamedTuple):

@@ -12,13 +12,13 @@ from dcc_perception.arrays import Floats
 from dcc_perception.benchmark.baseline import PaperBaseline
 from dcc_perception.benchmark.timing import Job
 from dcc_perception.errors import DccError
-from dcc_perception.inference.runners import BATCH_SIZES
-from dcc_perception.inference.verdict import pack
-from dcc_perception.io.pointcloud2 import Make, instance_cloud
-from dcc_perception.labelling.parts import label_points
-from dcc_perception.preprocessing.observation import Observation, observe
-from dcc_perception.prior import PartPrior
-from dcc_perception.recognizer import Recognizer
+from dcc_perception.inputs.pointcloud2 import Make, instance_cloud
+from dcc_perception.model.runners import BATCH_SIZES
+from dcc_perception.model.verdict import pack
+from dcc_perception.recognition.labelling.parts import label_points
+from dcc_perception.recognition.preprocessing.observation import Observation, observe
+from dcc_perception.recognition.prior import PartPrior
+from dcc_perception.recognition.recognizer import Recognizer
 from dcc_perception.resources import demo_objects
 from dcc_perception.stream.frames import Found, Frame
 from dcc_perception.stream.messages import Outputs

@@ -16,7 +16,7 @@ from dcc_perception.errors import DccError
 from dcc_perception.stream.settings import as_list
 
 if TYPE_CHECKING:
-    from dcc_perception.io.bags import Bag
+    from dcc_perception.inputs.bags import Bag
     from dcc_perception.stream.pipeline import Listener
 
 BagPath = Annotated[Path, Argument(help="A ROS 2 bag folder, .mcap or .db3, or a ROS 1 .bag.")]

@@ -28,8 +28,8 @@ def bench(
     from dcc_perception.benchmark.figures import core_figures, node_figures
     from dcc_perception.benchmark.timing import time_jobs
     from dcc_perception.benchmark.workloads import load_objects, make_jobs
-    from dcc_perception.io import bag_messages
-    from dcc_perception.io.pointcloud2 import Make
+    from dcc_perception.inputs import bag_messages
+    from dcc_perception.inputs.pointcloud2 import Make
 
     torch.set_num_threads(1)
     settings = common.settings_from(prior=prior, model=model, device=device)

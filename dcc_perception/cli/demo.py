@@ -11,7 +11,7 @@ from typer import Option
 from dcc_perception.cli import common
 from dcc_perception.errors import DccError
 from dcc_perception.files import check_output
-from dcc_perception.io.pointcloud2 import Cloud
+from dcc_perception.inputs.pointcloud2 import Cloud
 from dcc_perception.resources import DEMO_SCENE, shipped
 from dcc_perception.vectors import UP
 
@@ -29,8 +29,8 @@ def demo(
             "'ros-jazzy-rclpy[fastrtps]' ros-jazzy-sensor-msgs ros-jazzy-diagnostic-msgs "
             "ros-jazzy-visualization-msgs"
         )
-    from dcc_perception.io.pictures import panel, sheet
-    from dcc_perception.io.pointcloud2 import instance_cloud
+    from dcc_perception.inputs.pointcloud2 import instance_cloud
+    from dcc_perception.outputs.pictures import panel, sheet
     from dcc_perception.ros.session import NodeSession
     from dcc_perception.ros.transport import make
     from dcc_perception.stream.messages import NO_ID

@@ -33,8 +33,8 @@ def evaluate(
     from dcc_perception.evaluation.report import build_report, report_tables
     from dcc_perception.evaluation.scoring import Scorer
     from dcc_perception.evaluation.truth import read_truth
-    from dcc_perception.io.bags import Bag
-    from dcc_perception.networks.weights import read_provenance
+    from dcc_perception.inputs.bags import Bag
+    from dcc_perception.model.networks.weights import read_provenance
 
     check_output(html, ".html", ".htm")
     rows = read_truth(truth) if truth else []

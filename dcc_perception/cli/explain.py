@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from dcc_perception.cli.common import print_table
 
 if TYPE_CHECKING:
-    from dcc_perception.labelling.explanation import Explanation
+    from dcc_perception.recognition.labelling.explanation import Explanation
 
 
 def _facts(reason: Explanation) -> dict[str, str]:

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from dcc_perception.cli import common
 from dcc_perception.errors import DccError
 from dcc_perception.files import check_output, refuse_existing
-from dcc_perception.prior.fields import identifier
+from dcc_perception.recognition.prior.fields import identifier
 from dcc_perception.resources import DEFAULT_MODEL, shipped
 from dcc_perception.synthesis.words import DEFAULT_WORDS, embed
 
@@ -30,8 +30,8 @@ def learn_part(
     """Add parts that the network never trained on, from their names alone, so that a prior can use them."""
     import torch
 
-    from dcc_perception.inference.workers import one_torch_thread
-    from dcc_perception.networks.weights import load_memory, load_model, read_provenance, save_model
+    from dcc_perception.model.networks.weights import load_memory, load_model, read_provenance, save_model
+    from dcc_perception.model.workers import one_torch_thread
     from dcc_perception.synthesis.new_parts import remembered_parts, synthesise_parts, with_learnt_parts
 
     refuse_existing(out)

@@ -11,9 +11,9 @@ from dcc_perception.cli import common
 from dcc_perception.cli.explain import explanation_json, explanation_lines, print_explanations
 from dcc_perception.errors import DccError
 from dcc_perception.files import check_output, refuse_existing
-from dcc_perception.io.cloud_files import WRITABLE, is_organised, read_cloud, write_cloud
-from dcc_perception.io.palette import colour_table
-from dcc_perception.preprocessing.points import as_vector, valid_rows
+from dcc_perception.inputs.cloud_files import WRITABLE, is_organised, read_cloud, write_cloud
+from dcc_perception.outputs.palette import colour_table
+from dcc_perception.recognition.preprocessing.points import as_vector, valid_rows
 from dcc_perception.stream.settings import as_list
 
 
@@ -36,7 +36,7 @@ def predict(
     as_json: common.Json = False,
 ) -> None:
     """Name the object in each file, and label its parts."""
-    from dcc_perception.io.pictures import panel, sheet
+    from dcc_perception.outputs.pictures import panel, sheet
     from dcc_perception.segmentation.scenes import recognize_unless_scene
 
     settings = common.settings_from(

@@ -8,10 +8,10 @@ from dcc_perception.cli.common import describe_parts, warn
 from dcc_perception.cli.explain import explanation_json, print_explanations
 from dcc_perception.errors import problem_kind
 from dcc_perception.evaluation.truth import TruthDraft, stamp_text
-from dcc_perception.io.bag_messages import make
-from dcc_perception.io.bag_writer import BagWriter
-from dcc_perception.io.transforms import SECOND
-from dcc_perception.recognizer import Recognizer
+from dcc_perception.inputs.bag_messages import make
+from dcc_perception.inputs.transforms import SECOND
+from dcc_perception.outputs.bag_writer import BagWriter
+from dcc_perception.recognition.recognizer import Recognizer
 from dcc_perception.stream.frames import Found, Frame
 from dcc_perception.stream.messages import Outputs
 from dcc_perception.stream.object_folder import ObjectFolder

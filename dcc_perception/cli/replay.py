@@ -29,8 +29,8 @@ def replay(
     """Run a bag through the recognizer, as the node would. No ROS is needed."""
     from dcc_perception.cli.recording import Recording
     from dcc_perception.evaluation.truth import TruthDraft
-    from dcc_perception.io.bag_writer import BagWriter
-    from dcc_perception.io.bags import Bag
+    from dcc_perception.inputs.bags import Bag
+    from dcc_perception.outputs.bag_writer import BagWriter
     from dcc_perception.stream.object_folder import ObjectFolder
 
     refuse_existing(out, write_truth, save_objects)

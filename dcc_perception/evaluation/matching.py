@@ -10,8 +10,8 @@ import numpy as np
 
 from dcc_perception.errors import DccError
 from dcc_perception.evaluation.truth import TruthRow
-from dcc_perception.prior.fields import Field
-from dcc_perception.result import UNKNOWN
+from dcc_perception.recognition.prior.fields import Field
+from dcc_perception.recognition.result import UNKNOWN
 from dcc_perception.stream.frames import Found, Frame
 from dcc_perception.stream.messages import NO_ID
 

@@ -8,7 +8,7 @@ from io import BytesIO
 from dcc_perception.evaluation.report import Report, report_tables
 from dcc_perception.evaluation.scoring import Mistake
 from dcc_perception.evaluation.truth import stamp_text
-from dcc_perception.io.pictures import panel
+from dcc_perception.outputs.pictures import panel
 
 _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; margin: 2rem auto; max-width: 72rem; padding: 0 1rem;

@@ -9,7 +9,7 @@ import numpy as np
 
 from dcc_perception.evaluation.metrics import confusion, harmonic_mean
 from dcc_perception.evaluation.scoring import NO_ANSWER, Outcome, Scorer
-from dcc_perception.result import UNKNOWN
+from dcc_perception.recognition.result import UNKNOWN
 
 Report = dict[str, Any]
 _SHARES = {

@@ -11,8 +11,8 @@ import numpy as np
 from dcc_perception.evaluation.matching import TruthSource, name_of
 from dcc_perception.evaluation.metrics import part_ious
 from dcc_perception.evaluation.truth import stamp_text
-from dcc_perception.prior.fields import identifier
-from dcc_perception.result import UNKNOWN
+from dcc_perception.recognition.prior.fields import identifier
+from dcc_perception.recognition.result import UNKNOWN
 from dcc_perception.stream.frames import Found, Frame
 from dcc_perception.stream.messages import NO_ID
 

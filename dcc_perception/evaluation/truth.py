@@ -11,10 +11,10 @@ from typing import TextIO
 import yaml
 
 from dcc_perception.errors import DccError
-from dcc_perception.io.bags import absolute
-from dcc_perception.io.text_tables import content_lines, heading, is_comment, splitters
-from dcc_perception.io.transforms import SECOND
-from dcc_perception.prior.fields import Field
+from dcc_perception.inputs.bags import absolute
+from dcc_perception.inputs.text_tables import content_lines, heading, is_comment, splitters
+from dcc_perception.inputs.transforms import SECOND
+from dcc_perception.recognition.prior.fields import Field
 
 MAX_CSV_BYTES, MAX_YAML_BYTES = 200_000_000, 10_000_000
 _ALIASES = {"timestamp": "stamp", "time": "stamp", "label": "class", "class_name": "class"}

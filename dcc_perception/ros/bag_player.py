@@ -11,9 +11,9 @@ from rclpy.node import Node
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 
-from dcc_perception.io import bags
-from dcc_perception.io.bag_messages import typestore
-from dcc_perception.io.transforms import SECOND
+from dcc_perception.inputs import bags
+from dcc_perception.inputs.bag_messages import typestore
+from dcc_perception.inputs.transforms import SECOND
 from dcc_perception.ros.parameters import declare, declare_settings
 from dcc_perception.ros.transport import STATIC_TF, message_class, wall_clock
 from dcc_perception.segmentation.instances import MAX_OBJECTS

@@ -5,7 +5,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
 
-from dcc_perception.io.pointcloud2 import instance_cloud
+from dcc_perception.inputs.pointcloud2 import instance_cloud
 from dcc_perception.resources import DEMO_SCENE, shipped
 from dcc_perception.ros.transport import make
 

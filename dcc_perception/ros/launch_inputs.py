@@ -8,8 +8,8 @@ from typing import Any
 import yaml
 
 from dcc_perception.errors import DccError
-from dcc_perception.io.bags import STATIC_TF, TF, Bag
-from dcc_perception.io.transforms import SECOND, frame_name
+from dcc_perception.inputs.bags import STATIC_TF, TF, Bag
+from dcc_perception.inputs.transforms import SECOND, frame_name
 
 _MISTAKEN_NAMES = ("dcc_node", "dcc_perception")
 _TF_SHOWS_WITHIN = 5 * SECOND

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dcc_perception.errors import DccError
-from dcc_perception.io.bags import Bag
+from dcc_perception.inputs.bags import Bag
 from dcc_perception.resources import shipped
 from dcc_perception.ros.launch_inputs import frame_to_draw_in, node_parameters
 from dcc_perception.stream.settings import Settings, as_bool, as_list

@@ -7,9 +7,9 @@ from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 
 from dcc_perception.errors import DccError
-from dcc_perception.io.depth import masked_points
-from dcc_perception.io.pointcloud2 import instance_cloud
-from dcc_perception.io.transforms import SECOND, nanoseconds
+from dcc_perception.inputs.depth import masked_points
+from dcc_perception.inputs.pointcloud2 import instance_cloud
+from dcc_perception.inputs.transforms import SECOND, nanoseconds
 from dcc_perception.ros.log import Throttled
 from dcc_perception.ros.parameters import declare
 from dcc_perception.ros.subscriber import Subscriber

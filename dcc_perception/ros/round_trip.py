@@ -12,7 +12,7 @@ import numpy as np
 from dcc_perception.arrays import Floats
 from dcc_perception.benchmark.figures import NodeTimes
 from dcc_perception.benchmark.timing import Timing
-from dcc_perception.io.pointcloud2 import instance_cloud
+from dcc_perception.inputs.pointcloud2 import instance_cloud
 from dcc_perception.ros.session import NodeSession
 from dcc_perception.ros.transport import make
 

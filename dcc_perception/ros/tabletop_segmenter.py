@@ -6,7 +6,7 @@ from typing import Any
 from rclpy.node import Node
 from sensor_msgs.msg import PointCloud2
 
-from dcc_perception.io.pointcloud2 import Cloud, instance_cloud
+from dcc_perception.inputs.pointcloud2 import Cloud, instance_cloud
 from dcc_perception.ros.inputs import subscribe_to_poses
 from dcc_perception.ros.log import Throttled
 from dcc_perception.ros.parameters import declare_settings

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from dcc_perception.arrays import Floats, Ints
-from dcc_perception.preprocessing.points import MIN_POINTS
+from dcc_perception.recognition.preprocessing.points import MIN_POINTS
 
 VOXEL = 0.004
 MIN_LINK = 0.011

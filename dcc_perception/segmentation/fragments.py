@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from dcc_perception.arrays import Floats
-from dcc_perception.preprocessing.points import MIN_POINTS
+from dcc_perception.recognition.preprocessing.points import MIN_POINTS
 from dcc_perception.vectors import lengths
 
 _RIM = 0.01

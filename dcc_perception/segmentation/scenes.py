@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from dcc_perception.arrays import Floats
-from dcc_perception.preprocessing.points import valid_rows
-from dcc_perception.recognizer import Recognizer
-from dcc_perception.result import Recognition
+from dcc_perception.recognition.preprocessing.points import valid_rows
+from dcc_perception.recognition.recognizer import Recognizer
+from dcc_perception.recognition.result import Recognition
 from dcc_perception.vectors import lengths
 
 _MIN_POINTS = 3000

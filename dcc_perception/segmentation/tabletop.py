@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial import ConvexHull, KDTree, QhullError
 
 from dcc_perception.arrays import Floats, Ints
-from dcc_perception.preprocessing.points import valid_rows
+from dcc_perception.recognition.preprocessing.points import valid_rows
 from dcc_perception.segmentation.clusters import connect, group_rows, merge_fragments
 from dcc_perception.segmentation.fragments import RULES
 from dcc_perception.segmentation.instances import MAX_OBJECTS

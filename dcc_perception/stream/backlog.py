@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from threading import Condition
 from typing import Any
 
-from dcc_perception.io.transforms import nanoseconds
+from dcc_perception.inputs.transforms import nanoseconds
 from dcc_perception.stream.poses import Pose
 
 MAX_BYTES = 128 * 2**20

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dcc_perception.arrays import Floats, Ints, Mask
-from dcc_perception.io.pointcloud2 import Cloud
-from dcc_perception.io.transforms import nanoseconds
-from dcc_perception.preprocessing.points import valid_rows
-from dcc_perception.result import Recognition
+from dcc_perception.inputs.pointcloud2 import Cloud
+from dcc_perception.inputs.transforms import nanoseconds
+from dcc_perception.recognition.preprocessing.points import valid_rows
+from dcc_perception.recognition.result import Recognition
 from dcc_perception.stream.poses import Pose
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from dcc_perception.io.palette import colour_table, part_colour
-from dcc_perception.io.pointcloud2 import XYZ, Make, point_cloud
-from dcc_perception.result import Box
+from dcc_perception.inputs.pointcloud2 import XYZ, Make, point_cloud
+from dcc_perception.outputs.palette import colour_table, part_colour
+from dcc_perception.recognition.result import Box
 from dcc_perception.stream.frames import Found, Frame
 
 NO_ID = 65535

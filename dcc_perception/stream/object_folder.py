@@ -4,8 +4,8 @@ import re
 from itertools import count
 from pathlib import Path
 
-from dcc_perception.io.cloud_files import write_cloud
-from dcc_perception.io.palette import colour_table
+from dcc_perception.inputs.cloud_files import write_cloud
+from dcc_perception.outputs.palette import colour_table
 from dcc_perception.stream.frames import Found, Frame
 from dcc_perception.vectors import standing
 

@@ -6,9 +6,9 @@ from time import perf_counter
 from typing import Any, Protocol
 
 from dcc_perception.arrays import Floats, Ints
-from dcc_perception.io.pointcloud2 import EVERY_ROW, Cloud
-from dcc_perception.io.transforms import nanoseconds
-from dcc_perception.recognizer import Recognizer
+from dcc_perception.inputs.pointcloud2 import EVERY_ROW, Cloud
+from dcc_perception.inputs.transforms import nanoseconds
+from dcc_perception.recognition.recognizer import Recognizer
 from dcc_perception.segmentation.instances import MAX_OBJECTS, split_by_id
 from dcc_perception.segmentation.scenes import recognize_unless_scene
 from dcc_perception.stream.frames import Found, Frame

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
-from dcc_perception.io.transforms import (
+from dcc_perception.inputs.transforms import (
     LATEST,
     SECOND,
     NoTransformError,

@@ -8,9 +8,9 @@ from typing import Any
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
-from dcc_perception.io.bags import IMU, STATIC_TF, TF, Bag, Record, absolute
-from dcc_perception.io.transforms import SECOND
-from dcc_perception.recognizer import Recognizer
+from dcc_perception.inputs.bags import IMU, STATIC_TF, TF, Bag, Record, absolute
+from dcc_perception.inputs.transforms import SECOND
+from dcc_perception.recognition.recognizer import Recognizer
 from dcc_perception.segmentation.tabletop import segment_tabletop
 from dcc_perception.stream.backlog import MAX_BYTES, MESSAGE_OVERHEAD
 from dcc_perception.stream.pipeline import Listener, Pipeline

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any
 
 from dcc_perception.errors import DccError
-from dcc_perception.result import DEFAULT_MIN_CONFIDENCE
+from dcc_perception.recognition.result import DEFAULT_MIN_CONFIDENCE
 
 if TYPE_CHECKING:
-    from dcc_perception.recognizer import Recognizer
+    from dcc_perception.recognition.recognizer import Recognizer
 
 NONE = "none"
 RELIABILITIES = ("both", "reliable", "best_effort")
@@ -66,7 +66,7 @@ class Settings:
         return replace(self, **changes)
 
     def recognizer(self) -> "Recognizer":
-        from dcc_perception.recognizer import Recognizer
+        from dcc_perception.recognition.recognizer import Recognizer
 
         return Recognizer(
             self.model, self.prior, self.device, min_confidence=self.min_confidence, threads=self.threads

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cosine_similarity, normalize
 
-from dcc_perception.networks.layers import squared_distances
+from dcc_perception.model.networks.layers import squared_distances
 
 _BANDWIDTHS = (2, 5, 10, 20, 40, 80)
 _PROTOTYPE_SHARE = 0.04

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from dcc_perception.networks.part_model import BACKGROUND, MAX_COUNT, TERMS, PartModel
-from dcc_perception.networks.weights import Memory
+from dcc_perception.model.networks.part_model import BACKGROUND, MAX_COUNT, TERMS, PartModel
+from dcc_perception.model.networks.weights import Memory
 from dcc_perception.synthesis.generator import Block, GeneratorTrainer, Modules
 
 _ROUNDS, _RATE, _TEMPERATURE = 25, 1e-3, 0.5

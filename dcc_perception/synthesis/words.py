@@ -10,7 +10,7 @@ import numpy as np
 
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
-from dcc_perception.io.text_tables import content_lines, is_comment, splitters
+from dcc_perception.inputs.text_tables import content_lines, is_comment, splitters
 
 DEFAULT_WORDS = "sentence-transformers/all-MiniLM-L6-v2"
 MAX_DIMENSIONS = 8192

@@ -9,9 +9,9 @@ import pytest
 from rosbags.convert import convert
 from rosbags.rosbag2 import StoragePlugin, Writer
 
-from dcc_perception.io.bag_messages import typestore
-from dcc_perception.io.bags import Bag
-from dcc_perception.io.cloud_files import read_cloud
+from dcc_perception.inputs.bag_messages import typestore
+from dcc_perception.inputs.bags import Bag
+from dcc_perception.inputs.cloud_files import read_cloud
 from test.messages import (
     CAMERA_AT,
     CAMERA_TURN,

@@ -4,8 +4,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from dcc_perception.io.cloud_files import read_cloud
-from dcc_perception.io.palette import part_colour
+from dcc_perception.inputs.cloud_files import read_cloud
+from dcc_perception.outputs.palette import part_colour
 from test.messages import UP
 
 

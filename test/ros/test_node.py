@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dcc_perception.io.pointcloud2 import Cloud
+from dcc_perception.inputs.pointcloud2 import Cloud
 from dcc_perception.ros.dds import has_large_udp_buffers
 from dcc_perception.vectors import standing
 from test.messages import (
@@ -178,7 +178,7 @@ def test_the_mask_adapter_feeds_the_node(live, mug):
 
 
 def test_a_bag_gives_the_same_answers_live_and_in_replay(live, recognizer, scene, tmp_path):
-    from dcc_perception.io.bags import Bag
+    from dcc_perception.inputs.bags import Bag
     from dcc_perception.stream.replay import replay
     from dcc_perception.stream.settings import Settings
     from test.stream.test_pipeline import Heard

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 import torch
 
-from dcc_perception.io.bags import Bag
-from dcc_perception.io.pointcloud2 import Cloud
-from dcc_perception.networks.part_model import BACKBONES
-from dcc_perception.networks.weights import load_memory, load_model, read_provenance
-from dcc_perception.prior import ObjectClass, Relation, load_prior
+from dcc_perception.inputs.bags import Bag
+from dcc_perception.inputs.pointcloud2 import Cloud
+from dcc_perception.model.networks.part_model import BACKBONES
+from dcc_perception.model.networks.weights import load_memory, load_model, read_provenance
+from dcc_perception.recognition.prior import ObjectClass, Relation, load_prior
 from training.scenes.model_file import Notes, load_scene_model
 
 STORED = Path(__file__).with_name("format_1")

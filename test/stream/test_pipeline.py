@@ -3,9 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from dcc_perception.io.bag_messages import make
-from dcc_perception.io.palette import part_colour
-from dcc_perception.io.pointcloud2 import Cloud
+from dcc_perception.inputs.bag_messages import make
+from dcc_perception.inputs.pointcloud2 import Cloud
+from dcc_perception.outputs.palette import part_colour
 from dcc_perception.stream.messages import Outputs
 from dcc_perception.stream.pipeline import Pipeline
 from dcc_perception.stream.poses import PoseSource

@@ -5,7 +5,7 @@ import torch
 import yaml
 
 from dcc_perception import DccError
-from dcc_perception.prior import load_prior
+from dcc_perception.recognition.prior import load_prior
 from training.baselines.corpus import dataset_corpus
 from training.datasets.labelled import open_dataset
 from training.datasets.partnet import MERGE_TABLE, class_name

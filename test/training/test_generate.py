@@ -3,7 +3,7 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from dcc_perception.prior import load_prior
+from dcc_perception.recognition.prior import load_prior
 from training.camera import BACKGROUND, Camera
 from training.generate import CHIMERA, CLUTTER, generate_shard, posed_objects
 from training.recipe import SEEN, UNSEEN, DataRecipe

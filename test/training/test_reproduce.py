@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from dcc_perception import DccError
-from dcc_perception.prior import ObjectClass, PartPrior
+from dcc_perception.recognition.prior import ObjectClass, PartPrior
 from training.baselines.corpus import Case, Corpus
 from training.baselines.scoring import score_system, seen_and_unseen, seen_penalty, winners
 from training.baselines.segmenters import Design, Prediction, Segmenter, System

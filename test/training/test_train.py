@@ -9,8 +9,8 @@ import torch
 import yaml
 
 from dcc_perception import DccError, Recognizer
-from dcc_perception.networks.weights import load_memory
-from dcc_perception.prior import load_prior
+from dcc_perception.model.networks.weights import load_memory
+from dcc_perception.recognition.prior import load_prior
 from test.messages import UP
 from training import loop
 from training.finetune import finetune

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from dcc_perception.networks.layers import Normalised, nearest, shared_mlp, take
+from dcc_perception.model.networks.layers import Normalised, nearest, shared_mlp, take
 from training.baselines.segmenters import NEVER, Prediction, System
 from training.losses import labelled_cross_entropy
 

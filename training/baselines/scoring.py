@@ -9,7 +9,7 @@ import torch
 
 from dcc_perception.arrays import Floats, Ints, Mask
 from dcc_perception.evaluation.metrics import harmonic_mean, part_ious
-from dcc_perception.recognizer import Recognizer
+from dcc_perception.recognition.recognizer import Recognizer
 from dcc_perception.vectors import UP
 from training.baselines.corpus import Case, Corpus
 from training.baselines.segmenters import NEVER, Prediction, System

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, one_hot
 
-from dcc_perception.consensus.hypotheses import ScoredParts, hypothesis_bank, paper_score, score_parts
-from dcc_perception.consensus.tables import PriorTables
-from dcc_perception.networks.layers import mlp
-from dcc_perception.networks.part_model import BACKBONES
-from dcc_perception.preprocessing.view import CONTEXT_SIZE
+from dcc_perception.model.consensus.hypotheses import ScoredParts, hypothesis_bank, paper_score, score_parts
+from dcc_perception.model.consensus.tables import PriorTables
+from dcc_perception.model.networks.layers import mlp
+from dcc_perception.model.networks.part_model import BACKBONES
+from dcc_perception.recognition.preprocessing.view import CONTEXT_SIZE
 from training.baselines.corpus import Corpus
 from training.losses import labelled_cross_entropy, part_loss
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, normalize
 
-from dcc_perception.networks.layers import mlp
+from dcc_perception.model.networks.layers import mlp
 from training.baselines.segmenters import Design, Prediction, Segmenter
 
 

@@ -9,8 +9,8 @@ import numpy as np
 import yaml
 
 from dcc_perception.errors import DccError
-from dcc_perception.io.text_tables import content_lines, is_comment
-from dcc_perception.prior.fields import identifier
+from dcc_perception.inputs.text_tables import content_lines, is_comment
+from dcc_perception.recognition.prior.fields import identifier
 from training.datasets.shapes import LabelledSet, LabelledShape, Split, vocabulary
 from training.recipe import UNSEEN, VALIDATION
 

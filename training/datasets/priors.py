@@ -7,9 +7,9 @@ import numpy as np
 import yaml
 
 from dcc_perception.arrays import Floats
-from dcc_perception.prior import ObjectClass, PartPrior
-from dcc_perception.prior.description import Range
-from dcc_perception.prior.reader import FORMAT
+from dcc_perception.recognition.prior import ObjectClass, PartPrior
+from dcc_perception.recognition.prior.description import Range
+from dcc_perception.recognition.prior.reader import FORMAT
 from training.datasets.shapes import LabelledSet
 from training.generate import Clouds
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dcc_perception.arrays import Floats
-from dcc_perception.prior.fields import identifier
+from dcc_perception.recognition.prior.fields import identifier
 from dcc_perception.vectors import UP
 
 RAW_MASKS = "nocs_real_rawmask"

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from dcc_perception.labelling.boxes import fit_box
-from dcc_perception.networks.part_model import BACKGROUND
+from dcc_perception.model.networks.part_model import BACKGROUND
+from dcc_perception.recognition.labelling.boxes import fit_box
 from dcc_perception.vectors import UP
 from training.command import digest
 from training.datasets.shapes import LabelledSet, LabelledShape

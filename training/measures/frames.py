@@ -8,8 +8,8 @@ import numpy as np
 
 from dcc_perception.arrays import Floats
 from dcc_perception.evaluation.metrics import confusion, share
-from dcc_perception.recognizer import Recognizer
-from dcc_perception.result import UNKNOWN
+from dcc_perception.recognition.recognizer import Recognizer
+from dcc_perception.recognition.result import UNKNOWN
 from dcc_perception.segmentation.tabletop import segment_tabletop
 from training.measures.answers import Section
 

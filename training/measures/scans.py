@@ -7,9 +7,9 @@ import numpy as np
 
 from dcc_perception.arrays import Floats
 from dcc_perception.evaluation.metrics import auroc, share
-from dcc_perception.labelling.boxes import fit_box
-from dcc_perception.recognizer import Recognizer
-from dcc_perception.result import UNKNOWN
+from dcc_perception.recognition.labelling.boxes import fit_box
+from dcc_perception.recognition.recognizer import Recognizer
+from dcc_perception.recognition.result import UNKNOWN
 from training.datasets.real import Example, read_scans
 from training.measures.answers import Section, accuracy, labels_of, mean_over, recognise, unchanged_by_tuning
 from training.measures.handles import measure_handles

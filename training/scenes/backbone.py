@@ -10,7 +10,7 @@ import torch
 from scipy.spatial import KDTree
 from torch import Tensor, nn
 
-from dcc_perception.networks.convpoint import ConvPointUNet
+from dcc_perception.model.networks.convpoint import ConvPointUNet
 from dcc_perception.synthesis.generator import Block
 from training.loop import Machine, Schedule, Task, fit
 from training.losses import labelled_cross_entropy

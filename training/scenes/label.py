@@ -13,12 +13,12 @@ import torch
 from dcc_perception.arrays import Ints
 from dcc_perception.errors import DccError
 from dcc_perception.files import check_output, refuse_existing
-from dcc_perception.inference.device import choose_device
-from dcc_perception.io.cloud_files import WRITABLE, read_coloured_cloud, write_cloud
-from dcc_perception.io.palette import distinct_colours
-from dcc_perception.io.pictures import panel
-from dcc_perception.preprocessing.points import MIN_POINTS, valid_rows
-from dcc_perception.prior.fields import identifier
+from dcc_perception.inputs.cloud_files import WRITABLE, read_coloured_cloud, write_cloud
+from dcc_perception.model.device import choose_device
+from dcc_perception.outputs.palette import distinct_colours
+from dcc_perception.outputs.pictures import panel
+from dcc_perception.recognition.preprocessing.points import MIN_POINTS, valid_rows
+from dcc_perception.recognition.prior.fields import identifier
 from dcc_perception.synthesis.generator import Block
 from dcc_perception.synthesis.words import embed
 from dcc_perception.vectors import UP

@@ -13,7 +13,7 @@ from trimesh.exchange.ply import load_ply
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
-from dcc_perception.io.text_tables import content_lines
+from dcc_perception.inputs.text_tables import content_lines
 from training.scenes.benchmarks import S3DIS, SCANNET, SEMANTIC_KITTI, Benchmark
 
 UNLABELLED = -1

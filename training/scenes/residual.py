@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor, nn
 
-from dcc_perception.networks.layers import Normalised, nearest, take
+from dcc_perception.model.networks.layers import Normalised, nearest, take
 
 # Makes a convolution from its inputs, outputs and level. That takes neighbours' features and offsets.
 Convolution = Callable[[int, int, int], nn.Module]

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from dcc_perception import DccError
-from dcc_perception.io.cloud_files import read_coloured_cloud, write_cloud
-from dcc_perception.io.palette import distinct_colours
+from dcc_perception.inputs.cloud_files import read_coloured_cloud, write_cloud
+from dcc_perception.outputs.palette import distinct_colours
 from training.loop import Machine
 from training.scenes import metrics
 from training.scenes.backbone import BackboneTask, SceneNetwork, banned_labels

@@ -1,1 +1,0 @@
-"""Runs the network and the consensus on a device."""

@@ -1,0 +1,1 @@
+"""The networks, the consensus and their runners: all of torch."""

@@ -1,0 +1,117 @@
+"""A backbone with the heads that the consensus needs. It knows parts, and no class."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from dcc_perception.model.networks.convpoint import ConvPoint
+from dcc_perception.model.networks.dgcnn import Dgcnn
+from dcc_perception.model.networks.gdanet import GdaNet
+from dcc_perception.model.networks.layers import mlp
+from dcc_perception.model.networks.moment_transformer import MomentTransformer
+from dcc_perception.model.networks.pointnet import PointNet
+
+# Each maps points in farthest-point order, and their context, to features per point that are never
+# negative, `[batch, points, point_width]`, and features of the whole object, `[batch, width]`.
+BACKBONES = {
+    "moment_transformer": MomentTransformer,
+    "pointnet": PointNet,
+    "dgcnn": Dgcnn,
+    "convpoint": ConvPoint,
+    "gdanet": GdaNet,
+}
+BACKGROUND = 0
+MAX_COUNT = 4
+_NEW_PART_LOGIT = -4.0
+_SIZE_FREQUENCIES = (1.0, 2.0, 4.0, 8.0)
+TERMS = (
+    *("explained", "consensus", "visible", "expected", "optional", "foreign"),
+    *("counts", "relations", "proportions", "pose", "size"),
+)
+
+
+@dataclass(frozen=True)
+class Architecture:
+    part_names: tuple[str, ...]  # background first
+    backbone: str = "moment_transformer"
+    points: int = 512
+    consensus_points: int = 128
+    widths: dict[str, int] = field(
+        default_factory=lambda: {"patches": 64, "point_width": 64, "width": 128, "depth": 4}
+    )
+    learnt_parts: int = 0  # how many of the last parts come from words, not from training
+
+    def probabilities(self, logits: Tensor) -> Tensor:
+        """Over the last axis. A learnt part takes nothing from the trained ones, whose sum stays 1."""
+        if not self.learnt_parts:
+            return logits.softmax(-1)
+        return (logits - logits[..., : -self.learnt_parts].logsumexp(-1, keepdim=True)).clamp(max=0).exp()
+
+
+class Evidence(NamedTuple):
+    """What the network says of a batch of objects, before any class is considered."""
+
+    features: Tensor  # [batch, points, channels]
+    part_logits: Tensor  # [batch, points, parts]
+    count_logits: Tensor  # [batch, parts, 0..MAX_COUNT]: pieces, hidden ones included
+    log_extents: Tensor  # [batch, 3]: the whole object's long, short and vertical sides
+    extent_error: Tensor  # [batch, 3]: the expected error of `log_extents`
+
+
+class PartModel(nn.Module):
+    size_frequencies: Tensor
+
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__()
+        self.architecture = architecture
+        parts, widths = len(architecture.part_names), architecture.widths
+        self.backbone = BACKBONES[architecture.backbone](**widths)
+        self.part_head = nn.Linear(widths["point_width"], parts)
+        self.size_mixer = mlp(widths["width"] + 2 * len(_SIZE_FREQUENCIES), widths["width"], widths["width"])
+        self.register_buffer("size_frequencies", torch.tensor(_SIZE_FREQUENCIES), persistent=False)
+        self.count_head = nn.Linear(widths["width"], parts * (MAX_COUNT + 1))
+        self.extent_head = mlp(widths["width"], widths["width"], 6)
+        self.scorer = mlp(widths["point_width"], 96, parts)
+        # Row 0 serves shapes with no size, and row 1 scans in metres.
+        self.term_weights = nn.Parameter(torch.full((2, len(TERMS)), 0.5))
+        self.unknown_score = nn.Parameter(torch.full((2,), -5.0))
+        with torch.no_grad():
+            self.count_head.bias.view(parts, -1)[:, 0] = 4
+
+    def forward(self, points: Tensor, context: Tensor, log_scale: Tensor, metric: Tensor) -> Evidence:
+        features, summary = self.backbone(points, context)
+        # Size informs the guess at the hidden side only: a point's part must not depend on it.
+        phases = log_scale[:, None] * self.size_frequencies
+        size = torch.cat([phases.sin(), phases.cos()], -1) * metric[:, None]
+        summary = summary + self.size_mixer(torch.cat([summary, size], -1))
+        log_extents, error = self.extent_head(summary).float().chunk(2, -1)
+        return Evidence(
+            features,
+            self.part_head(features).float(),
+            self.count_head(summary).float().unflatten(-1, (-1, MAX_COUNT + 1)),
+            log_extents + 0.7,
+            nn.functional.softplus(error - 1) + 0.02,
+        )
+
+    def ignore_size(self) -> None:
+        """Before training on shapes with no size, or a real one would meet weights that never trained."""
+        self.size_mixer.get_parameter("0.weight").data[:, -2 * len(_SIZE_FREQUENCIES) :] = 0
+
+    def judge(self, descriptors: Tensor) -> Tensor:
+        return self.architecture.probabilities(self.scorer(descriptors).float())
+
+    def with_parts(self, names: Sequence[str], learnt_parts: int = 0) -> "PartModel":
+        """A copy that also has these parts, which stay unlikely until they are trained."""
+        every = tuple(dict.fromkeys([*self.architecture.part_names, *names]))
+        wider = PartModel(replace(self.architecture, part_names=every, learnt_parts=learnt_parts))
+        state = wider.state_dict()
+        for head in ("part_head", "scorer.2"):
+            state[f"{head}.weight"].zero_()
+            state[f"{head}.bias"].fill_(_NEW_PART_LOGIT)
+        state["count_head.weight"].zero_()
+        for name, value in self.state_dict().items():
+            state[name][tuple(map(slice, value.shape))] = value
+        return wider.train(self.training)

@@ -1,0 +1,1 @@
+"""Results as messages, bags, files and pictures. No ROS is needed."""

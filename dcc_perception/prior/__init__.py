@@ -1,6 +1,0 @@
-"""The part prior: every class, described by its parts."""
-
-from dcc_perception.prior.description import ObjectClass, PartPrior, Relation
-from dcc_perception.prior.reader import load_prior
-
-__all__ = ["ObjectClass", "PartPrior", "Relation", "load_prior"]

@@ -1,0 +1,1 @@
+"""From one object's points to its class and parts."""

@@ -1,0 +1,75 @@
+"""Carries a hypothesis from the samples back to every input point, and measures its parts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from dcc_perception.arrays import Ints
+from dcc_perception.model.verdict import Verdict
+from dcc_perception.recognition.labelling.boxes import fit_box
+from dcc_perception.recognition.labelling.pieces import piece_of_points, split_into_pieces
+from dcc_perception.recognition.preprocessing.observation import Observation
+from dcc_perception.recognition.prior import ObjectClass, PartPrior
+from dcc_perception.recognition.result import DROPPED, Box, Part
+
+_SURELY_SINGLE = 0.8
+
+
+@dataclass(frozen=True)
+class Labelling:
+    part_ids: Ints
+    parts: tuple[Part, ...]
+    missing_parts: tuple[str, ...]
+    box: Box
+
+
+def label_points(
+    observation: Observation,
+    verdict: Verdict,
+    described: ObjectClass | None,
+    prior: PartPrior,
+    part_names: tuple[str, ...],
+) -> Labelling:
+    """Labels the object with the parts of a class, or with any part when `described` is None."""
+    sample = observation.sample
+    assert sample is not None
+    names = described.all_parts if described else part_names[1:]
+    allowed = [part_names.index(name) for name in names]
+    single = [row for row in allowed if _is_single(verdict, row, part_names[row], described)]
+    tree = KDTree(sample.points, balanced_tree=False)
+    pieces = split_into_pieces(
+        sample, tree, verdict.part_probabilities, allowed, single, scanned=observation.metric
+    )
+
+    # Column-major, which makes every sum over the points several times quicker.
+    columns = np.subtract(observation.points.T, sample.centre[:, None], order="C")
+    piece_of = piece_of_points(columns, tree, pieces)
+    part_ids = np.full(observation.rows, DROPPED, dtype=np.int32)
+    part_ids[observation.valid] = np.append(pieces.parts, DROPPED)[piece_of]
+
+    tags = prior.affordances | (described.affordances if described else {})
+    parts = []
+    for piece, (row, score) in enumerate(zip(pieces.parts, pieces.scores.tolist(), strict=True)):
+        own = columns.compress(piece_of == piece, axis=1)
+        if count := own.shape[1]:
+            name = part_names[row]
+            centroid = tuple((own.sum(axis=1) / count + sample.centre).tolist())
+            parts.append(
+                Part(name, count, score, tags.get(name, ()), centroid, fit_box(own.T).moved(sample.centre))
+            )
+    kept = columns.compress(piece_of != DROPPED, axis=1)
+    found = {part.name for part in parts}
+    return Labelling(
+        part_ids,
+        tuple(sorted(parts, key=lambda part: -part.points)),
+        tuple(name for name in (described.parts if described else ()) if name not in found),
+        fit_box(kept.T, observation.up).moved(sample.centre),
+    )
+
+
+def _is_single(verdict: Verdict, row: int, name: str, described: ObjectClass | None) -> bool:
+    if described and name in described.counts:
+        return described.counts[name][1] == 1
+    counts = verdict.count_probabilities[row]
+    return bool(counts[1] > _SURELY_SINGLE * counts[1:].sum())

@@ -1,0 +1,125 @@
+import numpy as np
+import pytest
+
+from dcc_perception import DccError
+from dcc_perception.inputs.cloud_files import read_cloud, read_coloured_cloud, write_cloud
+
+POINTS = np.array([(0.5, -1.25, 2), (1, 0.25, 3.5), (4, 5, 6.75)])
+ROWS = "0.5 -1.25 2\n1 0.25 3.5\n4 5 6.75\n"
+CSV = ROWS.replace(" ", ",")
+PCD = "VERSION .7\nFIELDS x y z rgb\nSIZE {0} {0} {0} 4\nTYPE F F F F\nCOUNT 1 1 1 1\nWIDTH 3\nHEIGHT 1\n"
+PCD += "VIEWPOINT 0 0 0 1 0 0 0\nPOINTS 3\nDATA ascii\n" + ROWS.replace("\n", " 4.2108e+06\n")
+PLY = (
+    "ply\nformat ascii 1.0\nelement vertex 3\n"
+    + "".join(f"property float {a}\n" for a in "xyz")
+    + "end_header\n"
+    + ROWS
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.xyz", ROWS),
+        ("A.XYZ", "\ufeff" + ROWS.replace("\n", " \r\n\r\n")),
+        ("a.xyz", "Scan 3 of 2024\n# exported\n" + ROWS),
+        ("a.pts", "3\n" + ROWS.replace("\n", " 255 0 0\n")),
+        ("a.txt", ROWS.replace(" ", "\t")),
+        ("a.txt", ROWS.replace(".", ",")),
+        ("a.csv", ROWS.replace(" ", ", ")),
+        ("a.csv", "My mug,,\n,,\nX (m),Y (m),Z (m)\n" + CSV + ",,\n"),
+        ("a.csv", "sep=;\nx;y;z\n" + ROWS.replace(" ", ";").replace(".", ",")),
+        ("a.csv", '"0,5","-1,25","2"\n"1","0,25","3,5"\n"4","5","6,75"\n'),
+        ("a.csv", ",z,x,y\n0,2,0.5,-1.25\n1,3.5,1,0.25\n2,6.75,4,5\n"),
+        ("a.asc", "//X Y Z\n" + ROWS),
+        ("a.pcd", PCD.format(4)),
+        ("a.pcd", PCD.format(8)),
+        ("a.pcd", PCD.format(4).replace("\n", "\r\n")),
+        ("a.pcd", PCD.format(4).replace("VIEWPOINT 0 0 0 1 0 0 0\n", "")),
+        ("a.pcd", "# one\n# two\n\n" + PCD.format(4).replace("x y z", "X Y Z").replace("\n", " \n") + "\n"),
+        ("a.pcd", PCD.format(4).replace("4 5 6.75", "4\t5  6.75").replace("TYPE F F F F", "TYPE F F F U")),
+        ("a.ply", PLY),
+        ("a.ply", PLY.replace("\n", "\r\n") + "\r\n"),
+    ],
+)
+def test_a_file_reads_the_same_however_it_was_saved(tmp_path, name, text):
+    (tmp_path / name).write_bytes(text.encode())
+    assert np.array_equal(read_cloud(tmp_path / name), POINTS)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.xyz", ROWS + "7 8", "a.xyz:4"),
+        ("a.xyz", ROWS + "7 8 oops\n", "a.xyz:4"),
+        ("a.csv", "x,y,z\n1,(2),3-\n" + CSV, "a.csv:2"),
+        ("a.xyz", "1 2 3x\n" + ROWS, "a.xyz:1"),
+        ("a.csv", "#DIV/0!,2,3\n" + CSV, "a.csv:1"),
+        ("a.xyz", "1 2\n3 4\n", "no rows of x, y and z"),
+        ("a.csv", "0,9,2,3\n1,4,5,6\n2,7,8,9\n", "row numbers"),
+        ("a.pcd", PCD.format(4).rsplit("4 5", 1)[0], "2 of 3 points"),
+        ("a.pcd", PCD.format(4).replace("POINTS 3", "POINTS 99999999999"), "limit"),
+        ("a.ply", PLY.replace("vertex 3", "vertex 4"), "cut short"),
+        ("a.ply", "hello", "not a PLY file"),
+        ("a.npy", "hello", "damaged"),
+        ("a.obj", "", "known endings"),
+    ],
+)
+def test_a_bad_file_is_refused_by_name(tmp_path, name, text, message):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(DccError, match=message):
+        read_cloud(tmp_path / name)
+
+
+def test_npy_takes_images_and_extra_columns_but_never_pickles(tmp_path):
+    for array in (POINTS, POINTS[None], np.hstack([POINTS, POINTS])):
+        np.save(tmp_path / "a.npy", array)
+        assert np.array_equal(read_cloud(tmp_path / "a.npy"), POINTS)
+    np.save(tmp_path / "a.npy", np.array([{}]), allow_pickle=True)
+    with pytest.raises(DccError):
+        read_cloud(tmp_path / "a.npy")
+
+
+@pytest.mark.parametrize("name", ["a.ply", "a.pcd"])
+def test_open3d_reads_what_is_written_and_a_cut_copy_is_refused(tmp_path, name):
+    o3d = pytest.importorskip("open3d", reason="needs Open3D")
+
+    path, colours = tmp_path / name, np.array([(255, 0, 0), (0, 128, 0), (1, 2, 3)], np.uint8)
+    write_cloud(path, POINTS, colours)
+    theirs = o3d.io.read_point_cloud(str(path))
+    assert np.array_equal(theirs.points, POINTS) and np.allclose(np.asarray(theirs.colors) * 255, colours)
+    path.write_bytes(path.read_bytes()[:-16])
+    with pytest.raises(DccError, match="cut short"):
+        read_cloud(path)
+
+
+def test_files_from_real_tools_read_as_open3d_reads_them(real_data):
+    o3d = pytest.importorskip("open3d", reason="needs Open3D")
+
+    paths = sorted((real_data / "files").glob("*.p??"))
+    assert paths
+    for path in paths:
+        theirs = o3d.t.io.read_point_cloud(str(path)).point.positions.numpy()
+        assert np.allclose(read_cloud(path), theirs, atol=1e-6, equal_nan=True), path.name
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.txt", ROWS.replace("\n", " 255 0 51\n")),
+        ("a.txt", ROWS.replace("\n", " 1.0 0 0.2\n")),
+        ("a.pts", "3\n" + ROWS.replace("\n", " -1200 255 0 51\n")),
+        ("a.csv", "X,Y,Z,Blue,Green,Red\n" + CSV.replace("\n", ",51,0,255\n")),
+        ("a.pcd", PCD.format(4).replace("4.2108e+06", str(0xFF0033))),
+        ("a.pcd", PCD.format(4).replace("4.2108e+06", "2.34181234e-38")),
+    ],
+)
+def test_colours_read_the_same_however_they_were_saved(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    points, colours = read_coloured_cloud(tmp_path / name)
+    assert np.array_equal(points, POINTS) and colours.tolist() == [[255, 0, 51]] * 3
+
+
+def test_normals_are_not_colours(tmp_path):
+    (tmp_path / "a.xyz").write_text(ROWS.replace("\n", " 0 -0.6 0.8\n"))
+    assert read_coloured_cloud(tmp_path / "a.xyz")[1] is None

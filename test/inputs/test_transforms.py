@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from dcc_perception.inputs.transforms import SECOND, NoTransformError, TransformBuffer
+from test.messages import tf
+
+
+def yaw(degrees):
+    return Rotation.from_euler("z", degrees, degrees=True)
+
+
+@pytest.fixture
+def tree():
+    """An arm that swings a quarter turn from 10 s to 11 s, with a camera 1 m along it."""
+    buffer = TransformBuffer()
+    buffer.add(tf(0, "arm", "camera", (1, 0, 0), yaw(0)).transforms, static=True)
+    buffer.add(tf(0, "/base", "/table", (0, 0, 1), yaw(0)).transforms, static=True)
+    for seconds, degrees in ((11, 90), (10, 0)):
+        buffer.add(tf(seconds, "base", "arm", (0, 0, seconds - 10), yaw(degrees)).transforms, static=False)
+    return buffer
+
+
+def test_a_lookup_interpolates_and_crosses_branches(tree):
+    assert np.allclose(tree.lookup("table", "camera", int(10.5 * SECOND))[:3, 3], (0.5**0.5, 0.5**0.5, -0.5))
+    assert np.allclose(tree.lookup("base", "camera", 0)[:3, 3], (0, 1, 1))
+    assert np.allclose(tree.lookup("camera", "arm", 99 * SECOND)[:3, 3], (-1, 0, 0))
+
+
+@pytest.mark.parametrize(
+    ("frame", "seconds", "may_arrive"),
+    [("camera", 11.035, True), ("camera", 99, False), ("nowhere", 10.5, False)],
+)
+def test_a_failed_lookup_says_whether_waiting_can_help(tree, frame, seconds, may_arrive):
+    with pytest.raises(NoTransformError) as caught:
+        tree.lookup("base", frame, int(seconds * SECOND))
+    assert caught.value.may_arrive == may_arrive
+
+
+def test_static_transforms_survive_a_jump_back_in_time(tree):
+    tree.add(tf(2, "base", "arm", (0, 0, 0), yaw(180)).transforms, static=False)
+    assert np.allclose(tree.lookup("base", "camera", 2 * SECOND)[:3, 3], (-1, 0, 0))
+
+
+def test_loops_and_invalid_transforms_do_no_harm(tree):
+    tree.add(tf(0, "a", "b").transforms + tf(0, "b", "a").transforms, static=True)
+    tree.add(tf(0, "arm", "camera", (np.nan, 0, 0)).transforms, static=True)
+    with pytest.raises(NoTransformError, match="not connected"):
+        tree.lookup("base", "a", 0)
+    assert np.allclose(tree.lookup("arm", "camera", 0)[:3, 3], (1, 0, 0))

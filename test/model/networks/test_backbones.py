@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+import torch
+
+from dcc_perception import Recognizer
+from dcc_perception.model.networks.convpoint import PointConv
+from dcc_perception.model.networks.gdanet import disentangle
+from dcc_perception.model.networks.layers import EdgeConv, nearest, take
+from dcc_perception.model.networks.part_model import BACKBONES
+from dcc_perception.model.networks.weights import save_model
+from dcc_perception.model.verdict import pack
+from dcc_perception.recognition.preprocessing.observation import observe
+from test.messages import UP
+from training.recipe import PUBLISHED, Recipe
+from training.shapes.shape import PARTS
+from training.train import new_model
+
+
+@pytest.mark.parametrize("published", [False, True])
+@pytest.mark.parametrize("backbone", [name for name in BACKBONES if name != "moment_transformer"])
+def test_weights_of_any_backbone_load_and_their_trace_follows_the_input(tmp_path, scene, backbone, published):
+    save_model(new_model(Recipe(backbone=backbone, published_widths=published), PARTS), tmp_path / "m", {})
+    recognizer = Recognizer(tmp_path / "m", device="cpu")
+    assert len(recognizer.recognize(scene["mug"], UP).scores) == 26
+    row = pack(observe(scene["bowl"], np.array(UP, float), None, metric=True, samples=512).view, metric=True)
+    plain = recognizer.runner.inference.unpack(recognizer.runner.inference(row)[0].numpy())
+    assert np.allclose(
+        recognizer.runner.judge([row])[0].part_probabilities, plain.part_probabilities, atol=1e-5
+    )
+
+
+def test_the_published_pointnet_has_the_papers_size():
+    """The authors' 8.99 M includes a part head, and a class head that DCC never uses."""
+    heads = 301 * 97 + 2048 * 256 + 256 * 256 + 257 * 24
+    own = sum(weights.numel() for weights in BACKBONES["pointnet"](**PUBLISHED["pointnet"]).parameters())
+    assert own + heads == pytest.approx(8.99e6, rel=0.002)
+
+
+def test_edge_convolution_equals_its_definition():
+    torch.manual_seed(0)
+    layer, points = EdgeConv(3, 8, 8, neighbours=4).eval(), torch.rand(2, 20, 3)
+    rows = torch.cdist(points, points).argsort(-1)[..., :4]
+    others = torch.stack([cloud[own] for cloud, own in zip(points, rows, strict=True)])
+    edges = layer.centre(points)[:, :, None] + layer.offset(others - points[:, :, None])
+    assert torch.allclose(layer(points), layer.edges(edges).amax(2), atol=1e-6)
+
+
+def test_convpoint_equals_its_definition():
+    torch.manual_seed(0)
+    layer, points, features = PointConv(2, 5, neighbours=4).eval(), torch.rand(1, 20, 3), torch.rand(1, 20, 2)
+    rows = nearest(points, points, 4)
+    offsets = take(points, rows) - points[:, :, None]
+    offsets = offsets / offsets.norm(dim=-1).amax(-1)[..., None, None]
+    shares = layer.share(layer.relate((offsets[..., None, :] - layer.kernel_points).flatten(-2)))
+    summed = torch.einsum("bnkc,bnkj->bncj", take(features, rows), shares) / 4
+    assert torch.allclose(layer(features, points, points), layer.mix(summed.flatten(2)), atol=1e-6)
+
+
+def test_gdanet_calls_isolated_points_sharp():
+    crowd, strays = 1 + torch.linspace(0, 0.01, 36).view(12, 3), 3 + torch.arange(12.0).view(4, 3)
+    sharp, gentle = disentangle(torch.cat([crowd, strays])[None], neighbours=8)
+    assert sharp.min() >= 3 and gentle.max() < 2
