@@ -10,6 +10,7 @@ from dcc_perception.segmentation.clusters import connect, group_rows, merge_frag
 from dcc_perception.segmentation.fragments import RULES
 from dcc_perception.segmentation.instances import MAX_OBJECTS
 from dcc_perception.segmentation.planes import PLANE_THICKNESS, Plane, largest_planes
+from dcc_perception.segmentation.segments import Segmentation, Table, Workspace
 from dcc_perception.segmentation.surfaces import find_surfaces
 from dcc_perception.vectors import lengths
 
@@ -23,28 +24,58 @@ _MIN_OBJECT_POINTS = 100
 _OVERHANG = 0.04
 
 
-def segment_tabletop(points: Floats, camera: ArrayLike = (0, 0, 0)) -> Ints:
-    """An instance id for every point, from 1; 0 is the table and everything else.
+def segment_depth(
+    depth: Floats | Ints,
+    intrinsics: Floats,
+    scale: float = 1.0,
+    *,
+    colour: Ints | None = None,
+    up: Floats | None = None,
+    previous: Table | None = None,
+    workspace: Workspace | None = None,
+) -> Segmentation:
+    """`depth` is `[height, width]`, and metres once multiplied by `scale`; `intrinsics` is `[3, 3]`."""
+    rows, columns = np.indices(depth.shape)
+    rays = np.stack([columns, rows, np.ones_like(rows)], axis=-1) @ np.linalg.inv(intrinsics).T
+    points = (rays * (depth * scale)[..., None]).astype(np.float32)
+    return segment_cloud(points, colour=colour, up=up, previous=previous, workspace=workspace)
 
-    `camera` is its position. Of the largest planes, the one that carries most objects wins.
-    """
-    ids = np.zeros(len(points), np.uint32)
+
+def segment_cloud(
+    points: Floats,
+    camera: ArrayLike = (0, 0, 0),
+    *,
+    colour: Ints | None = None,
+    up: Floats | None = None,
+    previous: Table | None = None,
+    workspace: Workspace | None = None,
+) -> Segmentation:
+    """`points` is `[height, width, 3]` or `[points, 3]`, and `camera` is the camera's position."""
+    shape, points = points.shape[:-1], points.reshape(-1, 3)
     rows = np.flatnonzero(valid_rows(points))
-    points = np.subtract(points, camera, dtype=points.dtype)
-    rows = rows[lengths(points[rows]) < MAX_RANGE]
+    seen = np.subtract(points, camera, dtype=points.dtype)
+    rows = rows[lengths(seen[rows]) < MAX_RANGE]
     if len(rows) < _MIN_OBJECT_POINTS:
-        return ids
-    near = points[rows]
+        return Segmentation([], None, shape)
+    near = seen[rows]
     planes = largest_planes(near)
     candidates = [(_objects_on(near, plane, planes), plane) for plane in planes]
     support = [
         sum(plane.local(near[own])[:, 2].min() < _RESTING for own in found) * len(plane.points) ** 0.5
         for found, plane in candidates
     ]
-    best = candidates[int(np.argmax(support))][0] if any(support) else []
-    for number, found in enumerate(best[:MAX_OBJECTS], 1):
-        ids[rows[found]] = number
-    return ids
+    if not any(support):
+        return Segmentation([], None, shape)
+    best, plane = candidates[int(np.argmax(support))]
+    objects = [rows[own] for own in best[:MAX_OBJECTS]]
+    if workspace:
+        objects = [own for own in objects if workspace.holds(points[own].mean(axis=0))]
+    normal = plane.axes[:, 2]
+    return Segmentation(objects, Table(normal, -float(normal @ (plane.origin + camera))), shape)
+
+
+def segment_tabletop(points: Floats, camera: ArrayLike = (0, 0, 0)) -> Ints:
+    return segment_cloud(points, camera).ids
 
 
 def _objects_on(points: Floats, plane: Plane, others: list[Plane]) -> list[Ints]:
