@@ -14,6 +14,7 @@ from dcc_perception.files import check_output, refuse_existing
 from dcc_perception.inputs.cloud_files import WRITABLE, is_organised, read_cloud, write_cloud
 from dcc_perception.outputs.palette import colour_table
 from dcc_perception.recognition.preprocessing.points import as_vector, valid_rows
+from dcc_perception.recognition.result import Recognition
 from dcc_perception.stream.settings import as_list
 
 
@@ -37,7 +38,7 @@ def predict(
 ) -> None:
     """Name the object in each file, and label its parts."""
     from dcc_perception.outputs.pictures import panel, sheet
-    from dcc_perception.segmentation.scenes import recognize_unless_scene
+    from dcc_perception.segmentation.scenes import WHOLE_SCENE, is_whole_scene
 
     settings = common.settings_from(
         up=up,
@@ -64,15 +65,16 @@ def predict(
             common.warn(str(error))
             failed = True
             continue
-        result = recognize_unless_scene(
-            recognizer,
-            points,
-            gravity,
-            camera,
-            metric=metric,
-            classes=settings.classes or None,
-            organised=is_organised(path),
-        )
+        if metric and is_whole_scene(points, camera, organised=is_organised(path)):
+            result = Recognition.unjudged(
+                WHOLE_SCENE,
+                recognizer.part_names,
+                rows=len(points),
+                points=int(valid_rows(points).sum()),
+                upright=gravity is not None,
+            )
+        else:
+            result = recognizer.recognize(points, gravity, camera, metric, settings.classes or None)
         if result.warning:
             common.warn(f"{path}: {result.warning}")
         answer, reasons = result.to_json(), []

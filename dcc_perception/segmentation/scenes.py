@@ -1,13 +1,9 @@
 """Tells a camera's whole picture from one object cut out of it."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from dcc_perception.arrays import Floats
 from dcc_perception.recognition.preprocessing.points import valid_rows
-from dcc_perception.recognition.recognizer import Recognizer
-from dcc_perception.recognition.result import Recognition
 from dcc_perception.vectors import lengths
 
 _MIN_POINTS = 3000
@@ -15,26 +11,7 @@ _MIN_IMAGE = 160 * 120
 # Depth cameras see at least 57 by 43 degrees; a scene fills most of that.
 _FIELD = np.tan(np.radians([32, 45]) / 2) * 2
 _GRID = 8
-_WARNING = "this is a whole scene, not one object; launch with segment:=true, or replay with --segment"
-
-
-def recognize_unless_scene(
-    recognizer: Recognizer,
-    points: Floats,
-    up: Floats | None,
-    viewpoint: Floats | None,
-    *,
-    metric: bool = True,
-    classes: Iterable[str] | None = None,
-    organised: bool = False,
-) -> Recognition:
-    """For a cloud that came with no ids, and so may never have been segmented."""
-    if metric and is_whole_scene(points, viewpoint, organised=organised):
-        valid = int(valid_rows(points).sum())
-        return Recognition.unjudged(
-            _WARNING, recognizer.part_names, rows=len(points), points=valid, upright=up is not None
-        )
-    return recognizer.recognize(points, up, viewpoint, metric, classes)
+WHOLE_SCENE = "this is a whole scene, not one object; launch with segment:=true, or replay with --segment"
 
 
 def is_whole_scene(points: Floats, viewpoint: Floats | None, *, organised: bool = False) -> bool:

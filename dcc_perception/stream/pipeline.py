@@ -8,9 +8,11 @@ from typing import Any, Protocol
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.inputs.pointcloud2 import EVERY_ROW, Cloud
 from dcc_perception.inputs.transforms import nanoseconds
+from dcc_perception.recognition.preprocessing.points import valid_rows
 from dcc_perception.recognition.recognizer import Recognizer
+from dcc_perception.recognition.result import Recognition
 from dcc_perception.segmentation.instances import MAX_OBJECTS, split_by_id
-from dcc_perception.segmentation.scenes import recognize_unless_scene
+from dcc_perception.segmentation.scenes import WHOLE_SCENE, is_whole_scene
 from dcc_perception.stream.frames import Found, Frame
 from dcc_perception.stream.poses import Pose
 from dcc_perception.stream.settings import NONE, Settings
@@ -70,12 +72,18 @@ class Pipeline:
         rows: dict[int, Ints | slice]
         if objects is None:
             rows, clouds = {frame.arrivals: EVERY_ROW}, [points]
-            organised = message.height > 1
-            results = [
-                recognize_unless_scene(
-                    recognizer, points, up, viewpoint, classes=classes, organised=organised
-                )
-            ]
+            if is_whole_scene(points, viewpoint, organised=message.height > 1):
+                results = [
+                    Recognition.unjudged(
+                        WHOLE_SCENE,
+                        recognizer.part_names,
+                        rows=len(points),
+                        points=int(valid_rows(points).sum()),
+                        upright=up is not None,
+                    )
+                ]
+            else:
+                results = recognizer.recognize_many(clouds, up, viewpoint, classes=classes)
         else:
             rows = {**objects}
             clouds = [points.take(own, axis=0) for own in objects.values()]
