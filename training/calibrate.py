@@ -17,10 +17,11 @@ from dcc_perception.errors import DccError
 from dcc_perception.files import check_output
 from dcc_perception.model.consensus.score import score_hypotheses
 from dcc_perception.model.consensus.tables import PriorTables
+from dcc_perception.model.inference import SHORTLIST
 from dcc_perception.model.networks.part_model import TERMS, PartModel
 from dcc_perception.model.networks.weights import load_memory, load_model, read_provenance, save_model
-from dcc_perception.model.verdict import SHORTLIST
 from dcc_perception.recognition.prior import PartPrior
+from dcc_perception.recognition.prior.tables import tabulate
 from training import command
 from training.batches import draw_batch
 from training.generate import Clouds, generate_shard, training_parts, training_prior
@@ -78,7 +79,7 @@ def _refit(network: PartModel, prior: PartPrior, clouds: Clouds, untrained: Sequ
 def _terms(model: PartModel, prior: PartPrior, clouds: Clouds) -> tuple[Tensor, Tensor]:
     """Every class's terms, `[2 modes, clouds, classes, TERMS]`, and each cloud's class."""
     count = len(clouds["name"])
-    tables = PriorTables(prior, model.architecture.part_names)
+    tables = PriorTables(tabulate(prior, model.architecture.part_names))
     rng = np.random.default_rng(0)
     terms, classes = [], []
     for start in range(0, count, _BATCH):

@@ -13,6 +13,7 @@ from dcc_perception.model.consensus.tables import PriorTables
 from dcc_perception.model.networks.part_model import PartModel
 from dcc_perception.model.networks.weights import save_model
 from dcc_perception.recognition.prior import PartPrior
+from dcc_perception.recognition.prior.tables import tabulate
 from training.batches import Truth, draw_batch
 from training.generate import Clouds
 from training.loop import Machine, Schedule, Task, fit
@@ -33,7 +34,7 @@ class PartTask(Task):
         self.model = model
         if not clouds["metric"].any():
             model.ignore_size()
-        self.tables = PriorTables(prior, model.architecture.part_names)
+        self.tables = PriorTables(tabulate(prior, model.architecture.part_names))
         self._classes, self._clouds, self._recipe = prior.names, clouds, recipe
         self._shares = np.asarray(shares) if len(shares) else None
 

@@ -17,7 +17,7 @@ from dcc_perception.benchmark.timing import Job, time_jobs
 from dcc_perception.errors import DccError
 from dcc_perception.files import whole_or_nothing
 from dcc_perception.model.networks.part_model import BACKBONES, Architecture
-from dcc_perception.recognition.preprocessing.view import CONTEXT_SIZE
+from dcc_perception.model.view import CONTEXT_SIZE
 from dcc_perception.recognition.recognizer import Recognizer
 from dcc_perception.synthesis.words import DEFAULT_WORDS, embed
 from training import command, processes

@@ -6,15 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from dcc_perception.arrays import Floats
-from dcc_perception.benchmark.baseline import PaperBaseline
 from dcc_perception.benchmark.timing import Job
 from dcc_perception.errors import DccError
 from dcc_perception.inputs.pointcloud2 import Make, instance_cloud
+from dcc_perception.model.baselines import PaperBaseline, matrix_product
+from dcc_perception.model.inference import pack
 from dcc_perception.model.runners import BATCH_SIZES
-from dcc_perception.model.verdict import pack
 from dcc_perception.recognition.labelling.parts import label_points
 from dcc_perception.recognition.preprocessing.observation import Observation, observe
 from dcc_perception.recognition.prior import PartPrior
@@ -82,11 +81,11 @@ def enlarged(prior: PartPrior, count: int) -> PartPrior:
 
 def make_jobs(recognizer: Recognizer, objects: list[Floats], make: Make, topics: list[str]) -> dict[str, Job]:
     names, prior = recognizer.part_names, recognizer.prior
-    matrix = torch.rand(1024, 1024)
+    product = matrix_product()
     class_parts = [[names.index(part) for part in entry.all_parts] for entry in prior.classes]
     baseline = PaperBaseline(len(names), class_parts).eval()
     return {
-        "G": Job(lambda _: matrix @ matrix, 3),
+        "G": Job(lambda _: product(), 3),
         "baseline": Job(lambda call: baseline(objects[call % len(objects)]), 1),
         "recognize": _recognizing(recognizer, objects, 24),
         **_stages(recognizer, objects),
@@ -117,7 +116,7 @@ def _stages(recognizer: Recognizer, objects: list[Floats]) -> dict[str, Job]:
     def label(call: int) -> object:
         verdict = verdicts[call % _STAGED]
         winner = prior.classes[verdict.logits[:-1].argmax()]
-        return label_points(seen[call % _STAGED], verdict, winner, prior, recognizer.part_names)
+        return label_points(seen[call % _STAGED], verdict, winner, prior.affordances, recognizer.part_names)
 
     jobs = {
         "stage: sample and pose": Job(sample, _STAGED),

@@ -23,15 +23,12 @@ def bench(
     as_json: common.Json = False,
 ) -> None:
     """Time each stage, against G (a 1024x1024 matrix product on one thread) and the paper's set-up."""
-    import torch
-
     from dcc_perception.benchmark.figures import core_figures, node_figures
     from dcc_perception.benchmark.timing import time_jobs
     from dcc_perception.benchmark.workloads import load_objects, make_jobs
     from dcc_perception.inputs import bag_messages
     from dcc_perception.inputs.pointcloud2 import Make
 
-    torch.set_num_threads(1)
     settings = common.settings_from(prior=prior, model=model, device=device)
     has_ros = find_spec("rclpy")
     recognizer, objects = settings.recognizer(), load_objects(scans)

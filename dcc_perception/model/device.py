@@ -17,3 +17,7 @@ def choose_device(name: str | int) -> torch.device:
         valid = ", ".join(["auto", "cpu", *gpus])
         raise DccError(f"device {str(name)!r} is not available here; the choices are {valid}")
     return torch.device(choice)
+
+
+def is_gpu_fault(error: Exception) -> bool:
+    return isinstance(error, torch.cuda.OutOfMemoryError) or "CUDA" in str(error).upper()

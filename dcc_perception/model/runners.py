@@ -2,21 +2,16 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from threading import Lock
 from time import perf_counter
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from dcc_perception.model.verdict import Inference, Verdict, pack
-from dcc_perception.recognition.preprocessing.observation import observe
-from dcc_perception.resources import demo_objects
-from dcc_perception.vectors import UP
+from dcc_perception.model.inference import Inference
+from dcc_perception.model.verdict import Verdict
 
 BATCH_SIZES = (1, 8, 64, 256)
-MIN_AGREEMENT = 0.998
 Step = Callable[[Tensor], Tensor]
 
 
@@ -75,28 +70,8 @@ class CudaRunner:
                 verdicts += map(self.inference.unpack, self._steps[size](uploaded)[: len(rows)].cpu().numpy())
         return verdicts
 
-    @cached_property
-    def half(self) -> bool:
-        """Whether 16 bits give the demo scene the same classes and parts."""
-        samples = self.inference.model.architecture.points
-        views = [
-            observe(points, UP, None, metric=True, samples=samples).view for points in demo_objects().values()
-        ]
-        rows = torch.cat([pack(view, metric=True) for view in views if view]).to(self._device)
-        full = [*map(self.inference.unpack, self.inference(rows).cpu().numpy())]
-        half = [*map(self.inference.unpack, self.inference(rows, half=True).cpu().numpy())]
-        same = [
-            a.part_probabilities.argmax(1) == b.part_probabilities.argmax(1)
-            for a, b in zip(full, half, strict=True)
-        ]
-        classes = all(a.logits.argmax() == b.logits.argmax() for a, b in zip(full, half, strict=True))
-        return bool(classes and np.mean(same) >= MIN_AGREEMENT)
-
     def _quickest(self, example: Tensor) -> Step:
-        half = self.half
-
-        def eager(rows: Tensor) -> Tensor:
-            return self.inference(rows, half)
+        eager: Step = self.inference
 
         if not example.is_cuda:
             return eager

@@ -1,6 +1,6 @@
 """What a recognition returns. Positions are in the input's frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,9 @@ class Box:
     def moved(self, shift: Floats) -> "Box":
         return Box(tuple((self.center + shift).tolist()), self.quaternion, self.size)
 
+    def to_json(self) -> dict[str, Any]:
+        return {name: _rounded(values) for name, values in vars(self).items()}
+
 
 @dataclass(frozen=True)
 class Part:
@@ -32,6 +35,7 @@ class Part:
     affordances: tuple[str, ...]
     centroid: tuple[float, ...]
     box: Box
+    rows: Ints = field(compare=False, repr=False)  # of the input, that it is made of
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -40,7 +44,7 @@ class Part:
             "score": round(self.score, 4),
             "affordances": list(self.affordances),
             "centroid": _rounded(self.centroid),
-            "box": {name: _rounded(values) for name, values in vars(self.box).items()},
+            "box": self.box.to_json(),
         }
 
 
@@ -73,6 +77,7 @@ class Recognition:
             "scores": {name: round(score, 4) for name, score in self.scores.items()},
             "points": self.points,
             "upright": self.upright,
+            "box": self.box.to_json() if self.box else None,
             "parts": [part.to_json() for part in self.parts],
             "missing_parts": list(self.missing_parts),
         }

@@ -5,9 +5,8 @@ from math import inf
 from threading import Event, Thread
 from time import monotonic
 
-import torch
-
 from dcc_perception.errors import DccError
+from dcc_perception.model.device import is_gpu_fault
 from dcc_perception.stream.backlog import Arrival, Backlog
 from dcc_perception.stream.pipeline import Pipeline
 from dcc_perception.stream.poses import Pose, PoseSource
@@ -70,7 +69,7 @@ class Worker:
         self._statistics.counts["failed"] += 1
         reason = f"{type(error).__name__}: {str(error)[:200]}"
         self._warn(f"dropped a message after {reason}")
-        if isinstance(error, torch.cuda.OutOfMemoryError) or "CUDA" in str(error).upper():
+        if is_gpu_fault(error):
             self._device_faults += 1
             if self._device_faults >= MAX_DEVICE_FAULTS:
                 self.fatal = f"the GPU failed {MAX_DEVICE_FAULTS} messages in a row ({reason})"

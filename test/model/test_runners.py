@@ -5,10 +5,11 @@ from torch.fx.experimental.proxy_tensor import make_fx
 
 from dcc_perception import Recognizer
 from dcc_perception.model.consensus.tables import PriorTables
+from dcc_perception.model.inference import Inference, pack
 from dcc_perception.model.networks.part_model import PartModel
 from dcc_perception.model.runners import CudaRunner
-from dcc_perception.model.verdict import Inference, pack
 from dcc_perception.recognition.preprocessing.observation import observe
+from dcc_perception.recognition.prior.tables import tabulate
 from test.messages import UP
 
 
@@ -20,7 +21,7 @@ def rows(scene):
 
 def test_the_device_path_needs_no_values_and_no_cpu_tensor(recognizer, rows):
     """The meta device holds no data, so any round trip to the host fails on it."""
-    tables = PriorTables(recognizer.prior, recognizer.part_names)
+    tables = PriorTables(tabulate(recognizer.prior, recognizer.part_names))
     inference = Inference(PartModel(recognizer.model.architecture), tables).requires_grad_(False).to("meta")
     graph = make_fx(lambda packed: inference(packed))(torch.cat(rows).to("meta")).graph
     values = [node.meta["val"] for node in graph.nodes if isinstance(node.meta.get("val"), torch.Tensor)]
@@ -29,7 +30,6 @@ def test_the_device_path_needs_no_values_and_no_cpu_tensor(recognizer, rows):
 
 def test_the_trace_and_padded_batches_agree_with_the_plain_module(recognizer, rows):
     inference, batched = recognizer.runner.inference, CudaRunner(recognizer.runner.inference)
-    batched.half = False
     plain = inference(torch.cat(rows[:3])).numpy()
     for runner in (recognizer.runner, batched):
         for verdict, row in zip(runner.judge(rows[:3]), plain, strict=True):
@@ -37,11 +37,6 @@ def test_the_trace_and_padded_batches_agree_with_the_plain_module(recognizer, ro
             assert np.allclose(
                 verdict.part_probabilities, inference.unpack(row).part_probabilities, atol=1e-3
             )
-
-
-@pytest.mark.skipif(torch.__version__ < "2.5", reason="an older torch lacks half precision on a CPU")
-def test_half_precision_keeps_the_labels(recognizer):
-    assert CudaRunner(recognizer.runner.inference).half
 
 
 def test_the_callers_thread_count_is_left_alone(recognizer, scene):

@@ -11,7 +11,8 @@ from dcc_perception.model.consensus.hypotheses import ScoredParts, hypothesis_ba
 from dcc_perception.model.consensus.tables import PriorTables
 from dcc_perception.model.networks.layers import mlp
 from dcc_perception.model.networks.part_model import BACKBONES
-from dcc_perception.recognition.preprocessing.view import CONTEXT_SIZE
+from dcc_perception.model.view import CONTEXT_SIZE
+from dcc_perception.recognition.prior.tables import tabulate
 from training.baselines.corpus import Corpus
 from training.losses import labelled_cross_entropy, part_loss
 
@@ -53,7 +54,7 @@ class Segmenter(System):
         self.reading = "oracle" if use_prior else "direct"
         self.backbone = BACKBONES[design.backbone](**design.widths)
         self.part_head = nn.Linear(design.widths["point_width"], len(corpus.part_names))
-        self.tables = PriorTables(corpus.prior, corpus.part_names)
+        self.tables = PriorTables(tabulate(corpus.prior, corpus.part_names))
         self.register_buffer("seen", corpus.seen)
         self._seen_rows = corpus.seen.nonzero()[:, 0].tolist()
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from dcc_perception.model.networks.layers import distance_factors, mlp, squared_distances
-from dcc_perception.recognition.preprocessing.view import CONTEXT_SIZE
+from dcc_perception.model.view import CONTEXT_SIZE
 
 _THINNING = (1, 4, 8)
 _MOMENTS = 10

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from dcc_perception.arrays import Ints
-from dcc_perception.model.networks.part_model import TERMS, PartModel
-from dcc_perception.model.verdict import Verdict
+from dcc_perception.model.networks.part_model import TERMS, Architecture
+from dcc_perception.recognition.judgement import Judgement
 from dcc_perception.recognition.labelling.parts import label_points
-from dcc_perception.recognition.preprocessing.observation import Observation
-from dcc_perception.recognition.prior import PartPrior
 from dcc_perception.recognition.prior.description import Range
 
 _NOTABLE_SHARE = 0.05
@@ -40,27 +38,22 @@ class Explanation:
     unknown_score: float  # which that score has to beat
 
 
-def explain_verdict(
-    observation: Observation,
-    verdict: Verdict,
-    model: PartModel,
-    prior: PartPrior,
-    row: int,
-    probability: float,
-    metric: bool,
-) -> Explanation:
-    described, names = prior.classes[row], model.architecture.part_names
-    labelling = label_points(observation, verdict, described, prior, names)
+def explain_class(judgement: Judgement, row: int, architecture: Architecture) -> Explanation:
+    observation, verdict = judgement.observation, judgement.verdict
+    assert verdict is not None
+    described, names = judgement.prior.classes[row], architecture.part_names
+    labelling = label_points(observation, verdict, described, {}, names)
     found = {part.name for part in labelling.parts}
     shares = verdict.part_probabilities.mean(axis=0)
     *across, height = np.roll(verdict.extents, int(verdict.pose[row])).tolist()
     depth, width = sorted(across)
     values = {"width": width, "height": height, "height/width": height / width, "depth/width": depth / width}
     measures = [Measure(*item, span) for item, span in zip(values.items(), described.ranges(), strict=True)]
-    weighted = verdict.terms[row] * model.term_weights[int(metric)].cpu().numpy()
+    weighted = verdict.terms[row] * judgement.shape_weight
+    others = {name: float(scores[row]) for name, scores in judgement.evidence.items()}
     return Explanation(
         label=described.name,
-        probability=float(probability),
+        probability=float(judgement.probabilities[row]),
         part_ids=labelling.part_ids,
         part_scores={
             name: float(score)
@@ -71,12 +64,12 @@ def explain_verdict(
         foreign_parts={
             names[part]: float(shares[part])
             for part in np.argsort(-shares)
-            if 0 < part < len(names) - model.architecture.learnt_parts
+            if 0 < part < len(names) - architecture.learnt_parts
             and shares[part] > _NOTABLE_SHARE
             and names[part] not in described.all_parts
         },
-        measures=tuple(measures if metric else measures[2:]),
+        measures=tuple(measures if observation.metric else measures[2:]),
         tipped=bool(verdict.pose[row]),
-        terms=dict(zip(TERMS, weighted.tolist(), strict=True)),
-        unknown_score=float(verdict.logits[-1]),
+        terms=dict(zip(TERMS, weighted.tolist(), strict=True)) | others,
+        unknown_score=float(judgement.scores[-1]),
     )

@@ -1,5 +1,6 @@
 """Carries a hypothesis from the samples back to every input point, and measures its parts."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ from dcc_perception.model.verdict import Verdict
 from dcc_perception.recognition.labelling.boxes import fit_box
 from dcc_perception.recognition.labelling.pieces import piece_of_points, split_into_pieces
 from dcc_perception.recognition.preprocessing.observation import Observation
-from dcc_perception.recognition.prior import ObjectClass, PartPrior
+from dcc_perception.recognition.prior import ObjectClass
 from dcc_perception.recognition.result import DROPPED, Box, Part
 
 _SURELY_SINGLE = 0.8
@@ -28,13 +29,13 @@ def label_points(
     observation: Observation,
     verdict: Verdict,
     described: ObjectClass | None,
-    prior: PartPrior,
+    affordances: Mapping[str, tuple[str, ...]],
     part_names: tuple[str, ...],
 ) -> Labelling:
-    """Labels the object with the parts of a class, or with any part when `described` is None."""
+    """Labels the object with the parts of a class, or with any part when it is None or lists none."""
     sample = observation.sample
     assert sample is not None
-    names = described.all_parts if described else part_names[1:]
+    names = described.all_parts if described and described.all_parts else part_names[1:]
     allowed = [part_names.index(name) for name in names]
     single = [row for row in allowed if _is_single(verdict, row, part_names[row], described)]
     tree = KDTree(sample.points, balanced_tree=False)
@@ -48,16 +49,14 @@ def label_points(
     part_ids = np.full(observation.rows, DROPPED, dtype=np.int32)
     part_ids[observation.valid] = np.append(pieces.parts, DROPPED)[piece_of]
 
-    tags = prior.affordances | (described.affordances if described else {})
     parts = []
     for piece, (row, score) in enumerate(zip(pieces.parts, pieces.scores.tolist(), strict=True)):
-        own = columns.compress(piece_of == piece, axis=1)
-        if count := own.shape[1]:
-            name = part_names[row]
+        members = np.flatnonzero(piece_of == piece)
+        if count := len(members):
+            name, own = part_names[row], columns.take(members, axis=1)
             centroid = tuple((own.sum(axis=1) / count + sample.centre).tolist())
-            parts.append(
-                Part(name, count, score, tags.get(name, ()), centroid, fit_box(own.T).moved(sample.centre))
-            )
+            box, rows = fit_box(own.T).moved(sample.centre), observation.valid[members]
+            parts.append(Part(name, count, score, affordances.get(name, ()), centroid, box, rows))
     kept = columns.compress(piece_of != DROPPED, axis=1)
     found = {part.name for part in parts}
     return Labelling(

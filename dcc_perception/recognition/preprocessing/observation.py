@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from dcc_perception.arrays import Floats, Ints
+from dcc_perception.model.view import View
 from dcc_perception.recognition.preprocessing.points import MIN_POINTS, as_points, valid_rows
 from dcc_perception.recognition.preprocessing.sampling import Sample, sample_object
-from dcc_perception.recognition.preprocessing.view import View, canonical_view
+from dcc_perception.recognition.preprocessing.view import canonical_view
 
 # No object is this large or small (as root-mean-square radius), so the unit must be wrong.
 _PLAUSIBLE_METRES = (0.001, 3.0)

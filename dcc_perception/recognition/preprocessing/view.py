@@ -1,23 +1,11 @@
 """Poses a sample in the network's frame."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from dcc_perception.arrays import Floats
+from dcc_perception.model.view import View
 from dcc_perception.recognition.preprocessing.sampling import Sample
 from dcc_perception.vectors import cross
-
-CONTEXT_SIZE = 4
-
-
-@dataclass(frozen=True)
-class View:
-    """A sample in the network's frame: unit spread, z up when gravity is known."""
-
-    points: Floats
-    context: Floats  # gravity known; viewpoint known; the viewpoint's x and z
-    scale: float  # metres to one unit
 
 
 def canonical_view(sample: Sample, up: Floats | None, viewpoint: Floats | None) -> View:

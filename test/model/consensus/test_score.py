@@ -9,6 +9,7 @@ from dcc_perception.model.consensus.score import Batch, score_hypotheses
 from dcc_perception.model.consensus.tables import PriorTables
 from dcc_perception.model.networks.part_model import TERMS, Architecture, Evidence, PartModel
 from dcc_perception.recognition.prior import ObjectClass, PartPrior, Relation
+from dcc_perception.recognition.prior.tables import tabulate
 from test.model.consensus.oracle import score_class
 
 NAMES = ("background", "a", "b", "c", "d", "e")
@@ -61,7 +62,7 @@ def random_case(seed, upright=True, metric=True):
 def test_the_batched_consensus_equals_the_oracle(described, seed, upright, metric):
     model, evidence, batch = random_case(seed, upright, metric)
     result = score_hypotheses(
-        model, evidence, batch, PriorTables(PartPrior(tuple(described)), NAMES), shortlist=5
+        model, evidence, batch, PriorTables(tabulate(PartPrior(tuple(described)), NAMES)), shortlist=5
     )
     for row in range(BATCH):
         own, scale = Evidence(*(field[row] for field in evidence)), float(batch.log_scale[row].exp())
@@ -80,7 +81,9 @@ def test_the_batched_consensus_equals_the_oracle(described, seed, upright, metri
 
 def test_classes_with_the_same_mask_tie_only_in_the_papers_score():
     bowl, vase = (ObjectClass("any", ("a",), proportions={"height": span}) for span in ((0.3, 0.6), (1, 3)))
-    result = score_hypotheses(*random_case(0), PriorTables(PartPrior((bowl, vase)), NAMES), shortlist=2)
+    result = score_hypotheses(
+        *random_case(0), PriorTables(tabulate(PartPrior((bowl, vase)), NAMES)), shortlist=2
+    )
     assert torch.equal(result.paper[:, 0], result.paper[:, 1])
     assert (result.logits[:, 0] != result.logits[:, 1]).all()
 

@@ -3,12 +3,12 @@ import pytest
 import torch
 
 from dcc_perception import Recognizer
+from dcc_perception.model.inference import pack
 from dcc_perception.model.networks.convpoint import PointConv
 from dcc_perception.model.networks.gdanet import disentangle
 from dcc_perception.model.networks.layers import EdgeConv, nearest, take
 from dcc_perception.model.networks.part_model import BACKBONES
 from dcc_perception.model.networks.weights import save_model
-from dcc_perception.model.verdict import pack
 from dcc_perception.recognition.preprocessing.observation import observe
 from test.messages import UP
 from training.recipe import PUBLISHED, Recipe

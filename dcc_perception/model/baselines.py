@@ -1,6 +1,6 @@
-"""The paper's configuration, untrained, for timing: PointNet at 2,048 points, one hypothesis at a time."""
+"""What speed is measured against: a matrix product, and the paper's configuration."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -14,6 +14,8 @@ POINTS = 2048
 
 
 class PaperBaseline(nn.Module):
+    """Untrained, for timing: PointNet at 2,048 points, one hypothesis at a time."""
+
     def __init__(self, parts: int, classes: Sequence[Sequence[int]]) -> None:
         super().__init__()
         self.classes = [torch.tensor(own) for own in classes]
@@ -32,3 +34,10 @@ class PaperBaseline(nn.Module):
             agreed = [self.scorer(features[mask == part].amax(0)).softmax(0)[part] for part in mask.unique()]
             scores.append(torch.stack(agreed).mean())
         return int(torch.stack(scores).argmax())
+
+
+def matrix_product() -> Callable[[], object]:
+    """G, the unit of time. From here on, torch uses one thread."""
+    torch.set_num_threads(1)
+    matrix = torch.rand(1024, 1024)
+    return lambda: matrix @ matrix

@@ -1,0 +1,40 @@
+"""What is believed of an object's class, before a name is chosen and its points are labelled."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from dcc_perception.arrays import Floats
+from dcc_perception.model.verdict import Verdict
+from dcc_perception.recognition.preprocessing.observation import Observation
+from dcc_perception.recognition.prior import PartPrior
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    """Scores are log-likelihoods, `[classes + 1]`: the prior's classes in order, then `unknown`."""
+
+    observation: Observation
+    viewpoint: Floats | None
+    prior: PartPrior
+    verdict: Verdict | None  # None if the points cannot be one object; the observation says why
+    shape: Floats  # the score by shape alone; zeros with no verdict
+    shape_weight: float = 1.0
+    evidence: Mapping[str, Floats] = field(default_factory=dict)  # the other scores, by name
+
+    def with_evidence(self, name: str, scores: Floats) -> "Judgement":
+        """Adds a term to the score, or replaces the one of that name."""
+        if scores.shape != self.shape.shape:
+            raise ValueError(f"{name} has {scores.shape} scores for {len(self.prior.classes)} classes")
+        return replace(self, evidence={**self.evidence, name: scores})
+
+    @cached_property
+    def scores(self) -> Floats:
+        return sum(self.evidence.values(), self.shape_weight * self.shape)
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        odds = np.exp(self.scores - self.scores.max())
+        return odds / odds.sum()
