@@ -11,7 +11,7 @@ LOCK := $(shell $(PYTHON) -c 'import sys; print("-c requirements-lock.txt" * (sy
 unexport PYTHONPATH AMENT_PREFIX_PATH LD_LIBRARY_PATH _ROS_WHEELS_BOOTSTRAP_COMPLETE
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
-.PHONY: demo test lint open3d
+.PHONY: demo test lint messages open3d
 
 demo: $(READY)
 	$(BIN)/dcc demo
@@ -24,6 +24,11 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+# The ROS wheels lack tf2_msgs and vision_msgs. Without them the tests of TF and detections skip.
+messages: $(READY)
+	@(command -v cmake && command -v c++) >/dev/null || ($(APT) cmake g++ python3-dev)
+	$(BIN)/python .ci/messages.py
 
 # Open3D links against these, though nothing here opens a window.
 open3d: $(READY)

@@ -8,7 +8,7 @@ from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 # The wire layout of vision_msgs 4, which rosbags does not bundle.
-_VISION_MSGS = {
+VISION_MSGS = {
     "ObjectHypothesis": "string class_id; float64 score",
     "ObjectHypothesisWithPose": "vision_msgs/ObjectHypothesis hypothesis; "
     "geometry_msgs/PoseWithCovariance pose",
@@ -16,6 +16,12 @@ _VISION_MSGS = {
     "Detection3D": "std_msgs/Header header; vision_msgs/ObjectHypothesisWithPose[] results; "
     "vision_msgs/BoundingBox3D bbox; string id",
     "Detection3DArray": "std_msgs/Header header; vision_msgs/Detection3D[] detections",
+    "Point2D": "float64 x; float64 y",
+    "Pose2D": "vision_msgs/Point2D position; float64 theta",
+    "BoundingBox2D": "vision_msgs/Pose2D center; float64 size_x; float64 size_y",
+    "Detection2D": "std_msgs/Header header; vision_msgs/ObjectHypothesisWithPose[] results; "
+    "vision_msgs/BoundingBox2D bbox; string id",
+    "Detection2DArray": "std_msgs/Header header; vision_msgs/Detection2D[] detections",
     "VisionClass": "uint16 class_id; string class_name",
     "LabelInfo": "std_msgs/Header header; vision_msgs/VisionClass[] class_map; float32 threshold",
 }
@@ -24,7 +30,7 @@ _VISION_MSGS = {
 @cache
 def typestore() -> Any:
     store = get_typestore(Stores.ROS2_JAZZY)
-    for name, layout in _VISION_MSGS.items():
+    for name, layout in VISION_MSGS.items():
         store.register(get_types_from_msg(layout.replace("; ", "\n"), f"vision_msgs/msg/{name}"))
     return store
 
