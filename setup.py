@@ -28,7 +28,7 @@ setup(
         *map(shared, ["launch", "config", "models"]),
     ],
     install_requires=[line for line in REQUIREMENTS if line and not line.startswith("#")],
-    extras_require={"segment": ["open3d>=0.19"], "words": ["sentence-transformers>=3"]},
+    extras_require={"segment": ["open3d>=0.19"]},
     entry_points={
         "console_scripts": [
             f"dcc = {NAME}.cli.main:main",

@@ -19,7 +19,6 @@ from dcc_perception.files import whole_or_nothing
 from dcc_perception.model.networks.part_model import BACKBONES, Architecture
 from dcc_perception.model.view import CONTEXT_SIZE
 from dcc_perception.recognition.recognizer import Recognizer
-from dcc_perception.synthesis.words import DEFAULT_WORDS, embed
 from training import command, processes
 from training.baselines.corpus import Corpus, dataset_corpus, generated_corpus
 from training.baselines.scoring import Scores, score_recognizer, score_system, seen_penalty
@@ -34,6 +33,7 @@ from training.generate import load_clouds, training_prior
 from training.loop import Machine
 from training.part_task import MODEL, PartTask
 from training.recipe import NARROW, PUBLISHED, UNSEEN, DataRecipe, Recipe
+from training.synthesis.words import DEFAULT_WORDS, embed
 from training.train import new_model
 
 ON_A_CPU = Budget(samples=10_000, batch_size=16, points=256, published=False, checks=2, shapes=6000)

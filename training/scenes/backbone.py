@@ -11,7 +11,6 @@ from scipy.spatial import KDTree
 from torch import Tensor, nn
 
 from dcc_perception.model.networks.convpoint import ConvPointUNet
-from dcc_perception.synthesis.generator import Block
 from training.loop import Machine, Schedule, Task, fit
 from training.losses import labelled_cross_entropy
 from training.scenes.benchmarks import Benchmark, Settings
@@ -19,6 +18,7 @@ from training.scenes.blocks import BlockSampler, Cut, covering, input_size
 from training.scenes.fkaconv import fkaconv
 from training.scenes.kpconv import kpconv
 from training.scenes.readers import UNLABELLED, Scene
+from training.synthesis.generator import Block
 
 _PUBLISHED_POINTS = 8192
 

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from dcc_perception.synthesis.generator import Block, FeatureGenerator, GeneratorTrainer, Modules
 from training.scenes.backbone import new_head
 from training.scenes.benchmarks import Settings
+from training.synthesis.generator import Block, FeatureGenerator, GeneratorTrainer, Modules
 
 _GENERATOR_RATE = 2e-4
 # Each unseen class gets one synthesised feature for this many of a block's points.

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import cache
+from itertools import product
+from operator import attrgetter
 from pathlib import Path
 from statistics import fmean
 from typing import Literal, NamedTuple
@@ -15,8 +17,6 @@ from torch import Tensor, nn
 
 from dcc_perception.arrays import Ints
 from dcc_perception.files import whole_or_nothing
-from dcc_perception.synthesis.generator import Block, FeatureGenerator, Modules
-from dcc_perception.synthesis.words import embed
 from training.command import claim
 from training.loop import Machine
 from training.scenes import metrics
@@ -31,9 +31,18 @@ from training.scenes.benchmarks import on_a_cpu, toy
 from training.scenes.blocks import BlockSampler, thinned
 from training.scenes.classifier import learn, probabilities, stacked
 from training.scenes.readers import open_scenes
+from training.synthesis.generator import Block, FeatureGenerator, Modules
+from training.synthesis.words import embed
 
 BETAS = (1.0, 3.0, 10.0, 50.0)
 EPSILONS = (0.0, 0.2, 0.4, 0.6, 0.8, 0.9, 0.97, 0.99)
+VARIANTS = {
+    "3DGenZ": Modules(mcl=False, hpa=False, rtc=False),
+    "+ MCL": Modules(hpa=False, rtc=False),
+    "+ HPA": Modules(mcl=False, rtc=False),
+    "+ RTC": Modules(mcl=False, hpa=False),
+    "Full method": Modules(),
+}
 Size = Literal["auto", "published", "cpu", "toy"]
 # Which classes are hidden: none, the unseen ones, or the held-out ones too.
 Phase = Literal["supervised", "test", "validation"]
@@ -43,6 +52,7 @@ Answers = Callable[[Tensor], Iterator[tuple[Hashable, Tensor]]]
 class Choice(NamedTuple):
     beta: float
     epsilon: float
+    merit: float  # HmIoU on the validation scenes
 
 
 class Experiment:
@@ -135,12 +145,13 @@ class Experiment:
 
         counts = self.confusions("validation", answers)
 
-        def best(modules: Modules) -> Choice:
-            def merit(choice: Choice) -> float:
-                return fmean(
-                    self.scores("validation", counts[(modules, n, *choice)])["HmIoU"] for n in range(seeds)
-                )
+        def tried(modules: Modules, beta: float, epsilon: float) -> Choice:
+            runs = (counts[modules, seed, beta, epsilon] for seed in range(seeds))
+            return Choice(beta, epsilon, fmean(self.scores("validation", run)["HmIoU"] for run in runs))
 
-            return max((Choice(beta, epsilon) for beta in BETAS for epsilon in EPSILONS), key=merit)
-
-        return {modules: best(modules) for modules in variants}
+        return {
+            modules: max(
+                (tried(modules, *pair) for pair in product(BETAS, EPSILONS)), key=attrgetter("merit")
+            )
+            for modules in variants
+        }

@@ -19,14 +19,14 @@ from dcc_perception.outputs.palette import distinct_colours
 from dcc_perception.outputs.pictures import panel
 from dcc_perception.recognition.preprocessing.points import MIN_POINTS, valid_rows
 from dcc_perception.recognition.prior.fields import identifier
-from dcc_perception.synthesis.generator import Block
-from dcc_perception.synthesis.words import embed
 from dcc_perception.vectors import UP
 from training import command
 from training.scenes.blocks import thinned
 from training.scenes.classifier import probabilities, stacked, train_heads
 from training.scenes.model_file import SceneModel, load_scene_model
 from training.scenes.readers import Scene, read_compact
+from training.synthesis.generator import Block
+from training.synthesis.words import embed
 
 MAX_CLASSES, MAX_METRES = 200, 400.0
 _MAX_BATCHES = 2000

@@ -9,8 +9,8 @@ from torch import Tensor
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.evaluation.metrics import harmonic_mean
-from dcc_perception.synthesis.generator import FeatureGenerator
-from dcc_perception.synthesis.losses import mmd
+from training.synthesis.generator import FeatureGenerator
+from training.synthesis.losses import mmd
 
 _MMD_SAMPLES = 500
 

@@ -11,9 +11,9 @@ from torch import Tensor, nn
 
 from dcc_perception.errors import DccError
 from dcc_perception.files import whole_or_nothing
-from dcc_perception.synthesis.generator import FeatureGenerator
 from training.scenes.backbone import SceneNetwork
 from training.scenes.benchmarks import Settings
+from training.synthesis.generator import FeatureGenerator
 
 FORMAT = "1"
 

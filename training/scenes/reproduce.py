@@ -12,23 +12,15 @@ from torch import Tensor
 
 from dcc_perception.arrays import Ints
 from dcc_perception.errors import DccError
-from dcc_perception.synthesis.generator import Modules
-from dcc_perception.synthesis.words import DEFAULT_WORDS
 from training import command
 from training.command import Flat, markdown, real_data
 from training.loop import Machine
 from training.scenes import metrics
 from training.scenes.classifier import probabilities, stacked
-from training.scenes.experiment import BETAS, Experiment, Phase, Size
+from training.scenes.experiment import BETAS, VARIANTS, Experiment, Phase, Size
+from training.synthesis.words import DEFAULT_WORDS
 
 _WITHOUT_SYNTHESIS: dict[str, Phase] = {"Fully supervised": "supervised", "Seen only": "test"}
-VARIANTS = {
-    "3DGenZ": Modules(mcl=False, hpa=False, rtc=False),
-    "+ MCL": Modules(hpa=False, rtc=False),
-    "+ HPA": Modules(mcl=False, rtc=False),
-    "+ RTC": Modules(mcl=False, hpa=False),
-    "Full method": Modules(),
-}
 _COLUMNS = ("S", "U", "HmIoU", "unseen-only mAcc", "unseen-only mIoU")
 _MMD = "inter-class MMD"
 
@@ -65,9 +57,10 @@ def reproduce(
         each = metrics.ious(counts, unseen, scores_unlabelled=experiment.benchmark.scores_unlabelled)
         return experiment.scores("test", counts) | dict(zip(names, each.tolist(), strict=True))
 
-    table = [["", *_COLUMNS, *names, _MMD, "beta, epsilon"]]
+    measures = [*_COLUMNS, *names, _MMD]
+    table = [["", *measures, "beta, epsilon", "held-out HmIoU"]]
     for title, phase in _WITHOUT_SYNTHESIS.items():
-        table.append([title, *_cells([figures(_own_head(experiment, phase))], table[0][1:-1]), "-"])
+        table.append([title, *_cells([figures(_own_head(experiment, phase))], measures), "-", "-"])
 
     choices = experiment.choose(list(VARIANTS.values()), seeds)
     runs = {(m, seed): experiment.learnt("test", m, seed) for m in VARIANTS.values() for seed in range(seeds)}
@@ -87,7 +80,8 @@ def reproduce(
             | {_MMD: metrics.inter_class_mmd(runs[modules, seed][0].cpu(), experiment.words[unseen])}
             for seed in range(seeds)
         ]
-        table.append([title, *_cells(rows, table[0][1:-1]), "{:g}, {:g}".format(*choices[modules])])
+        beta, epsilon, merit = choices[modules]
+        table.append([title, *_cells(rows, measures), f"{beta:g}, {epsilon:g}", f"{100 * merit:.1f}"])
     report = markdown(f"{experiment.benchmark.name}: mean and standard deviation over {seeds} seeds", table)
     (out / "table.md").write_text(report, encoding="utf-8")
     print(report)

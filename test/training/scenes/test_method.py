@@ -13,11 +13,14 @@ from training.scenes.backbone import BackboneTask, SceneNetwork, banned_labels
 from training.scenes.benchmarks import S3DIS, SCANNET, SEMANTIC_KITTI, toy
 from training.scenes.blocks import BlockSampler, thinned
 from training.scenes.classifier import stacked
+from training.scenes.experiment import Choice, Experiment
 from training.scenes.kpconv import KpConv
 from training.scenes.label import label
+from training.scenes.model_file import load_scene_model
 from training.scenes.readers import open_scenes
 from training.scenes.reproduce import reproduce
-from training.scenes.train import train
+from training.scenes.train import candidates, train
+from training.synthesis.generator import Modules
 
 MACHINE = Machine("cpu", threads=1)
 
@@ -74,7 +77,7 @@ def test_the_quick_run_fills_every_row(s3dis, tmp_path):
     reproduce(s3dis, tmp_path, seeds=2, quick=True, machine=MACHINE)
     rows = [line.split(" | ") for line in (tmp_path / "table.md").read_text("utf-8").splitlines()[4:]]
     assert [row[0] for row in rows][::3] == ["| Fully supervised", "| + MCL", "| Full method"]
-    assert rows[1][2] == "0.0" and all("±" in row[3] and "±" in row[-2] for row in rows[2:])
+    assert rows[1][2] == "0.0" and all("±" in row[3] and "±" in row[-3] for row in rows[2:])
 
 
 def test_a_room_is_labelled_from_names_one_of_them_new(s3dis, tmp_path, capsys):
@@ -93,3 +96,22 @@ def test_a_room_is_labelled_from_names_one_of_them_new(s3dis, tmp_path, capsys):
     ):
         with pytest.raises(DccError, match=message):
             label(model, *arguments, device="cpu")
+
+
+@pytest.mark.parametrize("winner", [Modules(False, False, False), Modules(mcl=False, rtc=False)])
+def test_training_keeps_the_modules_that_do_best_on_the_held_out_classes(
+    s3dis, tmp_path, monkeypatch, winner
+):
+    def choose(self, variants, seeds):
+        return {each: Choice(3.0, 0.4, 0.2) if each == winner else Choice(1.0, 0, 0.1) for each in variants}
+
+    monkeypatch.setattr(Experiment, "choose", choose)
+    train(s3dis, tmp_path, str(s3dis.parent / "word_vectors.npz"), "toy", machine=MACHINE)
+    model = load_scene_model(tmp_path / "scenes.safetensors", torch.device("cpu"))
+    assert (model.generator.mapper is not None) == winner.hpa
+    assert (model.notes.beta, model.notes.epsilon) == (3.0, 0.4)
+
+
+def test_a_module_that_is_switched_off_is_never_tried():
+    assert len(candidates(Modules())) == 5
+    assert candidates(Modules(mcl=False, hpa=False)) == [Modules(False, False, False), Modules(False, False)]

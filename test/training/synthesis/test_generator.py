@@ -3,8 +3,8 @@ import math
 import pytest
 import torch
 
-from dcc_perception.synthesis import losses
-from dcc_perception.synthesis.generator import Block, GeneratorTrainer, Modules
+from training.synthesis import losses
+from training.synthesis.generator import Block, GeneratorTrainer, Modules
 
 
 def test_the_losses_on_cases_worked_out_by_hand():

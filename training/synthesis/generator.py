@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import torch
 from torch import Tensor, nn
 
-from dcc_perception.synthesis import losses
+from training.synthesis import losses
 
 _NOISE, _HIDDEN = 300, 256
 _PAIRS, _MAX_NEGATIVES = 128, 1024

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from dcc_perception import DccError
-from dcc_perception.synthesis.words import embed
+from training.synthesis.words import embed
 
 EXPECTED = [[0.5, -1], [1.25, 1], [2, 3]]
 GLOVE = "lid 0.5 -1\ntea 2 3\n"

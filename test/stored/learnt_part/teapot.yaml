@@ -1,0 +1,3 @@
+classes:
+  jar: {parts: [body, lid]}
+  teapot: {parts: [body, spout]}
