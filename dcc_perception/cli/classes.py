@@ -10,7 +10,10 @@ def classes(prior: Prior = None, model: Model = None, device: Device = "cpu", as
     """Check a prior, and list its classes and the parts that the model knows."""
     recognizer = settings_from(prior=prior, model=model, device=device).recognizer()
     if as_json:
-        entries = [{"id": number, **asdict(entry)} for number, entry in enumerate(recognizer.prior.classes)]
+        entries = [
+            {"id": number, **asdict(entry), "examples": [each.file for each in entry.examples]}
+            for number, entry in enumerate(recognizer.prior.classes)
+        ]
         print(json.dumps({"classes": entries, "parts": recognizer.part_names}))
         return
     rows = [["id", "class", "parts", "optional or rare", "width (m)", "height (m)"]]

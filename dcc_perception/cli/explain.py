@@ -35,9 +35,9 @@ def print_explanations(reasons: Sequence[Explanation], title: str | None = None)
     facts = [_facts(reason) for reason in reasons]
     rows = [["hypothesis", *(f"{reason.label} {reason.probability:.2f}" for reason in reasons)]]
     rows += [[name, *(own[name] or "-" for own in facts)] for name in facts[0]]
-    rows += [
-        [f"score: {term}", *(f"{reason.terms[term]:+.1f}" for reason in reasons)] for term in reasons[0].terms
-    ]
+    for term in dict.fromkeys(term for reason in reasons for term in reason.terms):
+        values = (f"{reason.terms[term]:+.1f}" if term in reason.terms else "-" for reason in reasons)
+        rows.append([f"score: {term}", *values])
     rows += [["score, in all", *(f"{sum(reason.terms.values()):+.1f}" for reason in reasons)]]
     rows += [["score of unknown", *(f"{reason.unknown_score:+.1f}" for reason in reasons)]]
     print_table(rows, title)

@@ -7,9 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from dcc_perception.arrays import Floats
+from dcc_perception.model.networks.part_model import TERMS
 from dcc_perception.model.verdict import Verdict
 from dcc_perception.recognition.preprocessing.observation import Observation
-from dcc_perception.recognition.prior import PartPrior
+from dcc_perception.recognition.prior import ObjectClass, PartPrior
+
+# Shape cannot name a class that has no parts, so it starts this far behind `unknown`.
+PARTLESS_SCORE = -3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,3 +42,9 @@ class Judgement:
     def probabilities(self) -> Floats:
         odds = np.exp(self.scores - self.scores.max())
         return odds / odds.sum()
+
+
+def partless_terms(described: ObjectClass, terms: Floats) -> dict[str, float]:
+    """How far such a class is behind `unknown`. A size that it states can count against it, never for it."""
+    stated = ("size", "proportions") if described.size or described.proportions else ()
+    return {"no parts": PARTLESS_SCORE} | {name: min(0.0, float(terms[TERMS.index(name)])) for name in stated}

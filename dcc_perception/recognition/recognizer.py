@@ -19,7 +19,7 @@ from dcc_perception.model.networks.weights import load_model
 from dcc_perception.model.runners import CpuRunner, CudaRunner
 from dcc_perception.model.verdict import Verdict
 from dcc_perception.model.workers import Workers, one_torch_thread
-from dcc_perception.recognition.judgement import Judgement
+from dcc_perception.recognition.judgement import Judgement, partless_terms
 from dcc_perception.recognition.labelling.explanation import Explanation, explain_class
 from dcc_perception.recognition.labelling.parts import label_points
 from dcc_perception.recognition.preprocessing.observation import Observation, observe
@@ -230,7 +230,16 @@ class Recognizer:
         return Judgement(seen, viewpoint, self.prior, verdict, shape)
 
     def _shape_score(self, verdict: Verdict) -> Floats:
-        return (np.append(verdict.paper, _NEVER) if self.score == "paper" else verdict.logits).astype(float)
+        if self.score == "paper":
+            scores = np.append(verdict.paper, _NEVER).astype(float)
+            scores[self.prior.partless] = _NEVER
+            return scores
+        scores = verdict.logits.astype(float)
+        for row in self.prior.partless:
+            scores[row] = scores[-1] + sum(
+                partless_terms(self.prior.classes[row], verdict.terms[row]).values()
+            )
+        return scores
 
     def _tags(self, winner: ObjectClass | None, prior: PartPrior) -> dict[str, tuple[str, ...]]:
         """A part found with no class to vouch for it is a guess, which a robot should not reach for."""

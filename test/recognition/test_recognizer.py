@@ -173,3 +173,37 @@ def test_bad_arguments_are_explained(recognizer, mug, arguments, message):
 def test_the_core_imports_neither_ros_nor_open3d():
     code = "import sys, dcc_perception.stream.replay; print({'rclpy', 'open3d'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_other_evidence_joins_between_judging_and_labelling(recognizer, scene):
+    (judgement,) = recognizer.judge_many([scene["bowl"]], UP)
+    scores = np.zeros(len(judgement.scores))
+    scores[recognizer.prior.names.index("hat")] = 100
+    swayed = judgement.with_evidence("rumour", scores)
+    assert [recognizer.label(each).label for each in (judgement, swayed)] == ["bowl", "hat"]
+    assert recognizer.explain_judgement(swayed)[0].terms["rumour"] == 100
+
+
+def test_a_part_keeps_its_rows_of_the_input(recognizer, mug):
+    result = recognizer.recognize(np.concatenate([np.zeros((5, 3)), mug]), UP)
+    handle = np.flatnonzero(result.part_ids == result.part_names.index("handle"))
+    assert np.array_equal(part(result, "handle").rows, handle)
+
+
+def test_an_unknown_objects_parts_carry_no_affordance_unless_asked(recognizer, mug):
+    doubting = recognizer.changed(min_confidence=1)
+    assert not any(piece.affordances for piece in doubting.recognize(mug, UP).parts)
+    asked = doubting.changed(unknown_affordances=True).recognize(mug, UP)
+    assert asked.label == "unknown" and part(asked, "handle").affordances == ("grasp",)
+
+
+def test_a_class_of_a_word_alone_is_named_only_by_other_evidence(recognizer, mug, tmp_path):
+    (tmp_path / "p.yaml").write_text("classes:\n  apple:\n    looks_like: a red, round apple\n")
+    worded = recognizer.changed(prior=tmp_path / "p.yaml")
+    (judgement,) = worded.judge_many([mug], UP)
+    assert worded.prior.classes[0].looks_like == ("a red, round apple",)
+    assert worded.label(judgement).label == "unknown"
+    result = worded.label(judgement.with_evidence("appearance", np.array([9.0, 0])))
+    assert result.label == "apple" and result.parts and not result.missing_parts
+    (reason,) = worded.explain(mug, UP)
+    assert sum(reason.terms.values()) == pytest.approx(judgement.scores[0], abs=1e-3)

@@ -6,7 +6,7 @@ import numpy as np
 
 from dcc_perception.arrays import Ints
 from dcc_perception.model.networks.part_model import TERMS, Architecture
-from dcc_perception.recognition.judgement import Judgement
+from dcc_perception.recognition.judgement import Judgement, partless_terms
 from dcc_perception.recognition.labelling.parts import label_points
 from dcc_perception.recognition.prior.description import Range
 
@@ -49,7 +49,10 @@ def explain_class(judgement: Judgement, row: int, architecture: Architecture) ->
     depth, width = sorted(across)
     values = {"width": width, "height": height, "height/width": height / width, "depth/width": depth / width}
     measures = [Measure(*item, span) for item, span in zip(values.items(), described.ranges(), strict=True)]
-    weighted = verdict.terms[row] * judgement.shape_weight
+    terms = dict(zip(TERMS, verdict.terms[row].tolist(), strict=True))
+    if not described.parts:
+        terms = partless_terms(described, verdict.terms[row])
+        terms["no parts"] += float(verdict.logits[-1])
     others = {name: float(scores[row]) for name, scores in judgement.evidence.items()}
     return Explanation(
         label=described.name,
@@ -70,6 +73,6 @@ def explain_class(judgement: Judgement, row: int, architecture: Architecture) ->
         },
         measures=tuple(measures if observation.metric else measures[2:]),
         tipped=bool(verdict.pose[row]),
-        terms=dict(zip(TERMS, weighted.tolist(), strict=True)) | others,
+        terms={name: judgement.shape_weight * value for name, value in terms.items()} | others,
         unknown_score=float(judgement.scores[-1]),
     )

@@ -1,10 +1,16 @@
 """What a prior says, once it has been read and checked."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TypeVar
+
+from dcc_perception.recognition.prior.examples import Example
 
 RELATIONS = ("above", "beside")
+PART_SIDES = ("length", "width", "thickness")
 Range = tuple[float, float]
+Value = TypeVar("Value")
 
 _ANY_LENGTH = (0.03, 2.5)
 
@@ -28,10 +34,32 @@ class ObjectClass:
     relations: tuple[Relation, ...] = ()
     tipped: float = 0.03  # how often it is found out of its usual pose
     affordances: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    part_sizes: dict[str, dict[str, Range]] = field(default_factory=dict)  # metres, by part and side
+    # A part's length as a multiple of the object's longest side; its other sides, of that length.
+    part_proportions: dict[str, dict[str, Range]] = field(default_factory=dict)
+    looks_like: tuple[str, ...] = ()  # phrases for an image model; none stands for the name
+    examples: tuple[Example, ...] = ()
 
     @property
     def all_parts(self) -> tuple[str, ...]:
         return self.parts + self.optional_parts + self.rare_parts
+
+    def within(self, known: Collection[str]) -> "ObjectClass":
+        """Without what it says of parts that a model may lack."""
+
+        def kept(by_part: dict[str, Value]) -> dict[str, Value]:
+            return {part: value for part, value in by_part.items() if part in known}
+
+        return replace(
+            self,
+            optional_parts=tuple(part for part in self.optional_parts if part in known),
+            rare_parts=tuple(part for part in self.rare_parts if part in known),
+            counts=kept(self.counts),
+            relations=tuple(each for each in self.relations if each.part in known and each.other in known),
+            affordances=kept(self.affordances),
+            part_sizes=kept(self.part_sizes),
+            part_proportions=kept(self.part_proportions),
+        )
 
     def ranges(self) -> tuple[Range, Range, Range, Range]:
         """Width, height, height / width and depth / width; what was left out follows from the rest."""
@@ -53,6 +81,11 @@ class PartPrior:
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(entry.name for entry in self.classes)
+
+    @cached_property
+    def partless(self) -> list[int]:
+        """The rows of the classes that only their look or their examples describe."""
+        return [row for row, entry in enumerate(self.classes) if not entry.parts]
 
     def only(self, names: set[str]) -> "PartPrior":
         return PartPrior(tuple(c for c in self.classes if c.name in names), self.affordances)

@@ -118,11 +118,14 @@ class Field:
             raise self.error("expected a single value, not a list or a mapping")
         return str(self.node.value).strip()
 
+    def texts(self) -> tuple[str, ...]:
+        """A YAML list, or one value, whose commas are its own."""
+        nodes = self.node.value if isinstance(self.node, yaml.SequenceNode) else [self.node]
+        return tuple(filter(None, (Field(node, self.file, self.trail).text() for node in nodes)))
+
     def items(self) -> list[str]:
         """A YAML list, or one line split at commas or semicolons."""
-        nodes = self.node.value if isinstance(self.node, yaml.SequenceNode) else [self.node]
-        texts = [Field(node, self.file, self.trail).text() for node in nodes]
-        return [item.strip() for text in texts for item in re.split("[,;]", text) if item.strip()]
+        return [item.strip() for text in self.texts() for item in re.split("[,;]", text) if item.strip()]
 
     def numbers(self, *, lengths: bool = False, whole: bool = False) -> list[float]:
         """`[1, 2]`, `1 - 2`, `1..2`, `1 to 2` or `1`. Lengths may end in m, cm or mm."""

@@ -1,16 +1,20 @@
 """Reads a part prior from YAML, and checks it against a model's parts."""
 
 from collections.abc import Collection, Sequence
+from functools import lru_cache
+from itertools import combinations
 from pathlib import Path
 
-from dcc_perception.errors import suggestion
+from dcc_perception.errors import DccError, suggestion
 from dcc_perception.recognition.prior.description import (
+    PART_SIDES,
     RELATIONS,
     ObjectClass,
     PartPrior,
     Range,
     Relation,
 )
+from dcc_perception.recognition.prior.examples import Example, read_example
 from dcc_perception.recognition.prior.fields import Field, identifier
 from dcc_perception.recognition.result import UNKNOWN
 from dcc_perception.resources import DEFAULT_PRIOR, shipped
@@ -18,17 +22,41 @@ from dcc_perception.resources import DEFAULT_PRIOR, shipped
 FORMAT = 1
 MAX_BYTES = 2_000_000
 MAX_CLASSES = 2_000
+MAX_EXAMPLES = 10_000
+MAX_PHRASES, MAX_PHRASE = 20, 200
 MAX_METRES = 10.0
 MAX_RATIO = 200.0
 AFFORDANCES = ("grasp", "contain", "support", "cut", "open")
 _PART_LISTS = ("parts", "optional_parts", "rare_parts")
-_CLASS_KEYS = (*_PART_LISTS, "size", "proportions", "counts", "relations", "tipped", "affordances")
+_CLASS_KEYS = (
+    *(*_PART_LISTS, "size", "proportions", "counts", "relations", "tipped", "affordances"),
+    *("part_sizes", "part_proportions", "looks_like", "examples"),
+)
+
+
+class _EveryPart(frozenset[str]):
+    def __contains__(self, part: object) -> bool:
+        return True
 
 
 def load_prior(path: Path | None, part_names: Sequence[str]) -> PartPrior:
     """The prior at `path`, or the shipped one, for a model that knows `part_names`."""
-    vocabulary = set(part_names) - {"background"}
-    root = Field.from_file(path or shipped(DEFAULT_PRIOR), MAX_BYTES)
+    vocabulary = frozenset(part_names) - {"background"}
+    return _read_prior(path, vocabulary) if path else _default_prior(vocabulary)
+
+
+@lru_cache(4)
+def _default_prior(vocabulary: frozenset[str]) -> PartPrior:
+    """An older model gets the shipped classes whose parts it knows."""
+    whole = _read_prior(shipped(DEFAULT_PRIOR), _EveryPart())
+    classes = tuple(entry.within(vocabulary) for entry in whole.classes if vocabulary >= {*entry.parts})
+    if not classes:
+        raise DccError("this model knows the parts of no shipped class; give the prior that it trained with")
+    return PartPrior(classes, {part: tags for part, tags in whole.affordances.items() if part in vocabulary})
+
+
+def _read_prior(path: Path, vocabulary: frozenset[str]) -> PartPrior:
+    root = Field.from_file(path, MAX_BYTES)
     top = root.keyed(("format", "extends", "affordances", "classes"))
     if "format" in top and top["format"].numbers() != [FORMAT]:
         raise top["format"].error(f"this release reads format {FORMAT} only")
@@ -36,14 +64,17 @@ def load_prior(path: Path | None, part_names: Sequence[str]) -> PartPrior:
     if "extends" in top:
         if top["extends"].text().lower() != "default":
             raise top["extends"].error("only `extends: default` is possible")
-        base = load_prior(None, part_names)
+        base = _default_prior(vocabulary)
 
     listed = Field(top["classes"].node, root.file).entries("class ") if "classes" in top else {}
     classes = {identifier(entry.name): entry for entry in base.classes}
     if len(listed) > MAX_CLASSES:
         raise root.error(f"{len(listed):,} classes; the limit is {MAX_CLASSES:,}")
+    examples = 0
     for name, field in listed.items():
-        classes[identifier(name)] = _read_class(name, field, vocabulary)
+        entry = classes[identifier(name)] = _read_class(name, field, vocabulary)
+        if (examples := examples + len(entry.examples)) > MAX_EXAMPLES:
+            raise field.error(f"the prior has more than the limit of {MAX_EXAMPLES:,} examples")
     if not classes:
         raise root.error("no classes; add `classes:` with one such as `bowl: {parts: [container]}`")
     tags = _read_affordances(top.get("affordances"), vocabulary)
@@ -56,8 +87,10 @@ def _read_class(name: str, field: Field, vocabulary: Collection[str]) -> ObjectC
     keys = field.keyed(_CLASS_KEYS)
     parts, optional, rare = (_words(keys.get(key), vocabulary, "part") for key in _PART_LISTS)
     every = parts + optional + rare
-    if not parts:
-        raise field.error("no parts; list at least one, such as `parts: [container]`")
+    looks_like, examples = _read_phrases(keys.get("looks_like")), _read_examples(keys.get("examples"))
+    if not parts and (every or not (looks_like or examples)):
+        cure = "" if every else f", or give `looks_like: {name}`"
+        raise field.error(f"no parts; list at least one, such as `parts: [container]`{cure}")
     if twice := [part for part in every if every.count(part) > 1]:
         raise field.error(f"part {twice[0]!r} is listed twice; give a number under `counts` instead")
     size = _read_ranges(keys.get("size"), ("width", "depth", "height"), MAX_METRES)
@@ -75,6 +108,10 @@ def _read_class(name: str, field: Field, vocabulary: Collection[str]) -> ObjectC
         relations=_read_relations(keys["relations"], every) if "relations" in keys else (),
         tipped=_read_share(keys["tipped"]) if "tipped" in keys else ObjectClass.tipped,
         affordances=_read_affordances(keys.get("affordances"), every),
+        part_sizes=_read_part_ranges(keys.get("part_sizes"), every, MAX_METRES),
+        part_proportions=_read_part_ranges(keys.get("part_proportions"), every, MAX_RATIO),
+        looks_like=looks_like,
+        examples=examples,
     )
 
 
@@ -96,10 +133,45 @@ def _read_ranges(field: Field | None, keys: Sequence[str], limit: float) -> dict
         numbers = value.numbers(lengths=limit == MAX_METRES)
         low, high = min(numbers), max(numbers)
         if low < 1e-4 or high > limit:
-            unit = " metres" if limit == MAX_METRES else " times the width"
+            unit = " metres" if limit == MAX_METRES else " times"
             raise value.error(f"{low:g} to {high:g} is not between 0.0001 and {limit:g}{unit}")
         ranges[key] = (low, high) if low < high else (low * 0.9, high * 1.1)
     return ranges
+
+
+def _read_part_ranges(
+    field: Field | None, parts: Collection[str], limit: float
+) -> dict[str, dict[str, Range]]:
+    by_part = {}
+    for part, sides in (field.keyed(parts, "part") if field else {}).items():
+        ranges = by_part[part] = _read_ranges(sides, PART_SIDES, limit)
+        stated = [side for side in PART_SIDES if side in ranges]
+        for longer, shorter in combinations(stated, 2):
+            comparable = limit == MAX_METRES or longer != "length"
+            if comparable and ranges[shorter][0] > ranges[longer][1]:
+                raise sides.error(f"a part's {longer} is the longer side; swap {longer} and {shorter}")
+        if limit == MAX_RATIO and any(ranges[side][0] > 1 for side in stated if side != "length"):
+            raise sides.error("width and thickness are shares of the part's length, so at most 1")
+    return by_part
+
+
+def _read_phrases(field: Field | None) -> tuple[str, ...]:
+    phrases = field.texts() if field else ()
+    if field and (len(phrases) > MAX_PHRASES or any(len(phrase) > MAX_PHRASE for phrase in phrases)):
+        raise field.error(f"the limit is {MAX_PHRASES} phrases of {MAX_PHRASE} characters")
+    return phrases
+
+
+def _read_examples(field: Field | None) -> tuple[Example, ...]:
+    if field is None:
+        return ()
+    names, folder = dict.fromkeys(field.texts()), Path(field.file).resolve().parent
+    if len(names) > MAX_EXAMPLES:
+        raise field.error(f"more than the limit of {MAX_EXAMPLES:,} examples")
+    try:
+        return tuple(read_example(folder / name) for name in names)
+    except DccError as error:
+        raise field.error(str(error)) from error
 
 
 def _read_count(field: Field) -> Range:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from dcc_perception.arrays import Floats, Ints
-from dcc_perception.model.networks.part_model import MAX_COUNT
+from dcc_perception.model.networks.part_model import BACKGROUND, MAX_COUNT
 from dcc_perception.recognition.prior.description import RELATIONS, PartPrior
 
 MIN_POSE_SHARE = 1e-3
@@ -20,7 +20,7 @@ def tabulate(prior: PartPrior, part_names: Sequence[str]) -> dict[str, Floats | 
     def listed(key: str) -> list[list[float]]:
         return [[float(part in getattr(entry, key)) for part in index] for entry in classes]
 
-    slots = [[index[part] for part in entry.all_parts] for entry in classes]
+    slots = [[index[part] for part in entry.all_parts] or [BACKGROUND] for entry in classes]
     most = max(map(len, slots))
     counts = sorted({item for entry in classes for item in entry.counts.items()})
     relations = list(dict.fromkeys(item for entry in classes for item in entry.relations))
