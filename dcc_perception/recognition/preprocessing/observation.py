@@ -43,9 +43,9 @@ def observe(
 
     if len(points) < MIN_POINTS:
         return unjudged(f"too few valid points to judge; an object needs {MIN_POINTS}")
-    sample = sample_object(points, samples)
+    sample = sample_object(points, samples, scanned=metric)
     if sample is None:
-        return unjudged("the points lie in one spot, or too far out to measure")
+        return unjudged("the points lie in a few spots, or too far out to measure")
     view = canonical_view(sample, up, viewpoint)
     if metric and not _PLAUSIBLE_METRES[0] < view.scale < _PLAUSIBLE_METRES[1]:
         return unjudged(

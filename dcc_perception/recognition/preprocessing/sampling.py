@@ -1,4 +1,4 @@
-"""Spreads a fixed number of samples over an object, and leaves distant blobs out."""
+"""Spreads a fixed number of samples over an object, and leaves repeats, strays and distant blobs out."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from dcc_perception.arrays import Floats, Ints
+from dcc_perception.recognition.preprocessing.points import MIN_POINTS
 from dcc_perception.vectors import lengths
 
 _CANDIDATES = 2048
@@ -16,6 +17,12 @@ _FILL_NEIGHBOURS = 6
 _CORE_SHARE = 0.85
 # A handle that the camera left detached lies well within twice the body's reach.
 _BLOB_GAP = 2.0
+# Unrelated numbers, so that distinct points get distinct keys, and distinct cells nearly so.
+_POINT_KEY = np.array([1.0, np.pi, np.e**2])
+_CELL_KEY, _CELL_KEYS = np.array([1, 37, 1381]), 2**15
+# A cell this many mean spacings wide holds about ten points of a surface.
+_STRAY_CELL = 9.0
+_MOST_STRAYS = 0.25
 
 
 @dataclass(frozen=True)
@@ -34,10 +41,11 @@ class Sample:
         return max(float(gap), 0.06 * float(np.sqrt(np.trace(self.covariance) * 512 / len(self.points))))
 
 
-def sample_object(points: Floats, count: int) -> Sample | None:
-    """`count` samples of the valid `points`, less distant blobs; None if they have no shape."""
-    rows = _candidate_rows(len(points))
-    candidates = points.take(rows, axis=0).T.astype(np.float64, order="C").clip(-1e15, 1e15)
+def sample_object(points: Floats, count: int, *, scanned: bool = True) -> Sample | None:
+    """`count` samples of the valid `points`; None if they have no shape. Only a scan has strays."""
+    rows, candidates = _candidates(points)
+    if len(rows) < MIN_POINTS:
+        return None
     core = np.ones(len(rows), bool)
     last = int(len(rows) * _CORE_SHARE)
     for round_ in range(4):
@@ -50,7 +58,8 @@ def sample_object(points: Floats, count: int) -> Sample | None:
     if not 1e-14 < np.trace(covariance) < 1e20:
         return None
 
-    near = np.flatnonzero(distance <= _reach(np.sqrt(distance)) ** 2)
+    near = _in_company(offsets, np.trace(covariance)) if scanned else np.arange(len(rows))
+    near = near[distance[near] <= _reach(np.sqrt(distance[near])) ** 2]
     kept = offsets.T[near]
     if len(near) < count:
         kept, sources = _filled_in(kept, 2 * count)
@@ -68,6 +77,29 @@ def _filled_in(points: Floats, count: int) -> tuple[Floats, Ints]:
     others = neighbours[sources[:, None], rng.integers(1, _FILL_NEIGHBOURS + 1, (count, 2))]
     shares = rng.random((count, 2, 1)) * 0.45 * (np.arange(count) >= len(points))[:, None, None]
     return points[sources] + ((points[others] - points[sources, None]) * shares).sum(axis=1), sources
+
+
+def _candidates(points: Floats) -> tuple[Ints, Floats]:
+    """Some distinct points from all over the input: their rows, and their coordinates as `[3, N]`."""
+    rows = _candidate_rows(len(points))
+    keys = np.sort(points.take(rows, axis=0).clip(-1e15, 1e15) @ _POINT_KEY)
+    if (keys[1:] == keys[:-1]).any():
+        distinct = np.sort(np.unique(points.clip(-1e15, 1e15) @ _POINT_KEY, return_index=True)[1])
+        rows = distinct[_candidate_rows(len(distinct))]
+    return rows, points.take(rows, axis=0).T.astype(np.float64, order="C").clip(-1e15, 1e15)
+
+
+def _in_company(offsets: Floats, variance: float) -> Ints:
+    """The points that share a cell with another, on either of two staggered grids.
+
+    Farthest-point sampling would take every stray first, and leave little of the object.
+    """
+    steps = (offsets * (np.sqrt(offsets.shape[1] / variance) / _STRAY_CELL)).clip(-1e9, 1e9)
+    company = np.zeros(offsets.shape[1], bool)
+    for shift in (0, 0.5):
+        cells = (_CELL_KEY @ np.floor(steps + shift)).astype(np.int64) % _CELL_KEYS
+        company |= np.bincount(cells)[cells] > 1
+    return np.flatnonzero(company) if company.mean() > 1 - _MOST_STRAYS else np.arange(len(company))
 
 
 def _candidate_rows(total: int) -> Ints:
