@@ -71,7 +71,9 @@ def _refit(network: PartModel, prior: PartPrior, clouds: Clouds, untrained: Sequ
         weights = torch.where(new, weights / weights[new].sum(), weights / weights[~new].sum())
     for mode, title in enumerate(("shape alone:", "in metres:")):
         term_weights, unknown = fit_score(terms[mode], classes, weights / weights.sum(), ABSENT_WEIGHT)
-        network.term_weights[mode], network.unknown_score[mode] = term_weights, unknown
+        network.unknown_score[mode] = unknown
+        for name, weight in zip(TERMS, term_weights, strict=True):
+            network.score_weights[name][mode] = weight
         named = (f"{name} {weight:.2f}" for name, weight in zip(TERMS, term_weights, strict=True))
         print(title, *named, f"unknown {unknown:.2f}")
 

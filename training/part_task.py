@@ -68,7 +68,8 @@ class PartTask(Task):
 
     def after_step(self) -> None:
         # Evidence for a class must never count against it.
-        self.model.term_weights.data.clamp_(min=0.05)
+        for weight in self.model.score_weights.values():
+            weight.data.clamp_(min=0.05)
 
     def export(self, folder: Path, step: int) -> None:
         memory = remember(self.model, self._clouds) if step == self._recipe.steps else None

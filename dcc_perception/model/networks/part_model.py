@@ -13,6 +13,7 @@ from dcc_perception.model.networks.gdanet import GdaNet
 from dcc_perception.model.networks.layers import mlp
 from dcc_perception.model.networks.moment_transformer import MomentTransformer
 from dcc_perception.model.networks.pointnet import PointNet
+from dcc_perception.model.networks.whole_object import EMBEDDING_SIZE, Deliberation, PartExtents
 
 # Each maps points in farthest-point order, and their context, to features per point that are never
 # negative, `[batch, points, point_width]`, and features of the whole object, `[batch, width]`.
@@ -31,6 +32,8 @@ TERMS = (
     *("explained", "consensus", "visible", "expected", "optional", "foreign"),
     *("counts", "relations", "proportions", "pose", "size"),
 )
+# What a term weighs in a model that was stored without it. Those after TERMS are added by the recognizer.
+DEFAULT_WEIGHTS = dict.fromkeys(TERMS, 0.5) | {"familiar": 1.0}
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ class Architecture:
         default_factory=lambda: {"patches": 64, "point_width": 64, "width": 128, "depth": 4}
     )
     learnt_parts: int = 0  # how many of the last parts come from words, not from training
+    whole_layers: int = 0  # with none, the model gives no part extents, kinds or trained embedding
+    kinds: tuple[str, ...] = ()  # the shipped classes that it learnt to find familiar
 
     def probabilities(self, logits: Tensor) -> Tensor:
         """Over the last axis. A learnt part takes nothing from the trained ones, whose sum stays 1."""
@@ -59,6 +64,10 @@ class Evidence(NamedTuple):
     count_logits: Tensor  # [batch, parts, 0..MAX_COUNT]: pieces, hidden ones included
     log_extents: Tensor  # [batch, 3]: the whole object's long, short and vertical sides
     extent_error: Tensor  # [batch, 3]: the expected error of `log_extents`
+    embedding: Tensor | None = None  # [batch, channels], of unit length: alike for objects of a kind
+    part_log_extents: Tensor | None = None  # [batch, parts, 3]: each one's largest piece, longest side first
+    part_extent_error: Tensor | None = None
+    kind_logits: Tensor | None = None  # [batch, kinds + 1]; the last is anything else
 
 
 class PartModel(nn.Module):
@@ -75,8 +84,15 @@ class PartModel(nn.Module):
         self.count_head = nn.Linear(widths["width"], parts * (MAX_COUNT + 1))
         self.extent_head = mlp(widths["width"], widths["width"], 6)
         self.scorer = mlp(widths["point_width"], 96, parts)
-        # Row 0 serves shapes with no size, and row 1 scans in metres.
-        self.term_weights = nn.Parameter(torch.full((2, len(TERMS)), 0.5))
+        if architecture.whole_layers:
+            self.deliberation = Deliberation(widths["width"], architecture.whole_layers)
+            self.part_extents = PartExtents(widths["point_width"], widths["width"])
+            self.embedder = mlp(widths["width"], widths["width"], EMBEDDING_SIZE)
+            self.kind_head = nn.Linear(widths["width"], len(architecture.kinds) + 1)
+        # The first of each pair serves shapes with no size, and the second scans in metres.
+        self.score_weights = nn.ParameterDict(
+            {name: torch.full((2,), weight) for name, weight in DEFAULT_WEIGHTS.items()}
+        )
         self.unknown_score = nn.Parameter(torch.full((2,), -5.0))
         with torch.no_grad():
             self.count_head.bias.view(parts, -1)[:, 0] = 4
@@ -87,14 +103,32 @@ class PartModel(nn.Module):
         phases = log_scale[:, None] * self.size_frequencies
         size = torch.cat([phases.sin(), phases.cos()], -1) * metric[:, None]
         summary = summary + self.size_mixer(torch.cat([summary, size], -1))
-        log_extents, error = self.extent_head(summary).float().chunk(2, -1)
-        return Evidence(
+        if self.architecture.whole_layers:
+            summary = self.deliberation(summary)
+        evidence = Evidence(
             features,
             self.part_head(features).float(),
             self.count_head(summary).float().unflatten(-1, (-1, MAX_COUNT + 1)),
-            log_extents + 0.7,
-            nn.functional.softplus(error - 1) + 0.02,
+            *_with_error(self.extent_head(summary).float()),
         )
+        if not self.architecture.whole_layers:
+            return evidence._replace(embedding=_unit(summary))
+        spread = slice(2 * self.architecture.consensus_points)
+        probabilities = evidence.part_logits[:, spread].detach().softmax(-1)
+        sides, errors = _with_error(
+            self.part_extents(points[:, spread], features[:, spread], probabilities, summary)
+        )
+        return evidence._replace(
+            embedding=_unit(self.embedder(summary)),
+            part_log_extents=sides,
+            part_extent_error=errors,
+            kind_logits=self.kind_head(summary).float(),
+        )
+
+    @property
+    def term_weights(self) -> Tensor:
+        """`[2 size modes, TERMS]`."""
+        return torch.stack([self.score_weights[name] for name in TERMS], -1)
 
     def ignore_size(self) -> None:
         """Before training on shapes with no size, or a real one would meet weights that never trained."""
@@ -115,3 +149,14 @@ class PartModel(nn.Module):
         for name, value in self.state_dict().items():
             state[name][tuple(map(slice, value.shape))] = value
         return wider.train(self.training)
+
+
+def _with_error(raw: Tensor) -> tuple[Tensor, Tensor]:
+    """Log sides and their expected errors. The offsets start both at usual values."""
+    log_sides, error = raw.chunk(2, -1)
+    return log_sides + 0.7, nn.functional.softplus(error - 1) + 0.02
+
+
+def _unit(vectors: Tensor) -> Tensor:
+    vectors = vectors.float()
+    return vectors / (vectors.square().sum(-1, keepdim=True) + 1e-12).sqrt()

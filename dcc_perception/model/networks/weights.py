@@ -14,10 +14,15 @@ from dcc_perception.errors import DccError
 from dcc_perception.files import whole_or_nothing
 from dcc_perception.model.networks.part_model import Architecture, PartModel
 
-FORMAT = "1"
+FORMAT = "2"
 MAX_POINTS_SAMPLED = 16_384
 MAX_DEPTH = 64
-_MEMORY = "memory."
+_MEMORY, _SCORE = "memory.", "score_weights."
+# Format 1 kept the score's weights in one tensor, in this order.
+_FORMAT_1_TERMS = (
+    *("explained", "consensus", "visible", "expected", "optional", "foreign"),
+    *("counts", "relations", "proportions", "pose", "size"),
+)
 
 
 class Memory(NamedTuple):
@@ -66,14 +71,18 @@ def load_model(path: Path) -> PartModel:
         raise DccError(f"{path}: not a whole safetensors file ({error})") from error
     if "architecture" not in metadata:
         raise DccError(f"{path}: not a dcc_perception model; train one with training.train")
-    if metadata.get("format") != FORMAT:
+    if metadata.get("format") not in ("1", FORMAT):
         raise DccError(f"{path}: weights format {metadata.get('format')} needs a newer release")
     try:
         fields = json.loads(metadata["architecture"])
-        architecture = Architecture(**fields | {"part_names": tuple(fields["part_names"])})
+        lists = {name: tuple(fields.get(name, ())) for name in ("part_names", "kinds")}
+        architecture = Architecture(**fields | lists)
         _check(architecture, tensors)
         model = PartModel(architecture)
-        model.load_state_dict(tensors)
+        if metadata["format"] == "1":
+            named = zip(_FORMAT_1_TERMS, tensors.pop("term_weights").T, strict=True)
+            tensors |= {_SCORE + name: weights for name, weights in named}
+        model.load_state_dict(model.score_weights.state_dict(prefix=_SCORE) | tensors)
     except (KeyError, TypeError, ValueError, RuntimeError) as error:
         reason = " ".join(str(error).split())[:200]
         raise DccError(f"{path}: the weights do not fit their architecture ({reason})") from error
@@ -94,5 +103,5 @@ def _check(architecture: Architecture, tensors: dict[str, Tensor]) -> None:
     for name, width in architecture.widths.items():
         if width > MAX_DEPTH and name != "patches" and width not in sizes:
             raise ValueError(f"{name} is {width}")
-    if architecture.widths.get("depth", 0) > MAX_DEPTH:
+    if max(architecture.widths.get("depth", 0), architecture.whole_layers) > MAX_DEPTH:
         raise ValueError(f"it is over {MAX_DEPTH} layers deep")

@@ -42,7 +42,8 @@ def random_case(seed, upright=True, metric=True):
     model = PartModel(Architecture(NAMES, points=POINTS, consensus_points=16, widths=widths)).requires_grad_(
         False
     )
-    model.term_weights.uniform_(0.1, 1)
+    for weight in model.score_weights.values():
+        weight.uniform_(0.1, 1)
     evidence = Evidence(
         torch.randn(BATCH, POINTS, CHANNELS).relu() * 5,
         torch.randn(BATCH, POINTS, len(NAMES)) * 3,
@@ -65,7 +66,10 @@ def test_the_batched_consensus_equals_the_oracle(described, seed, upright, metri
         model, evidence, batch, PriorTables(tabulate(PartPrior(tuple(described)), NAMES)), shortlist=5
     )
     for row in range(BATCH):
-        own, scale = Evidence(*(field[row] for field in evidence)), float(batch.log_scale[row].exp())
+        own, scale = (
+            Evidence(*(field[row] for field in evidence if field is not None)),
+            float(batch.log_scale[row].exp()),
+        )
         for column, entry in enumerate(described):
             points = batch.points[row].numpy()
             terms, paper = score_class(
