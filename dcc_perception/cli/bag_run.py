@@ -75,6 +75,8 @@ class BagRun:
         """Returns how many messages there were, and how many were skipped."""
         from dcc_perception.stream.replay import replay
 
+        for warning in self._bag.warnings:
+            listener.on_warning(warning)
         steps = replay(self._bag, self.settings, self.recognizer, listener, segment=self._segment)
         screen = common.console(stderr=True)
         # Lines piped elsewhere must not be drawn above the bar, on standard error.

@@ -71,6 +71,7 @@ class Recording:
             self.bag.write("/dcc/labels", time, self._outputs.label(frame, found))
         for name, build in self._outputs.per_frame.items():
             self.bag.write(f"/dcc/{name}", time, build(frame))
+        self.bag.flush()
 
     def on_warning(self, text: str) -> None:
         if problem_kind(text) not in self._warned and len(self._warned) < _MAX_WARNINGS:

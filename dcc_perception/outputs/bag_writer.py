@@ -2,7 +2,7 @@
 
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import current_thread, main_thread
 from typing import Any
@@ -16,10 +16,13 @@ from rosbags.interfaces import (
     QosTime,
 )
 from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.rosbag2.storage_mcap import McapWriter
 
+from dcc_perception.errors import DccError
 from dcc_perception.files import refuse_existing
 from dcc_perception.inputs.bag_messages import typestore
 
+_STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _NEVER = QosTime(0, 0)
 _LATCHED = Qos(
     history=QosHistory.KEEP_LAST,
@@ -38,7 +41,7 @@ _LATCHED = Qos(
 def _uninterrupted() -> Iterator[None]:
     """Holds back Ctrl-C, which in the middle of a write would leave half a record."""
     caught: list[int] = []
-    stops = (signal.SIGINT, signal.SIGTERM) if current_thread() is main_thread() else ()
+    stops = _STOPS if current_thread() is main_thread() else ()
     handlers = {number: signal.signal(number, lambda number, _: caught.append(number)) for number in stops}
     try:
         yield
@@ -50,7 +53,7 @@ def _uninterrupted() -> Iterator[None]:
 
 
 class BagWriter:
-    """A new bag folder. It is readable once closed, however few messages it got."""
+    """A new bag folder. What was flushed can be read even if the process is killed."""
 
     def __init__(self, path: Path, storage: StoragePlugin = StoragePlugin.MCAP) -> None:
         refuse_existing(path)
@@ -64,15 +67,34 @@ class BagWriter:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if self._writer.storage:
+            with self._writing():
+                self._writer.close()
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
         with _uninterrupted():
-            self._writer.close()
+            try:
+                yield
+            except OSError as error:
+                # The disk is full. An index would point into half a record; without one, the rest reads.
+                with suppress(OSError):
+                    self._writer.abort()
+                raise DccError(f"{self._writer.path}: {error.strerror}") from error
 
     def write(self, topic: str, time: int, message: Any, *, latched: bool = False) -> None:
         kind = message.__msgtype__
         raw = self._store.serialize_cdr(message, kind)
-        with _uninterrupted():
+        with self._writing():
             if topic not in self._links:
                 self._links[topic] = self._writer.add_connection(
                     topic, kind, typestore=self._store, offered_qos_profiles=[_LATCHED] * latched
                 )
             self._writer.write(self._links[topic], time, raw)
+
+    def flush(self) -> None:
+        storage = self._writer.storage
+        if isinstance(storage, McapWriter) and storage.chunk.msgs:
+            with self._writing():
+                storage.close_chunk()
+                storage.bio.flush()
