@@ -1,7 +1,9 @@
 """Writing files without losing any."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from dcc_perception.errors import DccError
@@ -13,17 +15,41 @@ def check_output(path: Path | None, *endings: str) -> None:
         raise DccError(f"{path}: the name must end in {' or '.join(endings)}")
     if path and not path.parent.is_dir():
         raise DccError(f"{path}: {path.parent} is not a folder")
+    if path and not os.access(path.parent, os.W_OK):
+        raise DccError(f"{path}: you may not write to {path.parent}")
 
 
 def refuse_existing(*paths: Path | None) -> None:
-    for path in paths:
-        if path and path.exists():
+    given = [path for path in paths if path]
+    for path in given:
+        if os.path.lexists(path):
             raise DccError(f"{path} exists already; choose a new name")
+    if len({path.resolve() for path in given}) < len(given):
+        raise DccError(f"two outputs have one name among {', '.join(map(str, given))}; give each its own")
+
+
+def unused_name(path: Path) -> Path:
+    """`demo.png`, or else `demo_2.png` and so on."""
+    names = (path.with_stem(f"{path.stem}_{number}") if number > 1 else path for number in count(1))
+    return next(name for name in names if not os.path.lexists(name))
 
 
 @contextmanager
 def whole_or_nothing(path: Path) -> Iterator[Path]:
-    """A draft to write, which then takes the name: a killed process never leaves half a file."""
-    draft = path.with_name(f"partial.{path.name}")
-    yield draft
-    draft.replace(path)
+    """A draft to write, which then takes the name: neither a kill nor a full disk leaves half a file."""
+    draft = path.with_name(f".partial.{os.getpid()}.{path.name}")
+    try:
+        yield draft
+        draft.replace(path)
+    except OSError as error:
+        raise DccError(f"{path}: {error.strerror or error}") from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_file(path: Path) -> Iterator[Path]:
+    """As `whole_or_nothing`, but it never replaces a file."""
+    with whole_or_nothing(path) as draft:
+        yield draft
+        refuse_existing(path)

@@ -94,7 +94,7 @@ def test_several_topics_are_listed_and_a_bad_message_is_skipped(dcc, records, mu
 
 def test_a_cut_bag_gets_one_message(dcc, records):
     file = write_bag(Path("in"), records) / "in.mcap"
-    file.write_bytes(file.read_bytes()[:-999])
+    file.write_bytes(file.read_bytes()[:9999])
     status, _, errors = dcc("replay", "in")
     assert status == 1 and "not a whole bag" in errors and "\n" not in errors
 

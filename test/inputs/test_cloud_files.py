@@ -1,5 +1,10 @@
+import struct
+
+import lzf
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from dcc_perception import DccError
 from dcc_perception.inputs.cloud_files import read_cloud, read_coloured_cloud, write_cloud
@@ -38,7 +43,15 @@ PLY = (
         ("a.pcd", PCD.format(4).replace("VIEWPOINT 0 0 0 1 0 0 0\n", "")),
         ("a.pcd", "# one\n# two\n\n" + PCD.format(4).replace("x y z", "X Y Z").replace("\n", " \n") + "\n"),
         ("a.pcd", PCD.format(4).replace("4 5 6.75", "4\t5  6.75").replace("TYPE F F F F", "TYPE F F F U")),
+        ("a.pcd", PCD.format(4).replace("POINTS 3\n", "").replace("COUNT 1 1 1 1\n", "")),
+        ("a.pcd", "COLUMNS x y z\nPOINTS 3\nDATA ascii\n" + ROWS),
         ("a.ply", PLY),
+        ("a.ply", "\ufeff" + PLY.replace("element", "comment Küche\n\nelement").replace("4 5", "\n4\t5")),
+        ("a.ply", PLY.replace("end_header\n", "element face 0\nend_header \n")),
+        (
+            "a.ply",
+            PLY.replace("element", "element camera 1\nproperty int k\nelement").replace("0.5", "7\n0.5"),
+        ),
         ("a.ply", PLY.replace("\n", "\r\n") + "\r\n"),
     ],
 )
@@ -60,6 +73,16 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, name, text):
         ("a.pcd", PCD.format(4).rsplit("4 5", 1)[0], "2 of 3 points"),
         ("a.pcd", PCD.format(4).replace("POINTS 3", "POINTS 99999999999"), "limit"),
         ("a.ply", PLY.replace("vertex 3", "vertex 4"), "cut short"),
+        ("a.pcd", PCD.format(4).replace("COUNT 1", "COUNT 100000000"), "damaged"),
+        (
+            "a.pcd",
+            PCD.format(4).replace("1 1\n", "1 100000000\n").replace("ascii", "binary"),
+            "0 of 3 points",
+        ),
+        ("a.pcd", PCD.format(4).replace("ascii", "binary_compressed"), "do not unpack"),
+        ("a.pcd", PCD.format(4).replace("COUNT 1", "COUNT -1"), "COUNT"),
+        ("a.ply", PLY.replace("element", "element nothing 99999999999\nelement"), "promises more"),
+        ("a.ply", PLY.replace("end_h", "element face 1\nend_h").replace("4 5 6.75", "3 0 1 2"), "2 of 3"),
         ("a.ply", "hello", "not a PLY file"),
         ("a.npy", "hello", "damaged"),
         ("a.obj", "", "known endings"),
@@ -123,3 +146,87 @@ def test_colours_read_the_same_however_they_were_saved(tmp_path, name, text):
 def test_normals_are_not_colours(tmp_path):
     (tmp_path / "a.xyz").write_text(ROWS.replace("\n", " 0 -0.6 0.8\n"))
     assert read_coloured_cloud(tmp_path / "a.xyz")[1] is None
+
+
+def binary_ply(before="", properties="", after="", extra=b"", order="<", first=b"", last=b""):
+    """Each vertex starts with `extra`, which `properties` describes."""
+    kind = {"<": "little", ">": "big"}[order]
+    head = f"ply\nformat binary_{kind}_endian 1.0\n{before}element vertex 3\n{properties}"
+    head += "".join(f"property float {axis}\n" for axis in "xyz") + f"{after}end_header\n"
+    return head.encode() + first + b"".join(extra + struct.pack(f"{order}3f", *row) for row in POINTS) + last
+
+
+FACES = "element face 2\nproperty list uchar uchar vertex_indices\n"
+TRIANGLE_AND_QUAD = bytes([3, 0, 1, 2, 4, 0, 1, 2, 0])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        binary_ply(order=">"),
+        binary_ply(after="element face 0\nelement camera 1\nproperty float focal\n", last=bytes(4)),
+        binary_ply(after=FACES, last=TRIANGLE_AND_QUAD),
+        binary_ply(before=FACES, first=TRIANGLE_AND_QUAD),
+        binary_ply(before="comment Küche\nobj_info num_cols 3\nelement face 0\n", last=b"\n"),
+        binary_ply(properties="property uchar _\n" * 2 + "property uint64 time\n", extra=bytes(10)),
+        binary_ply(properties="property list uchar uchar views\n", extra=bytes([2, 7, 7])),
+    ],
+    ids=range(7),
+)
+def test_a_binary_ply_gives_its_vertices_whatever_else_it_holds(tmp_path, content):
+    (tmp_path / "a.ply").write_bytes(content)
+    assert np.array_equal(read_cloud(tmp_path / "a.ply"), POINTS)
+
+
+OTHER_FIELD = st.tuples(st.sampled_from(["_", "ring"]), st.sampled_from([1, 2, 4, 8]), st.integers(0, 3))
+
+
+@given(
+    others=st.lists(OTHER_FIELD, max_size=4),
+    size=st.sampled_from([4, 8]),
+    encoding=st.sampled_from(["ascii", "binary", "binary_compressed"]),
+    data=st.data(),
+)
+def test_a_pcd_gives_its_points_whatever_its_layout(tmp_path_factory, others, size, encoding, data):
+    fields = data.draw(st.permutations([*others, *((axis, size, 1) for axis in "xyz")]))
+    columns = [
+        POINTS[:, ["xyz".index(name)]].astype(f"<f{size}")
+        if name in "xyz"
+        else np.ones((3, count), f"<u{size}")
+        for name, size, count in fields
+    ]
+    names, sizes, counts = (" ".join(map(str, each)) for each in zip(*fields, strict=True))
+    kinds = " ".join(column.dtype.kind.upper() for column in columns)
+    head = f"FIELDS {names}\nSIZE {sizes}\nTYPE {kinds}\nCOUNT {counts}\nPOINTS 3\nDATA {encoding}\n"
+    # PCL leaves the padding out of what it compresses, and fills a binary file up to a whole page.
+    plain = b"".join(
+        column.tobytes() for column, field in zip(columns, fields, strict=True) if field[0] != "_"
+    )
+    packed = lzf.compress(plain, 2 * len(plain))
+    bodies = {
+        "ascii": "".join(" ".join(map(str, row)) + "\n" for row in np.hstack(columns)).encode(),
+        "binary": b"".join(column[row].tobytes() for row in range(3) for column in columns) + bytes(99),
+        "binary_compressed": struct.pack("<II", len(packed), len(plain)) + packed + bytes(99),
+    }
+    path = tmp_path_factory.mktemp("pcd") / "a.pcd"
+    path.write_bytes(head.encode() + bodies[encoding])
+    assert np.array_equal(read_cloud(path), POINTS)
+
+
+IN_A_MAP = POINTS + (512345.51837, 5412345.06114, 310.04081)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.ply", PLY), ("a.pcd", PCD.format(4).replace(" 4.2108e+06", ""))]
+)
+def test_text_keeps_every_digit_though_it_is_declared_float(tmp_path, name, text):
+    rows = "".join(f"{x!r} {y!r} {z!r} 0\n" for x, y, z in IN_A_MAP.tolist())
+    (tmp_path / name).write_text(text.replace(ROWS, rows))
+    assert np.array_equal(read_cloud(tmp_path / name), IN_A_MAP)
+
+
+@pytest.mark.parametrize("name", ["a.ply", "a.pcd"])
+def test_map_coordinates_are_written_as_they_are(tmp_path, name):
+    write_cloud(tmp_path / name, IN_A_MAP, np.array([(255, 0, 51)] * 3, np.uint8))
+    points, colours = read_coloured_cloud(tmp_path / name)
+    assert np.array_equal(points, IN_A_MAP) and colours.tolist() == [[255, 0, 51]] * 3

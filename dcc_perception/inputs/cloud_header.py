@@ -1,0 +1,42 @@
+"""What PCD and PLY files share: a text header that promises a number of points."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from dcc_perception.errors import DccError
+from dcc_perception.recognition.preprocessing.points import MAX_POINTS
+
+_MAX_BYTES = 1_000_000
+
+
+class Header(NamedTuple):
+    lines: list[list[str]]  # each line's words, in lower case; blank lines are left out
+    size: int  # bytes
+
+
+def read_header(path: Path, last: str) -> Header:
+    """Up to the line whose first word is `last`."""
+    lines = []
+    with path.open("rb") as file:
+        while line := file.readline(_MAX_BYTES - file.tell()):
+            if words := line.decode("utf-8-sig", "replace").lower().split():
+                lines.append(words)
+                if words[0] == last:
+                    return Header(lines, file.tell())
+    raise DccError(f"{path}: not a {path.suffix[1:].upper()} file: its header has no {last} line")
+
+
+def point_count(path: Path, promised: int) -> int:
+    if not 0 <= promised <= MAX_POINTS:
+        raise DccError(f"{path}: {promised:,} points; the limit is {MAX_POINTS:,}")
+    return promised
+
+
+def check_whole(path: Path, found: int, promised: int) -> None:
+    if found != promised:
+        raise DccError(f"{path}: damaged or cut short: {found:,} of {promised:,} points")
+
+
+def check_axes(path: Path, names: list[str]) -> None:
+    if not {"x", "y", "z"} <= set(names):
+        raise DccError(f"{path}: needs the fields x, y and z, but has {', '.join(names) or 'none'}")
