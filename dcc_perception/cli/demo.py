@@ -10,14 +10,16 @@ from typer import Option
 
 from dcc_perception.cli import common
 from dcc_perception.errors import DccError
-from dcc_perception.files import check_output
+from dcc_perception.files import check_output, new_file, refuse_existing, unused_name
 from dcc_perception.inputs.pointcloud2 import Cloud
 from dcc_perception.resources import DEMO_SCENE, shipped
 from dcc_perception.vectors import UP
 
 
 def demo(
-    png: Annotated[Path, Option(help="Where the picture goes.")] = Path("dcc_demo.png"),
+    png: Annotated[
+        Path | None, Option(help="A new file for the picture.", show_default="dcc_demo.png")
+    ] = None,
     prior: common.Prior = None,
     model: common.Model = None,
     device: common.Device = "auto",
@@ -35,7 +37,9 @@ def demo(
     from dcc_perception.ros.transport import make
     from dcc_perception.stream.messages import NO_ID
 
+    png = png or unused_name(Path("dcc_demo.png"))
     check_output(png, ".png")
+    refuse_existing(png)
     scene = dict(np.load(shipped(DEMO_SCENE)))
     header = make("std_msgs/Header", frame_id="base_link")
     parameters = {"prior": str(prior or ""), "model": str(model or ""), "device": device, "up": "0,0,1"}
@@ -59,5 +63,6 @@ def demo(
         caption = [f"{label} {confidence}"]
         panels.append(panel(cloud.points()[own], part_ids[own], part_names, caption, UP, scene["viewpoint"]))
     common.print_table(rows)
-    sheet(panels).save(png)
+    with new_file(png) as draft:
+        sheet(panels).save(draft)
     print(f"Saved {png}")

@@ -9,7 +9,7 @@ from typer import Option
 from dcc_perception.cli import common
 from dcc_perception.cli.bag_run import BagPath, BagRun, NodeOptions, with_node_options
 from dcc_perception.errors import DccError
-from dcc_perception.files import check_output
+from dcc_perception.files import check_output, new_file, refuse_existing
 
 
 @with_node_options
@@ -24,7 +24,7 @@ def evaluate(
     names: Annotated[
         Path | None, Option(help="Names for those ids.", show_default="as in dcc classes")
     ] = None,
-    html: Annotated[Path | None, Option(help="Write the report to this page.")] = None,
+    html: Annotated[Path | None, Option(help="Write the report to this new page.")] = None,
     as_json: common.Json = False,
 ) -> None:
     """Replay a bag, and report how often the answers were right."""
@@ -37,6 +37,7 @@ def evaluate(
     from dcc_perception.model.networks.weights import read_provenance
 
     check_output(html, ".html", ".htm")
+    refuse_existing(html)
     rows = read_truth(truth) if truth else []
     if truth and not any(row.usable for row in rows):
         raise DccError(f"{truth}: no row is reviewed; check each class, then set reviewed to yes")
@@ -60,7 +61,10 @@ def evaluate(
     trained = read_provenance(run.recognizer.model_path).get("classes", [])
     report = build_report(scorer, known, trained, counts)
     if html:
-        html.write_text(render_page(f"dcc evaluate: {bag.name}", report, scorer.worst()), encoding="utf-8")
+        with new_file(html) as draft:
+            draft.write_text(
+                render_page(f"dcc evaluate: {bag.name}", report, scorer.worst()), encoding="utf-8"
+            )
     if as_json:
         print(json.dumps(report))
         return

@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 from dcc_perception.cli import common
 from dcc_perception.cli.explain import explanation_json, explanation_lines, print_explanations
 from dcc_perception.errors import DccError
-from dcc_perception.files import check_output, refuse_existing
+from dcc_perception.files import check_output, new_file, refuse_existing
 from dcc_perception.inputs.cloud_files import WRITABLE, is_organised, read_cloud, write_cloud
 from dcc_perception.outputs.palette import colour_table
 from dcc_perception.recognition.preprocessing.points import as_vector, valid_rows
@@ -54,6 +54,7 @@ def predict(
     camera = None if camera is None else camera * settings.scale
     targets = _cloud_paths(cloud, files)
     check_output(png, ".png")
+    refuse_existing(png)
     recognizer = settings.recognizer()
     recognizer.resolve_classes(settings.classes)
 
@@ -97,7 +98,8 @@ def predict(
     if not as_json and len(rows) > 1:
         common.print_table(rows)
     if png and panels:
-        sheet(panels).save(png)
+        with new_file(png) as draft:
+            sheet(panels).save(draft)
     if failed:
         raise Exit(1)
 

@@ -51,3 +51,10 @@ def test_a_narrow_cameras_whole_picture_is_no_object(dcc):
     np.savetxt("wall.pcd", points, header=header, comments="")
     _, out, errors = dcc("predict", "wall.pcd", "--json")
     assert json.loads(out)["label"] == "unknown" and "a whole scene" in errors
+
+
+def test_a_picture_never_replaces_a_file(dcc, tmp_path, mug):
+    np.save("mug.npy", mug)
+    (tmp_path / "photo.png").write_text("mine")
+    assert "exists already" in dcc("predict", "mug.npy", "--png", "photo.png")[2]
+    assert (tmp_path / "photo.png").read_text() == "mine"

@@ -12,7 +12,7 @@ import torch
 
 from dcc_perception.arrays import Ints
 from dcc_perception.errors import DccError
-from dcc_perception.files import check_output, refuse_existing
+from dcc_perception.files import check_output, new_file, refuse_existing
 from dcc_perception.inputs.cloud_files import WRITABLE, read_coloured_cloud, write_cloud
 from dcc_perception.model.device import choose_device
 from dcc_perception.outputs.palette import distinct_colours
@@ -66,7 +66,8 @@ def label(
     picture = panel(
         scene.points[shown], labels[shown], names, [room.name], UP, from_above=True, colours=colours
     )
-    picture.save(out.with_suffix(".png"))
+    with new_file(out.with_suffix(".png")) as draft:
+        picture.save(draft)
     for name, count in zip(names, np.bincount(labels, minlength=len(names)), strict=True):
         print(f"{name:20} {count:>10,}")
     print(f"Saved {out} and {out.with_suffix('.png')}")

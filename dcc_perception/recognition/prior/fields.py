@@ -8,14 +8,14 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 import yaml
 
 from dcc_perception.errors import DccError, suggestion
+from dcc_perception.recognition.prior.document import read_document
 
-_TYPOGRAPHY = str.maketrans({"\t": "    ", "\xa0": " ", "“": '"', "”": '"', "‘": "'", "’": "'"})
+_MAX_MERGES = 8
 _METRES = {"m": 1, "cm": 100, "mm": 1000}
 _NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?"
 
@@ -23,27 +23,6 @@ _NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?"
 def identifier(text: str) -> str:
     """`Optional Parts` and `optional-parts` both mean `optional_parts`."""
     return re.sub(r"[\s-]+", "_", text.strip().lower())
-
-
-def _tidied(content: bytes) -> str:
-    """Forgives what editors and people add: tabs, no-break spaces, curly quotes and a title line."""
-    reader = yaml.reader.Reader(content)
-    lines = reader.prefix(len(content)).strip("\0\ufeff").translate(_TYPOGRAPHY).splitlines()
-    for number, line in enumerate(lines):
-        if re.match(r"\s*([-{\[%]|[^#]*:(\s|$))", line):
-            break
-        lines[number] = ""
-    return "\n".join("" if line.startswith("```") else line for line in lines)
-
-
-@lru_cache(1)
-def _has_decimal_commas(document: str) -> bool:
-    """Whether any measure makes sense in no other way, as `0,5` and `1,5-2` do, but `1,5` does not."""
-    for value in re.findall(r"(?im)^ *(?:width|height|depth|tipped) *:([^#[\n]*)", document):
-        could_be_a_range = re.search(r"\d\.\d", value) or re.fullmatch(r"[1-9]\d*,\d+ *[cm]*", value.strip())
-        if re.search(r"\d,\d", value) and not could_be_a_range:
-            return True
-    return False
 
 
 @dataclass(frozen=True)
@@ -54,25 +33,7 @@ class Field:
 
     @classmethod
     def from_file(cls, path: Path, max_bytes: int) -> Field:
-        try:
-            with path.open("rb") as file:
-                content = file.read(max_bytes + 1)
-            if len(content) > max_bytes:
-                raise DccError(f"{path}: larger than the limit of {max_bytes:,} bytes")
-            documents = list(yaml.compose_all(_tidied(content), yaml.SafeLoader))
-        except OSError as error:
-            raise DccError(f"{path}: {error.strerror}") from error
-        except yaml.MarkedYAMLError as error:
-            line = error.problem_mark.line + 1 if error.problem_mark else 1
-            cure = "check the indentation and the brackets, and start a remark with #"
-            raise DccError(f"{path}:{line}: not YAML ({error.problem}); {cure}") from error
-        except (yaml.YAMLError, RecursionError) as error:
-            raise DccError(f"{path}: not YAML text; save it as UTF-8") from error
-        nodes = [node for node in documents if not isinstance(node, yaml.ScalarNode)]
-        if len(nodes) != 1:
-            problem = "several YAML documents; remove the --- between them" if nodes else "empty, or not YAML"
-            raise DccError(f"{path}: {problem}")
-        return cls(nodes[0], str(path))
+        return cls(read_document(path, max_bytes), str(path))
 
     def error(self, problem: str) -> DccError:
         return DccError(f"{self.file}:{self.node.start_mark.line + 1}: {self.trail}{problem}")
@@ -81,7 +42,7 @@ class Field:
     def is_empty(self) -> bool:
         return self.node.tag.endswith(":null")
 
-    def entries(self, label: str = "", merges: int = 8) -> dict[str, Field]:
+    def entries(self, label: str = "", merges: int = _MAX_MERGES) -> dict[str, Field]:
         """A mapping's values by key as written. A key given twice is an error."""
         if self.is_empty:
             return {}
@@ -93,16 +54,26 @@ class Field:
         for key_node, value in self.node.value:
             key = Field(key_node, self.file, self.trail)
             name = key.text()
-            if name == "<<" and merges:
-                inherited = Field(value, self.file, self.trail).entries(label, merges - 1)
-                continue
             if identifier(name) in lines:
                 first = lines[identifier(name)]
                 raise key.error(f"{label}{name!r} is listed twice (first on line {first}); keep one")
             lines[identifier(name)] = key_node.start_mark.line + 1
+            if name == "<<":
+                inherited = Field(value, self.file, self.trail)._merged(label, merges)
+                continue
             place = f"{label}{name!r}" if label else name
             found[name] = Field(value, self.file, f"{self.trail}{place}: ")
         return {name: field for name, field in inherited.items() if identifier(name) not in lines} | found
+
+    def _merged(self, label: str, merges: int) -> dict[str, Field]:
+        """What `<<` brings in: one mapping, or a list of them in which the first wins."""
+        if not merges:
+            raise self.error(f"more than the limit of {_MAX_MERGES} `<<` merges in a chain")
+        merged: dict[str, tuple[str, Field]] = {}
+        for node in self.node.value if isinstance(self.node, yaml.SequenceNode) else [self.node]:
+            for name, field in Field(node, self.file, self.trail).entries(label, merges - 1).items():
+                merged.setdefault(identifier(name), (name, field))
+        return dict(merged.values())
 
     def keyed(self, keys: Collection[str], noun: str = "key") -> dict[str, Field]:
         """A mapping whose keys come from a fixed list. Keys left blank count as left out."""
@@ -138,10 +109,16 @@ class Field:
         return [float(number) / _METRES[unit or found[-1][1] or "m"] for number, unit in found]
 
     def _decimal_items(self) -> list[str]:
-        """`0,07-0,15` has decimal commas. `1,5` is a range, unless the file has them elsewhere."""
+        """`0,07-0,15` and `0,5` have decimal commas. `1,5` might be a range too, so it is refused."""
         if not isinstance(self.node, yaml.ScalarNode):
             return self.items()
         text = self.text()
-        if not re.search(r"\d\.\d", text) and _has_decimal_commas(self.node.start_mark.buffer):
+        if lone := re.fullmatch(r"(?i)([1-9]\d*),(\d+)( *[cm]*)", text):
+            first, second, unit = lone.groups()
+            readings = f"{first}.{second}{unit} for one number, or {first}-{second}{unit} for a range"
+            raise self.error(f"{text!r} can be read in two ways; write {readings}")
+        if re.search(r"(?i)(?<![\d.])[1-9]\d*,\d{3}(?!\d).*mm", text):
+            raise self.error(f"the comma in {text[:60]!r} may mark thousands or decimals; leave it out")
+        if not re.search(r"\d\.\d", text):
             text = re.sub(r"(?<=\d),(?=\d)", ".", text)
         return [cell.strip() for cell in re.split("[,;]", text) if cell.strip()]

@@ -1,5 +1,6 @@
 """Reads a part prior from YAML, and checks it against a model's parts."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 from itertools import combinations
@@ -91,7 +92,7 @@ def _read_class(name: str, field: Field, vocabulary: Collection[str]) -> ObjectC
     if not parts and (every or not (looks_like or examples)):
         cure = "" if every else f", or give `looks_like: {name}`"
         raise field.error(f"no parts; list at least one, such as `parts: [container]`{cure}")
-    if twice := [part for part in every if every.count(part) > 1]:
+    if twice := [part for part, times in Counter(every).items() if times > 1]:
         raise field.error(f"part {twice[0]!r} is listed twice; give a number under `counts` instead")
     size = _read_ranges(keys.get("size"), ("width", "depth", "height"), MAX_METRES)
     if "width" in size and "depth" in size and size["depth"][0] > size["width"][1]:

@@ -154,13 +154,3 @@ def test_a_damaged_prior_loads_or_names_its_file(load, start, length, junk):
 
 def test_a_comma_in_a_count_separates_a_range(load):
     assert load(CLEAN + "    counts:\n      handle: 1,2").classes[0].counts == {"handle": (1, 2)}
-
-
-@pytest.mark.parametrize(
-    ("width", "height"),
-    [("0.5-0.9", (1, 5)), ("0.5,0.9", (1, 5)), ("0,7", (1.35, 1.65)), ("1-1,2", (1.35, 1.65))],
-)
-def test_a_lone_comma_is_decimal_where_the_file_uses_decimal_commas(load, width, height):
-    size = f"\n      width: {width}\n      height: 1,5  # not 0,5"
-    [kettle] = load(CLEAN.replace(" {width: [0.15, 0.3]}", size)).classes
-    assert kettle.size["height"] == pytest.approx(height)
