@@ -12,7 +12,6 @@ from dcc_perception.ros.log import Throttled
 from dcc_perception.ros.parameters import declare_settings
 from dcc_perception.ros.subscriber import Subscriber
 from dcc_perception.ros.transport import make
-from dcc_perception.segmentation.planes import load_open3d
 from dcc_perception.segmentation.tabletop import segment_tabletop
 from dcc_perception.stream.poses import PoseSource
 from dcc_perception.stream.settings import NONE
@@ -21,7 +20,6 @@ from dcc_perception.stream.settings import NONE
 class TabletopSegmenter(Node):
     def __init__(self) -> None:
         super().__init__("tabletop_segmenter")
-        load_open3d()
         settings = replace(
             declare_settings(self, ("scale", "reliability", "sensor_frame")), upright_frame=NONE
         )

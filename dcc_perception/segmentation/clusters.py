@@ -1,6 +1,4 @@
-"""Groups points into connected clusters, and clusters into objects."""
-
-from collections.abc import Callable
+"""Parts a cloud into its objects, when nothing is known of the camera or the table."""
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -9,25 +7,18 @@ from scipy.spatial import KDTree
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.recognition.preprocessing.points import MIN_POINTS
+from dcc_perception.segmentation.scenes import MAX_RADIUS, radius
+from dcc_perception.segmentation.shapes import round_fit, widths
 
-VOXEL = 0.004
-MIN_LINK = 0.011
+_VOXEL = 0.004
+_MIN_LINK = 0.011
 # A depth camera leaves a handle, or a mug's far wall, this far from the rest.
-MAX_FRAGMENT_GAP = 0.06
+_MAX_GAP = 0.06
 _FRAGMENT_SHARE = 0.15
 _MAX_CLUSTERS = 512
-
-IsFragment = Callable[[Floats, Floats], bool]  # of the second, larger cluster
-
-
-def voxelise(points: Floats, size: float) -> tuple[Ints, Ints]:
-    """One row from each occupied voxel, and each point's voxel."""
-    middle = np.median(points[::97], axis=0).astype(float)
-    # Three numbers of 21 bits make one key.
-    cells = np.floor((points - middle) / size).clip(-(2**20), 2**20 - 1).astype(np.int64) + 2**20
-    keys = cells[:, 0] << 42 | cells[:, 1] << 21 | cells[:, 2]
-    _, rows, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    return rows, inverse
+_ROUND = 0.16  # the spread of the distances from a sphere's centre, over their mean
+_DEEP_WALL = 0.2  # a curved wall's least width, over its sphere's radius
+_NECK_GAP, _NECK_REACH, _NECK_WIDTH = 0.015, 0.03, 0.05
 
 
 def group_rows(ids: Ints) -> dict[int, Ints]:
@@ -37,51 +28,81 @@ def group_rows(ids: Ints) -> dict[int, Ints]:
     return {int(ids[rows[0]]): rows for rows in np.split(order, starts) if len(rows)}
 
 
-def connect(points: Floats, min_link: float = MIN_LINK) -> Ints:
+def find_objects(points: Floats) -> list[Ints]:
+    """The rows of each object, largest first. A cloud that cannot be in metres is left whole."""
+    if len(points) < MIN_POINTS or radius(points[:: 1 + len(points) // 1024]) > MAX_RADIUS:
+        return []
+    rows, voxel_of = _voxelise(points)
+    objects = _merge_fragments(points[rows], _connect(points[rows]))
+    return [rows for number, rows in group_rows(objects[voxel_of]).items() if number >= 0]
+
+
+def _voxelise(points: Floats) -> tuple[Ints, Ints]:
+    """One row from each occupied voxel, and each point's voxel."""
+    middle = np.median(points[::97], axis=0).astype(float)
+    # Three numbers of 21 bits make one key.
+    cells = np.floor((points - middle) / _VOXEL).clip(-(2**20), 2**20 - 1).astype(np.int64) + 2**20
+    keys = cells[:, 0] << 42 | cells[:, 1] << 21 | cells[:, 2]
+    _, rows, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    return rows, inverse
+
+
+def _connect(points: Floats) -> Ints:
     """Each point's cluster. Sparse clouds link across wider gaps."""
     tree = KDTree(points, balanced_tree=False)
     spacing = np.median(tree.query(points[:: 1 + len(points) // 256], k=[2])[0])
-    distance, neighbour = tree.query(points, k=16, distance_upper_bound=max(min_link, 3 * spacing))
+    distance, neighbour = tree.query(points, k=16, distance_upper_bound=max(_MIN_LINK, 3 * spacing))
     first, slot = np.nonzero(np.isfinite(distance))
     graph = coo_array((np.ones(len(first)), (first, neighbour[first, slot])), shape=(len(points),) * 2)
     return connected_components(graph, directed=False)[1]
 
 
-def merge_fragments(points: Floats, clusters: Ints, *rules: IsFragment) -> Ints:
-    """Each point's object, numbered from the largest; -1 for specks that belong to none.
-
-    The first rule that holds for a nearby object joins a cluster to it.
-    """
-    trees: list[KDTree] = []
+def _merge_fragments(points: Floats, clusters: Ints) -> Ints:
+    """Each point's object, numbered from the largest; -1 for specks that belong to none."""
+    bodies: list[KDTree] = []
     objects = np.full(len(points), -1)
     for rows in sorted(group_rows(clusters).values(), key=len, reverse=True)[:_MAX_CLUSTERS]:
-        own = points[rows]
-        low = own.min(axis=0) - MAX_FRAGMENT_GAP
-        high = own.max(axis=0) + MAX_FRAGMENT_GAP
+        part = points[rows]
+        low, high = part.min(axis=0) - _MAX_GAP, part.max(axis=0) + _MAX_GAP
         gaps = sorted(
-            (tree.query(own[:: 1 + len(own) // 200], distance_upper_bound=MAX_FRAGMENT_GAP)[0].min(), number)
-            for number, tree in enumerate(trees)
-            if (tree.mins < high).all() and (tree.maxes > low).all()
+            (body.query(part[:: 1 + len(part) // 200], distance_upper_bound=_MAX_GAP)[0].min(), number)
+            for number, body in enumerate(bodies)
+            if (body.mins < high).all() and (body.maxes > low).all()
         )
-        near = [number for gap, number in gaps if gap < MAX_FRAGMENT_GAP]
-        host = next((number for rule in rules for number in near if rule(own, trees[number].data)), -1)
-        if host < 0 and len(own) >= MIN_POINTS:
-            host = len(trees)
-            trees.append(KDTree(own))
+        near = (number for gap, number in gaps if gap < _MAX_GAP)
+        host = next((number for number in near if _belongs(part, bodies[number])), -1)
+        if host < 0 and len(part) >= MIN_POINTS:
+            host = len(bodies)
+            bodies.append(KDTree(part))
+        elif host >= 0 and len(part) > _FRAGMENT_SHARE * bodies[host].n:
+            bodies[host] = KDTree(np.concatenate([bodies[host].data, part]))
         objects[rows] = host
     return objects
 
 
-def find_objects(points: Floats) -> list[Ints]:
-    """The rows of each object, largest first, when nothing is known of the camera or the table."""
-    if len(points) < MIN_POINTS:
-        return []
-    rows, voxel_of = voxelise(points, VOXEL)
-    objects = merge_fragments(points[rows], connect(points[rows]), _small_or_nested)
-    return [rows for number, rows in group_rows(objects[voxel_of]).items() if number >= 0]
+def _belongs(part: Floats, tree: KDTree) -> bool:
+    body = tree.data
+    small = len(part) < _FRAGMENT_SHARE * len(body)
+    nested = np.linalg.norm(part.mean(axis=0) - body.mean(axis=0)) < widths(body)[1]
+    return bool(small or nested or _walls_of_one_vessel(part, body) or _broken_at_a_neck(part, tree))
 
 
-def _small_or_nested(part: Floats, body: Floats) -> bool:
-    width = np.sqrt(12 * np.linalg.eigvalsh(np.cov(body.T))[1].clip(min=0))
-    nested = np.linalg.norm(part.mean(axis=0) - body.mean(axis=0)) < width
-    return bool(nested or len(part) < _FRAGMENT_SHARE * len(body))
+def _walls_of_one_vessel(part: Floats, body: Floats) -> bool:
+    """A bowl's near rim hides its floor, and leaves two walls that curve round one centre."""
+    if len(part) < MIN_POINTS:
+        return False
+    distances = round_fit(np.concatenate([part, body]))[1]
+    size = distances.mean()
+    (depth, _, span), part_span = widths(body), widths(part)[2]
+    return bool(distances.std() < _ROUND * size and depth > _DEEP_WALL * size and min(span, part_span) > size)
+
+
+def _broken_at_a_neck(part: Floats, tree: KDTree) -> bool:
+    """A tool's shiny shaft drops out for a centimetre, between its handle and its head."""
+    gaps, nearest = tree.query(part, distance_upper_bound=_NECK_GAP)
+    if len(part) < MIN_POINTS or not np.isfinite(gaps.min()):
+        return False
+    both = np.concatenate([part, tree.data])
+    middle = (part[gaps.argmin()] + tree.data[nearest[gaps.argmin()]]) / 2
+    neck = both[np.linalg.norm(both - middle, axis=1) < _NECK_REACH]
+    return bool(widths(neck)[1] < _NECK_WIDTH and widths(both)[2] > 2.5 * widths(both)[1])

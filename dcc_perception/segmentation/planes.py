@@ -1,53 +1,166 @@
-"""Finds a scene's largest planes, with Open3D."""
+"""Finds a picture's largest planes, and which of them is the table. The camera is at the origin."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
-from dcc_perception.arrays import Floats
-from dcc_perception.errors import DccError
+from dcc_perception.arrays import Floats, Ints, Mask
+from dcc_perception.segmentation.pictures import Picture
+from dcc_perception.segmentation.segments import Table, Workspace
+from dcc_perception.vectors import cross
 
-PLANE_THICKNESS = 0.008
-_PLANES = 3
-_PLANE_POINTS = 6000
+MAX_WIDTH = 0.8  # of an object; a wider upright plane is a wall
+_SAMPLES, _GUESSES, _PLANES = 3000, 48, 4
+_MIN_SHARE, _MIN_SAMPLES = 0.04, 20
+_THICKNESS = 0.02
+# Each fit takes the samples up to this far above the last, so that it sinks through books and keyboards.
+_CEILINGS = (0.002, 0.003, 0.005)
+BAND = 0.012
+_FACING = np.cos(np.radians(30))  # a sample's normal with its plane's
+_LEVEL = np.cos(np.radians(25))  # a table's normal with up
+_UPRIGHT = 0.5  # the cosine between a wall and its table, at most
+_PATCH = 0.04  # metres; a table is one piece at this grain
+_ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
+_COMPASS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1).astype(np.float32)
+_FEET = (0.015, 0.08)  # heights at which objects show that they rest on a plane
+_SAME_TABLE_COSINE, _SAME_TABLE_OFFSET, _LOYALTY = np.cos(np.radians(10)), 0.05, 2.0
 
 
 class Plane(NamedTuple):
-    points: Floats
-    origin: Floats
-    axes: Floats  # as columns: longest first, and the last towards the camera
+    axes: Floats  # [3, 3], as rows; the last is the normal, towards the camera
+    offset: float
+    members: Mask  # of the samples; the plane's largest piece only
+    reach: Floats  # of that piece, in each direction of the compass
+    span: float  # of the part of it that faces the same way
 
-    @classmethod
-    def through(cls, points: Floats) -> "Plane":
-        origin = points.mean(axis=0)
-        axes = np.linalg.eigh(np.cov(points.T))[1][:, ::-1]
-        return cls(points, origin, axes * (1, 1, -np.sign(axes[:, 2] @ origin) or 1))
+    def heights(self, points: Floats) -> Floats:
+        """`points` is `[3, count]`, here and below."""
+        return self.axes[2] @ points + self.offset
 
-    def local(self, points: Floats) -> Floats:
-        return (points - self.origin) @ self.axes
+    def overhang(self, places: Floats) -> Floats:
+        """How far `[2, count]` places along the first two axes lie beyond the outline; negative within it."""
+        return (_COMPASS @ places - self.reach[:, None]).max(axis=0)
 
-
-def load_open3d() -> Any:
-    """Open3D takes 500 MB, so only a process that segments imports it."""
-    try:
-        import open3d
-    except ImportError as error:
-        raise DccError(f"segmenting needs Open3D ({error}); see docs/install.md") from error
-    return open3d
+    def reaching(self, points: Floats) -> "Plane":
+        """With its outline widened to hold the points."""
+        reach = (_COMPASS @ (self.axes[:2] @ points)).max(axis=1, initial=-np.inf)
+        return self._replace(reach=np.maximum(self.reach, reach))
 
 
-def largest_planes(points: Floats) -> list[Plane]:
-    """Each holds its points of a subsample."""
-    o3d = load_open3d()
-    rest = points[np.random.default_rng(0).integers(len(points), size=_PLANE_POINTS)].astype(float)
-    planes: list[Plane] = []
-    while len(planes) < _PLANES and len(rest) > _PLANE_POINTS // 10:
-        o3d.utility.random.seed(0)
-        cloud = o3d.geometry.PointCloud(o3d.utility.Vector3dVector(rest))
-        # No early stop: it would make the answer depend on how threads are scheduled.
-        model, inliers = cloud.segment_plane(PLANE_THICKNESS, 3, 200, probability=1.0)
-        if len(inliers) < _PLANE_POINTS // 15:
+class Support(NamedTuple):
+    table: Plane
+    walls: list[Plane]
+    cells: Ints  # some of the table's own, flat
+
+
+def find_support(
+    picture: Picture, up: Floats | None, previous: Table | None, workspace: Workspace | None
+) -> Support | None:
+    """Of the largest level planes, the one that carries most. The previous table wins a close call."""
+    cells, points, normals = _samples(picture)
+    planes = _largest_planes(points, normals, up)
+    loose = np.ones(len(cells), bool) if workspace is None else workspace.holds(points.T)
+    for plane in planes:
+        if plane.span > MAX_WIDTH:
+            loose &= np.abs(plane.heights(points)) > _FEET[0]
+    things = points[:, loose]
+
+    def merit(plane: Plane) -> float:
+        heights = plane.heights(things)
+        low = things.compress((heights > _FEET[0]) & (heights < _FEET[1]), axis=1)
+        feet = np.count_nonzero(plane.overhang(plane.axes[:2] @ low) < 0)
+        loyalty = _LOYALTY if previous is not None and _is_same(plane, previous) else 1
+        return loyalty * (feet + 1) ** 0.5 * np.count_nonzero(plane.members) ** 0.75
+
+    level = [plane for plane in planes if up is None or plane.axes[2] @ up > _LEVEL]
+    if not level:
+        return None
+    table = max(level, key=merit)
+    walls = [p for p in planes if abs(p.axes[2] @ table.axes[2]) < _UPRIGHT and p.span > MAX_WIDTH]
+    return Support(table, walls, cells[table.members])
+
+
+def _is_same(plane: Plane, table: Table) -> bool:
+    parallel = plane.axes[2] @ table.normal > _SAME_TABLE_COSINE
+    return bool(parallel and abs(plane.offset - table.offset) < _SAME_TABLE_OFFSET)
+
+
+def _samples(picture: Picture) -> tuple[Ints, Floats, Floats]:
+    """A few thousand flat cells, with their points and their normals (0 where neighbours are missing)."""
+    height, width = picture.ranges.shape
+    step = max(1, round((np.count_nonzero(picture.ranges > 0) / _SAMPLES) ** 0.5))
+    grid = np.ascontiguousarray(picture.points[:, ::step, ::step])
+    across, down = np.zeros((2, *grid.shape), np.float32)
+    across[:, :, 1:-1] = grid[:, :, 2:] - grid[:, :, :-2]
+    down[:, 1:-1] = grid[:, 2:] - grid[:, :-2]
+    valid = np.flatnonzero(np.isfinite(grid[0]))
+    points, (ax, ay, az), (dx, dy, dz) = (own.reshape(3, -1).take(valid, 1) for own in (grid, across, down))
+    normals = np.array([ay * dz - az * dy, az * dx - ax * dz, ax * dy - ay * dx])
+    normals /= np.sqrt((normals * normals).sum(axis=0)) * -np.sign((normals * points).sum(axis=0))
+    normals[:, ~np.isfinite(normals).all(axis=0)] = 0
+    cells = np.arange(0, height, step)[:, None] * width + np.arange(0, width, step)
+    return cells.ravel()[valid], points, normals
+
+
+def _largest_planes(points: Floats, normals: Floats, up: Floats | None) -> list[Plane]:
+    """Each guess is the plane that touches one sample. The guess with most samples on it is refined."""
+    usable = np.flatnonzero(normals.any(axis=0))
+    enough = max(_MIN_SAMPLES, _MIN_SHARE * len(usable))
+    if len(usable) < enough:
+        return []
+    seeds = usable[np.linspace(0, len(usable) - 1, _GUESSES).astype(int)]
+    guesses = normals[:, seeds].T
+    offsets = -(guesses * points[:, seeds].T).sum(axis=1)
+    on_guess = (np.abs(guesses @ points + offsets[:, None]) < _THICKNESS) & (guesses @ normals > _FACING)
+    votes = on_guess.astype(np.float32)
+    free = np.ones(points.shape[1], bool)
+    planes = []
+    for _ in range(_PLANES):
+        counts = votes @ free.astype(np.float32)
+        if counts.max() < enough / 2:
             break
-        planes.append(Plane.through(rest[inliers]))
-        rest = rest[np.abs(rest @ model[:3] + model[3]) > 2 * PLANE_THICKNESS]
+        members = on_guess[counts.argmax()] & free
+        plane = _refined(points, normals, guesses[counts.argmax()], members, free)
+        free &= ~members
+        if plane is not None:
+            free &= np.abs(plane.heights(points)) > _THICKNESS
+            if np.count_nonzero(plane.members) >= enough:
+                planes.append(plane)
     return planes
+
+
+def _refined(points: Floats, normals: Floats, guess: Floats, members: Mask, free: Mask) -> Plane | None:
+    rows = np.flatnonzero(free & (guess @ normals > _FACING))
+    facing, on_plane = points.take(rows, axis=1), members[rows]
+    for ceiling in _CEILINGS:
+        if np.count_nonzero(on_plane) < _MIN_SAMPLES:
+            return None
+        normal, offset = Table.through(facing.compress(on_plane, axis=1))
+        heights = normal @ facing + offset
+        on_plane = (heights < ceiling) & (heights > -_THICKNESS)
+    members = np.abs(normal @ points + offset) < BAND
+    if not members.any():
+        return None
+    along = cross(normal, np.eye(3)[np.abs(normal).argmin()])
+    along /= np.linalg.norm(along)
+    axes = np.array([along, cross(normal, along), normal], np.float32)
+    places = axes[:2] @ points.compress(members, axis=1)
+    piece = _largest_piece(places)
+    members[members] = piece
+    along_compass = _COMPASS @ places.compress(piece, axis=1)
+    facing_too = (free & (normal @ normals > _FACING))[members]
+    if not facing_too.any():
+        return None
+    members[members] = facing_too
+    span = np.ptp(along_compass[: len(_COMPASS) // 2].compress(facing_too, axis=1), axis=1).max()
+    return Plane(axes, offset, members, along_compass.max(axis=1), float(span))
+
+
+def _largest_piece(places: Floats) -> Mask:
+    """Whatever else a plane happens to cut through is no part of it."""
+    rows, columns = ((places - places.min(axis=1, keepdims=True)) / _PATCH).astype(int)
+    covered = np.zeros((rows.max() + 2, columns.max() + 2), bool)
+    covered[rows, columns] = covered[rows + 1, columns] = covered[rows, columns + 1] = True
+    pieces = ndimage.label(covered, np.ones((3, 3), bool))[0][rows, columns]
+    return pieces == np.bincount(pieces).argmax()

@@ -13,8 +13,20 @@ class Table(NamedTuple):
     normal: Floats  # of unit length, away from the table's top
     offset: float
 
+    @classmethod
+    def through(cls, points: Floats) -> "Table":
+        """The plane that fits `[3, count]` points best, facing the origin."""
+        centre = points.sum(axis=1) / points.shape[1]
+        centred = points - centre[:, None]
+        normal = np.linalg.eigh(centred @ centred.T)[1][:, 0]
+        offset = -float(normal @ centre)
+        return cls(normal, offset) if offset > 0 else cls(-normal, -offset)
+
     def heights(self, points: Floats) -> Floats:
         return points @ self.normal + self.offset
+
+    def seen_from(self, origin: Floats) -> "Table":
+        return Table(self.normal, float(self.heights(origin)))
 
 
 class Workspace(NamedTuple):
@@ -27,6 +39,11 @@ class Workspace(NamedTuple):
     def holds(self, points: Floats) -> Mask:
         local = points @ self.to_box[:3, :3].T + self.to_box[:3, 3]
         return ((local >= self.low) & (local <= self.high)).all(axis=-1)
+
+    def seen_from(self, origin: Floats) -> "Workspace":
+        to_box = self.to_box.astype(float)
+        to_box[:3, 3] += to_box[:3, :3] @ origin
+        return Workspace(to_box, self.low, self.high)
 
 
 class Segmentation(NamedTuple):

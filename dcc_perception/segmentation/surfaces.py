@@ -4,55 +4,83 @@ import numpy as np
 from scipy import ndimage
 
 from dcc_perception.arrays import Floats, Ints, Mask
-from dcc_perception.vectors import cross
+from dcc_perception.segmentation.pictures import Picture
 
-PIXEL = 0.0036  # radians
-JUMP = 0.012  # of the range, between neighbouring pixels
-CREASE_DEGREES = 40
-CREASE_PIXELS = 2
-_MAX_TANGENT = 1.8
-
-
-def find_surfaces(points: Floats, up: Floats) -> tuple[Floats, Ints, Ints]:
-    """One point a pixel, each one's surface (0 on a border), and each input point's pixel.
-
-    The camera is at the origin. The image is rebuilt, so the cloud need not be organised.
-    """
-    forward = points.mean(axis=0) / np.linalg.norm(points.mean(axis=0))
-    right = cross(forward, up + 1e-3 * np.array([0.3, 0.5, 0.8]))
-    right /= np.linalg.norm(right)
-    seen = np.array([right, cross(forward, right), forward]) @ points.T
-    tangents = (seen[:2] / seen[2].clip(min=1e-3)).clip(-_MAX_TANGENT, _MAX_TANGENT)
-    tangents -= tangents.min(axis=1, keepdims=True)
-    # A sparse cloud needs larger pixels, or its image would be all holes.
-    for pixel in PIXEL * 1.4 ** np.arange(8):
-        columns, rows = (tangents / pixel).astype(int)
-        shape = (rows.max() + 1, columns.max() + 1)
-        flat = rows * (columns.max() + 1) + columns
-        counts = np.bincount(flat, minlength=shape[0] * shape[1])
-        if len(points) >= 2 * np.count_nonzero(counts):
-            break
-    filled = np.flatnonzero(counts)
-    image = np.full((3, len(counts)), np.nan)
-    for axis in range(3):
-        image[axis, filled] = np.bincount(flat, points[:, axis], len(counts))[filled] / counts[filled]
-
-    grid = image.reshape(3, *shape)
-    border = _borders(grid, pixel) | _borders(grid.swapaxes(1, 2), pixel).T
-    surfaces = ndimage.label(np.isfinite(grid[0]) & ~border)[0].ravel()
-    return image[:, filled].T, surfaces[filled], (np.cumsum(counts > 0) - 1)[flat]
+_JUMP = 3.3  # in range, over the cells' width: a slope of 73 degrees
+_CREASE = np.tan(np.radians(40))
+_CREASE_CELLS = 2
+_MIN_CELLS, _MAX_SURFACES = 4, 300
+_GROWTH_STEPS, _GROWTH_REACH = 5, 0.02
 
 
-def _borders(grid: Floats, pixel: float) -> Mask:
-    """Jumps and creases met on the way down each column."""
-    ranges, span = np.sqrt(np.square(grid).sum(axis=0)), CREASE_PIXELS
-    border = np.zeros(ranges.shape, bool)
-    border[1:] = np.abs(np.diff(ranges, axis=0)) > ranges[1:] * JUMP * pixel / PIXEL
-    if len(ranges) > 2 * span:
-        steps = grid[:, span:] - grid[:, :-span]
-        steps /= np.sqrt(np.square(steps).sum(axis=0)) + 1e-12
-        before, after = steps[:, :-span], steps[:, span:]
-        towards_camera = ((after - before) * grid[:, span:-span]).sum(axis=0) < 0
-        sharp = (before * after).sum(axis=0) < np.cos(np.radians(CREASE_DEGREES))
-        border[span:-span] |= towards_camera & sharp
+def find_surfaces(picture: Picture, raised: Mask) -> tuple[Ints, Mask]:
+    """Each raised cell's surface, from 1, and whether it lies inside it rather than on its border."""
+    # Differences of this are slopes, against the plane that faces the camera.
+    depths = np.log(picture.ranges) / np.float32(picture.pitch)
+    depths[~raised] = np.nan
+    width = raised.shape[1]
+    border = _borders(depths.ravel(), 1) | _borders(depths.ravel(), width)
+    pieces = ndimage.label(raised & ~border.reshape(raised.shape))[0]
+    cells = np.flatnonzero(raised)
+    own = pieces.take(cells)
+    sizes = np.bincount(own, minlength=1)
+    sizes[0] = 0
+    kept = np.argsort(-sizes, kind="stable")[: min(_MAX_SURFACES, np.count_nonzero(sizes >= _MIN_CELLS))]
+    numbers = np.zeros(len(sizes), np.int32)
+    numbers[kept] = np.arange(len(kept)) + 1
+    pieces.ravel()[cells] = own = numbers.take(own)
+    inner = pieces > 0
+    grow(pieces, picture.ranges, cells[own == 0])
+    return pieces, inner
+
+
+def beside(mask: Mask) -> Mask:
+    """The mask, and its four neighbours."""
+    wider = mask.copy()
+    wider[1:] |= mask[:-1]
+    wider[:-1] |= mask[1:]
+    wider[:, 1:] |= mask[:, :-1]
+    wider[:, :-1] |= mask[:, 1:]
+    return wider
+
+
+def touching(surfaces: Ints) -> set[tuple[int, int]]:
+    """The surfaces that meet, either way round."""
+    flat, pairs = surfaces.ravel(), set()
+    for stride in (1, surfaces.shape[1]):
+        first, second = flat[:-stride], flat[stride:]
+        meet = np.flatnonzero((first != second) & (first > 0) & (second > 0))
+        pairs |= set(zip(first[meet].tolist(), second[meet].tolist(), strict=True))
+    return pairs | {pair[::-1] for pair in pairs}
+
+
+def _borders(depths: Floats, stride: int) -> Mask:
+    """Jumps and creases between the cells of a flat picture that lie `stride` apart."""
+    border = np.zeros(len(depths), bool)
+    border[stride:] = np.abs(depths[stride:] - depths[:-stride]) > _JUMP
+    span = _CREASE_CELLS * stride
+    slopes = (depths[span:] - depths[:-span]) / _CREASE_CELLS
+    before, after = slopes[:-span], slopes[span:]
+    # The tangent of the angle between the two slopes, with no division.
+    border[span:-span] |= (before > after) & (before - after > _CREASE * (1 + before * after))
     return border
+
+
+def grow(objects: Ints, ranges: Floats, cells: Ints, steps: int = _GROWTH_STEPS) -> None:
+    """Gives each of the flat `cells` to the neighbouring object whose range is most like its own."""
+    width = objects.shape[1]
+    around = np.array([-1, 1, -width, width, -width - 1, -width + 1, width - 1, width + 1])[:, None]
+    flat = objects.ravel()
+    neighbours = (cells + around).clip(0, len(flat) - 1)
+    gaps = np.abs(ranges.take(neighbours) - ranges.take(cells))
+    closeness = np.where(gaps < _GROWTH_REACH, _GROWTH_REACH - gaps, 0)
+    # Closeness in the high bits and the object in the low ones: one maximum finds both.
+    closeness = (closeness * (2**14 / _GROWTH_REACH)).astype(np.int32) << 16
+    for _ in range(steps):
+        owners = flat.take(neighbours)
+        best = ((closeness + owners) * (owners > 0)).max(axis=0, initial=0)
+        taken = best >= 2**16
+        if not taken.any():
+            break
+        flat[cells[taken]] = best[taken] & (2**16 - 1)
+        cells, neighbours, closeness = (own.compress(~taken, -1) for own in (cells, neighbours, closeness))

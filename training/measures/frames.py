@@ -10,7 +10,7 @@ from dcc_perception.arrays import Floats
 from dcc_perception.evaluation.metrics import confusion, share
 from dcc_perception.recognition.recognizer import Recognizer
 from dcc_perception.recognition.result import UNKNOWN
-from dcc_perception.segmentation.tabletop import segment_tabletop
+from dcc_perception.segmentation.tabletop import segment_depth
 from training.measures.answers import Section
 
 MISSED = "(not cut out)"
@@ -33,7 +33,9 @@ def measure_frames(recognizer: Recognizer, folder: Path, split: str | None = Non
         if split not in (None, frame["split"]):
             continue
         points = frame_points(frame)
-        ids = segment_tabletop(points)
+        ids = segment_depth(
+            frame["depth"], frame["K"], float(frame["depth_scale"]), up=frame["up"]
+        ).ids.ravel()
         masks = frame["instance_mask"].ravel() * np.isfinite(points[:, 0])
         for instance, expected in zip(frame["instance_id"], frame["expected"], strict=True):
             if expected in ("", UNKNOWN):

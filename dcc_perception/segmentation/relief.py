@@ -1,0 +1,100 @@
+"""How high each cell of a picture lies above the table, and how much of that may be noise.
+
+A depth camera bends a flat table by up to two centimetres, which is more than a keyboard is high.
+But the bend is gradual, and an object begins with a step. So the table is followed up to the steps.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from dcc_perception.arrays import Floats, Mask
+from dcc_perception.segmentation.pictures import Picture
+from dcc_perception.segmentation.planes import BAND, Plane, Support
+from dcc_perception.segmentation.segments import Table
+
+_SPACING = 0.016  # metres between samples
+_MAX_WARP = 0.03
+_MIN_SAMPLES = 20
+_MIN_STEP, _STEP_MARGIN = 0.004, 2.0  # metres; times the median difference across a sample
+_LARGE_PIECE = 0.3  # of the largest
+_SAME_LEVEL = 0.005
+_BLUR = 2.5  # samples
+_PLANE_WEIGHT = 0.02  # where little table is seen, the warp fades to the plane
+_MIN_CLEARANCE, _NOISE_MARGIN = 0.005, 4.0
+
+
+class Relief(NamedTuple):
+    heights: Floats  # [height, width], metres
+    clearance: Floats  # the same shape: what is higher than this is not the table
+    table: Table  # through the bare table alone
+    outline: Plane  # reaching as far as the bare table
+
+
+def measure_relief(picture: Picture, support: Support) -> Relief:
+    shape, plane = picture.ranges.shape, support.table
+    cell = picture.pitch * float(picture.ranges.take(support.cells).mean())
+    step = int(np.clip(round(_SPACING / cell), 3, 8))
+    ranges = picture.ranges[::step, ::step]
+    points = picture.points[:, ::step, ::step].reshape(3, -1)
+    known = np.zeros(ranges.shape, bool)
+    known[support.cells // shape[1] // step, support.cells % shape[1] // step] = True
+    bare = _bare_table(plane.heights(points).reshape(ranges.shape), known, points)
+    table = Table(plane.axes[2], plane.offset)
+    if np.count_nonzero(bare) >= _MIN_SAMPLES:
+        own = points.compress(bare.ravel(), axis=1)
+        table, plane = Table.through(own), plane.reaching(own)
+    heights = (table.normal @ picture.points.reshape(3, -1) + table.offset).reshape(shape)
+    sampled = np.where(bare, heights[::step, ::step], 0)
+    down, across = (_blur(size) for size in bare.shape)
+    warp = (down @ sampled @ across) / (down @ bare.astype(np.float32) @ across + _PLANE_WEIGHT)
+    heights -= enlarged(warp, shape, step)
+    # Along a ray, noise grows with the square of the range, but a table is seen ever more aslant.
+    errors = (heights[::step, ::step] / ranges)[bare if bare.any() else known]
+    errors = np.sort(errors[np.isfinite(errors)])
+    # From the lower half alone, since nothing lies under a table's top.
+    noise = -float(errors[len(errors) // 7]) if len(errors) else 0
+    return Relief(heights, np.maximum(picture.ranges * (_NOISE_MARGIN * noise), _MIN_CLEARANCE), table, plane)
+
+
+def _bare_table(heights: Floats, known: Mask, points: Floats) -> Mask:
+    """The lowest large piece that has no step in it, and the pieces that are level with that."""
+    steps = np.zeros_like(heights)
+    steps[1:-1] = np.abs(heights[2:] - heights[:-2])
+    steps[:, 1:-1] = np.maximum(steps[:, 1:-1], np.abs(heights[:, 2:] - heights[:, :-2]))
+    usual = np.sort(steps[known & (steps >= 0)])
+    if not len(usual):
+        return np.zeros_like(known)
+    limit = max(_MIN_STEP, _STEP_MARGIN * usual[len(usual) // 2])
+    pieces = ndimage.label((steps < limit) & (np.abs(heights) < _MAX_WARP))[0]
+    sizes = np.bincount(pieces.ravel())
+    sizes[np.bincount(pieces[known], minlength=len(sizes)) == 0] = sizes[0] = 0
+    votes = np.bincount(pieces[np.abs(heights) < BAND], minlength=len(sizes)) * (sizes > 0)
+    if votes.max() < _MIN_SAMPLES:
+        return np.zeros_like(known)
+
+    def levels_above(piece: int) -> Floats:
+        plane = Table.through(points.compress(pieces.ravel() == piece, axis=1))
+        return np.bincount(pieces.ravel(), plane.normal @ points + plane.offset) / sizes
+
+    levels = levels_above(int(votes.argmax()))
+    lowest = int(np.where(votes >= _LARGE_PIECE * votes.max(), levels, np.inf).argmin())
+    if levels[lowest] < -_SAME_LEVEL:
+        levels = levels_above(lowest)
+    return (np.abs(levels) < _SAME_LEVEL)[pieces]
+
+
+def _blur(size: int) -> Floats:
+    places = np.arange(size, dtype=np.float32) / _BLUR
+    return np.exp(-0.5 * np.minimum(np.square(places[:, None] - places), 30)) / np.float32(_BLUR * 2.5)
+
+
+def enlarged(samples: Floats, shape: tuple[int, ...], step: int, offset: float = 0) -> Floats:
+    """Interpolates `[..., rows, columns]` samples that lie `step` cells apart, the first at `offset`."""
+
+    def weights(cells: int, count: int) -> Floats:
+        places = ((np.arange(cells, dtype=np.float32) - offset) / step).clip(0, count - 1)
+        return np.maximum(1 - np.abs(places[:, None] - np.arange(count, dtype=np.float32)), 0)
+
+    return weights(shape[0], samples.shape[-2]) @ (samples @ weights(shape[1], samples.shape[-1]).T)
