@@ -28,6 +28,7 @@ def predict(
     metric: Annotated[bool, Option(help="--no-metric ignores size, for CAD shapes.")] = True,
     classes: common.Classes = None,
     min_confidence: common.MinConfidence = None,
+    gripper_width: Annotated[float, Option(help="How far the gripper opens, in metres.")] = 0.085,
     explain: common.Explain = False,
     cloud: Annotated[Path | None, Option(help="Write the coloured cloud to this new .ply or .pcd.")] = None,
     png: Annotated[Path | None, Option(help="Write a picture of every file's result.")] = None,
@@ -37,6 +38,7 @@ def predict(
     as_json: common.Json = False,
 ) -> None:
     """Name the object in each file, and label its parts."""
+    from dcc_perception.grasping import with_grasps
     from dcc_perception.outputs.pictures import panel, sheet
     from dcc_perception.segmentation.scenes import WHOLE_SCENE, is_whole_scene
 
@@ -76,6 +78,8 @@ def predict(
             )
         else:
             result = recognizer.recognize(points, gravity, camera, metric, settings.classes or None)
+            if metric:
+                result = with_grasps(result, points, gravity, camera, gripper_width=gripper_width)
         if result.warning:
             common.warn(f"{path}: {result.warning}")
         answer, reasons = result.to_json(), []
@@ -93,8 +97,9 @@ def predict(
         if png:
             drawn = [(reason.part_ids, explanation_lines(reason)) for reason in reasons]
             caption = [f"{result.label} {result.confidence:.2f}", path.name]
+            grasps = [] if drawn else [part.grasps[0] for part in result.parts if part.grasps]
             for ids, lines in drawn or [(result.part_ids, caption)]:
-                panels.append(panel(points, ids, result.part_names, lines, gravity, camera))
+                panels.append(panel(points, ids, result.part_names, lines, gravity, camera, grasps=grasps))
     if not as_json and len(rows) > 1:
         common.print_table(rows)
     if png and panels:

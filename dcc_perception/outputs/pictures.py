@@ -7,8 +7,10 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from dcc_perception.arrays import Floats, Ints
+from dcc_perception.grasping import outline
 from dcc_perception.outputs.palette import colour_table
 from dcc_perception.recognition.preprocessing.points import valid_rows
+from dcc_perception.recognition.result import Grasp
 
 SIZE = 360
 _LINE = 20
@@ -37,16 +39,22 @@ def draw_points(
     up: Floats | None,
     viewpoint: Floats | None,
     rise: float = _GENTLE,
+    grasps: Sequence[Grasp] = (),
 ) -> Image.Image:
     fine = 2 * SIZE
     pixels = np.full((fine, fine, 3), 255, np.uint8)
     rows = np.flatnonzero(valid_rows(points))
-    rows = rows[:: 1 + len(rows) // _MAX_DRAWN]
+    rows, ends = rows[:: 1 + len(rows) // _MAX_DRAWN], np.empty((0, 2))
     if len(rows) > 2:
         drawn = points[rows].astype(float).clip(-1e9, 1e9)
-        seen = drawn @ view_axes(drawn, up, viewpoint, rise).T
-        low, high = np.percentile(seen, (0.1, 99.9), axis=0)
-        place = (seen - (low + high) / 2)[:, :2] / max((high - low)[:2].max(), 1e-9) * (0.86, -0.86) + 0.5
+        axes = view_axes(drawn, up, viewpoint, rise)
+        seen, ends = drawn @ axes.T, np.reshape([outline(grasp) for grasp in grasps], (-1, 3)) @ axes.T
+        framed = np.concatenate([np.percentile(seen, (0.1, 99.9), axis=0), ends])
+        low, high = framed.min(axis=0), framed.max(axis=0)
+        place, ends = (
+            (each - (low + high) / 2)[:, :2] / max((high - low)[:2].max(), 1e-9) * (0.86, -0.86) + 0.5
+            for each in (seen, ends)
+        )
         shade = 0.6 + 0.4 * ((seen[:, 2] - low[2]) / max(high[2] - low[2], 1e-9)).clip(0, 1)
         order = np.argsort(seen[:, 2])
         radius = int(np.clip(fine / np.sqrt(len(rows)) / 2.2, 2, 7))
@@ -54,7 +62,10 @@ def draw_points(
         x, y = (place[order].clip(-1, 2) * fine).astype(int).T[..., None] - radius
         paint = (colours[rows] * shade[:, None])[order, None]
         pixels[(y + dy).clip(0, fine - 1), (x + dx).clip(0, fine - 1)] = paint
-    return Image.fromarray(pixels).reduce(2)
+    image = Image.fromarray(pixels)
+    for line in (ends * fine).reshape(-1, 4).tolist():
+        ImageDraw.Draw(image).line(line, _INK, width=6)
+    return image.reduce(2)
 
 
 def panel(
@@ -67,12 +78,14 @@ def panel(
     *,
     from_above: bool = False,
     colours: NDArray[np.uint8] | None = None,
+    grasps: Sequence[Grasp] = (),
 ) -> Image.Image:
     """An object coloured by part, over a title, more lines of text, and a key to the colours."""
     shown = [part for part in np.unique(part_ids) if part >= 0]
     colours = colour_table(part_names) if colours is None else colours
     image = Image.new("RGB", (SIZE, SIZE + _LINE * (len(lines) + 1 + -(-len(shown) // 3))), "white")
-    image.paste(draw_points(points, colours[part_ids], up, viewpoint, _STEEP if from_above else _GENTLE))
+    rise = _STEEP if from_above else _GENTLE
+    image.paste(draw_points(points, colours[part_ids], up, viewpoint, rise, grasps))
     pen, small = ImageDraw.Draw(image), ImageFont.load_default(14)
     for row, line in enumerate(lines):
         pen.text(

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError, suggestion
+from dcc_perception.grasping.deferred import with_deferred_grasps
 from dcc_perception.model.consensus.tables import PriorTables
 from dcc_perception.model.device import choose_device
 from dcc_perception.model.inference import SHORTLIST, Inference, pack
@@ -20,6 +21,7 @@ from dcc_perception.model.runners import CpuRunner, CudaRunner
 from dcc_perception.model.verdict import Verdict
 from dcc_perception.model.workers import Workers, one_torch_thread
 from dcc_perception.recognition.judgement import Judgement, partless_terms
+from dcc_perception.recognition.labelling.boxes import whole_box
 from dcc_perception.recognition.labelling.explanation import Explanation, explain_class
 from dcc_perception.recognition.labelling.parts import label_points
 from dcc_perception.recognition.preprocessing.observation import Observation, observe
@@ -91,7 +93,8 @@ class Recognizer:
     ) -> list[Recognition]:
         """`recognize` for several objects in one frame."""
         wanted = None if classes is None else self.resolve_classes(classes)
-        return [self.label(judged, wanted) for judged in self.judge_many(clouds, up, viewpoint, metric)]
+        judgements = self.judge_many(clouds, up, viewpoint, metric)
+        return [with_deferred_grasps(self.label(judged, wanted), judged) for judged in judgements]
 
     def judge_many(
         self,
@@ -140,6 +143,7 @@ class Recognizer:
             parts=labelling.parts,
             missing_parts=labelling.missing_parts,
             box=labelling.box,
+            whole_box=whole_box(labelling.probes, verdict.extents, observation.up, judgement.viewpoint),
         )
 
     def explain(

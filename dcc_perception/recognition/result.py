@@ -1,5 +1,6 @@
 """What a recognition returns. Positions are in the input's frame."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,6 +27,24 @@ class Box:
 
 
 @dataclass(frozen=True)
+class Grasp:
+    """A parallel gripper's pose: z approaches, and the fingers close along y."""
+
+    position: tuple[float, ...]  # between the fingertips
+    quaternion: tuple[float, ...]  # x, y, z, w
+    width: float  # how far to open the fingers for the approach
+    score: float
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "position": _rounded(self.position),
+            "quaternion": _rounded(self.quaternion),
+            "width": round(self.width, 5),
+            "score": round(self.score, 4),
+        }
+
+
+@dataclass(frozen=True)
 class Part:
     """One piece of a part: a pot's two handles are two of these."""
 
@@ -36,6 +55,7 @@ class Part:
     centroid: tuple[float, ...]
     box: Box
     rows: Ints = field(compare=False, repr=False)  # of the input, that it is made of
+    grasps: Sequence[Grasp] = field(default=(), hash=False)  # best first
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -45,6 +65,7 @@ class Part:
             "affordances": list(self.affordances),
             "centroid": _rounded(self.centroid),
             "box": self.box.to_json(),
+            "grasps": [grasp.to_json() for grasp in self.grasps],
         }
 
 
@@ -61,6 +82,7 @@ class Recognition:
     missing_parts: tuple[str, ...] = ()
     box: Box | None = None
     warning: str | None = None  # why the input could not be judged
+    whole_box: Box | None = None  # `box`, with an estimate of the hidden side
 
     @classmethod
     def unjudged(
@@ -78,6 +100,7 @@ class Recognition:
             "points": self.points,
             "upright": self.upright,
             "box": self.box.to_json() if self.box else None,
+            "whole_box": self.whole_box.to_json() if self.whole_box else None,
             "parts": [part.to_json() for part in self.parts],
             "missing_parts": list(self.missing_parts),
         }

@@ -7,18 +7,17 @@ from dcc_perception.recognition.result import Box
 from dcc_perception.vectors import cross
 
 _YAWS = np.radians(np.arange(0, 180, 3))
-_HEADINGS = np.stack([np.cos(_YAWS), np.sin(_YAWS)], axis=1)
+HEADINGS = np.stack([np.cos(_YAWS), np.sin(_YAWS)], axis=1)
+_QUARTER = len(_YAWS) // 2
 _PROBES = 256
+_STRAYS = 0.01  # the share of the points, at each end of each side, that the whole box may leave out
 
 
 def fit_box(points: Floats, up: Floats | None = None) -> Box:
     """A tight box whose z is `up`, or else the points' thinnest direction, and whose x is long."""
     probes = points[:: 1 + len(points) // _PROBES].T
     probes = probes - probes.sum(axis=1, keepdims=True) / probes.shape[1]
-    z = np.linalg.eigh(probes @ probes.T)[1][:, 0] if up is None else up / np.sqrt(up @ up)
-    first = cross(z, np.eye(3)[np.abs(z).argmin()])
-    first /= np.sqrt(first @ first)
-    headings = _HEADINGS @ np.array([first, cross(z, first)])
+    z, headings = _headings(probes, up)
     along = headings @ probes
     sides = (along.max(axis=1) - along.min(axis=1)).reshape(2, -1)
     turn = int((sides[0] * sides[1]).argmin())
@@ -26,10 +25,56 @@ def fit_box(points: Floats, up: Floats | None = None) -> Box:
     axes = np.array([x, cross(z, x), z])
     local = axes @ points.T
     low, high = local.min(axis=1), local.max(axis=1)
-    return Box(tuple(((low + high) / 2 @ axes).tolist()), _quaternion(axes.T), tuple((high - low).tolist()))
+    return Box(tuple(((low + high) / 2 @ axes).tolist()), quaternion_of(axes.T), tuple((high - low).tolist()))
 
 
-def _quaternion(rotation: Floats) -> tuple[float, ...]:
+def whole_box(points: Floats, extents: Floats, up: Floats | None, viewpoint: Floats | None) -> Box:
+    """Places the network's estimate of the whole object's long, short and vertical sides on what was seen.
+
+    The box grows away from the camera, and down. It is never smaller than the bulk of the points.
+    """
+    mean = points.sum(axis=0) / len(points)
+    offsets = (points - mean).T
+    sight = np.zeros(3) if viewpoint is None else viewpoint - mean
+    sight = sight / max(np.sqrt(sight @ sight), 1e-9)
+    sides = extents if up is not None else np.sort(extents)[::-1]
+    z, headings = _headings(offsets, up)
+
+    along = (headings @ offsets[:, :: 1 + len(points) // 128]).astype(np.float32)
+    seen, hidden = along.max(axis=1) - along.min(axis=1), np.abs(headings @ sight)
+    # A side may be longer than it looks only as far as it runs away from the camera.
+    long, short = (np.maximum(2 * (seen - side), (side - seen) * (1 - hidden)) for side in sides[:2])
+    x = headings[(long + np.roll(short, _QUARTER) + 8 * wall_distances(along)).argmin()]
+
+    axes = np.array([x, cross(z, x), z])
+    strays = int(len(points) * _STRAYS)
+    low, high = np.sort(axes @ offsets, axis=1)[:, [strays, -1 - strays]].T
+    size, towards = np.maximum(sides, high - low), np.tanh(4 * axes @ sight)
+    if up is not None and viewpoint is not None:
+        towards[2] = 0.7  # the foot is what segmenters cut off
+    centre = (low + high - (size - (high - low)) * towards) / 2
+    return Box(tuple((centre @ axes + mean).tolist()), quaternion_of(axes.T), tuple(size.tolist()))
+
+
+def wall_distances(along: Floats) -> Floats:
+    """For each of HEADINGS, the mean distance of the points from the nearest side of their rectangle.
+
+    `along` is `HEADINGS @ plan`. Two walls of a carton fit its own rectangle and the one along their
+    diagonal equally tightly, so area cannot tell those apart. This can.
+    """
+    inside = np.minimum(along - along.min(axis=1, keepdims=True), along.max(axis=1, keepdims=True) - along)
+    distances = np.minimum(inside[:_QUARTER], inside[_QUARTER:]).sum(axis=1) / along.shape[1]
+    return np.concatenate([distances, distances])
+
+
+def _headings(offsets: Floats, up: Floats | None) -> tuple[Floats, Floats]:
+    z = np.linalg.eigh(offsets @ offsets.T)[1][:, 0] if up is None else up / np.sqrt(up @ up)
+    first = cross(z, np.eye(3)[np.abs(z).argmin()])
+    first /= np.sqrt(first @ first)
+    return z, HEADINGS @ np.array([first, cross(z, first)])
+
+
+def quaternion_of(rotation: Floats) -> tuple[float, ...]:
     """scipy's conversion takes longer than the rest of the box."""
     (a, b, c), (d, e, f), (g, h, i) = rotation.tolist()
     # Each row is the quaternion times one of its own components; the largest is the safest.

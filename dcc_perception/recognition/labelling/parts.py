@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from dcc_perception.arrays import Ints
+from dcc_perception.arrays import Floats, Ints
 from dcc_perception.model.verdict import Verdict
 from dcc_perception.recognition.labelling.boxes import fit_box
 from dcc_perception.recognition.labelling.pieces import piece_of_points, split_into_pieces
@@ -23,6 +23,7 @@ class Labelling:
     parts: tuple[Part, ...]
     missing_parts: tuple[str, ...]
     box: Box
+    probes: Floats  # a few hundred of the labelled points
 
 
 def label_points(
@@ -64,6 +65,7 @@ def label_points(
         tuple(sorted(parts, key=lambda part: -part.points)),
         tuple(name for name in (described.parts if described else ()) if name not in found),
         fit_box(kept.T, observation.up).moved(sample.centre),
+        kept.T[:: 1 + kept.shape[1] // 512] + sample.centre,
     )
 
 

@@ -1,0 +1,55 @@
+"""Grasps that are planned when they are first read, so that a caller who never reads them never pays."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+from dcc_perception.arrays import Floats, Ints
+from dcc_perception.grasping.planner import with_grasps
+from dcc_perception.recognition.judgement import Judgement
+from dcc_perception.recognition.result import Grasp, Recognition
+
+
+@dataclass(frozen=True)
+class _Plan:
+    make: Callable[[], Recognition]
+
+    @cached_property
+    def by_part(self) -> list[Sequence[Grasp]]:
+        return [part.grasps for part in self.make().parts]
+
+
+class _Deferred(Sequence[Grasp]):
+    def __init__(self, plan: _Plan, part: int) -> None:
+        self._plan, self._part = plan, part
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._plan.by_part[self._part][index]
+
+    def __len__(self) -> int:
+        return len(self._plan.by_part[self._part])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and tuple(self) == tuple(other)
+
+    def __repr__(self) -> str:
+        return repr(tuple(self))
+
+
+def with_deferred_grasps(recognition: Recognition, judgement: Judgement) -> Recognition:
+    """As `with_grasps` with its defaults."""
+    seen = judgement.observation
+    if not (seen.metric and recognition.parts):
+        return recognition
+    # A copy, since the caller may fill its array with the next frame first.
+    plan = _Plan(partial(_planned, recognition, seen.points.copy(), seen.valid, seen.up, judgement.viewpoint))
+    parts = (replace(part, grasps=_Deferred(plan, row)) for row, part in enumerate(recognition.parts))
+    return replace(recognition, parts=tuple(parts))
+
+
+def _planned(
+    recognition: Recognition, points: Floats, valid: Ints, up: Floats | None, viewpoint: Floats | None
+) -> Recognition:
+    parts = tuple(replace(part, rows=valid.searchsorted(part.rows)) for part in recognition.parts)
+    return with_grasps(replace(recognition, parts=parts), points, up, viewpoint)

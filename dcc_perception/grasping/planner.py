@@ -1,0 +1,95 @@
+"""A recognition in, the same with each part's grasps out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import cos, dist, radians
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dcc_perception.arrays import Floats
+from dcc_perception.errors import DccError
+from dcc_perception.grasping.candidates import Candidates, candidates, graspable
+from dcc_perception.grasping.gripper import DEFAULT_GRIPPER_WIDTH
+from dcc_perception.grasping.scene import Plane, Scene, level_scene
+from dcc_perception.grasping.scorer import chances
+from dcc_perception.recognition.labelling.boxes import quaternion_of
+from dcc_perception.recognition.preprocessing.points import as_points, as_vector
+from dcc_perception.recognition.result import Grasp, Recognition
+
+MIN_CHANCE = 0.5
+MOST_PER_PART = 3
+WIDEST_GRIPPER = 1.0
+_STILL_HOLDS = 0.4  # the share of MIN_CHANCE that an earlier grasp needs
+_MUCH_BETTER = 0.3
+
+
+def with_grasps(
+    recognition: Recognition,
+    points: ArrayLike,
+    up: ArrayLike | None = None,
+    viewpoint: ArrayLike | None = None,
+    *,
+    gripper_width: float = DEFAULT_GRIPPER_WIDTH,
+    neighbours: ArrayLike | None = None,
+    table: Plane | None = None,
+    previous: Sequence[Grasp] = (),
+) -> Recognition:
+    """Adds grasps to the parts that were recognised in `points`. Everything is in one frame, in metres.
+
+    `neighbours` are other objects' points. `table` is a plane's upward unit normal and the origin's height
+    above it. `previous` are this object's last grasps: those that still hold are kept as they were.
+    """
+    if not 0 < gripper_width <= WIDEST_GRIPPER:
+        raise DccError(f"gripper_width is in metres, up to {WIDEST_GRIPPER:g}; it cannot be {gripper_width}")
+    ranked = []
+    if graspable(recognition):
+        others = None if neighbours is None else as_points(neighbours)
+        gravity, camera = as_vector(up, "up"), as_vector(viewpoint, "viewpoint")
+        scene = level_scene(as_points(points), recognition.parts, gravity, camera, others, table)
+        found = candidates(recognition, scene, gripper_width, previous)
+        ranked = _ranked(found, scene) if found else []
+    chosen: list[list[Grasp]] = [[] for _ in recognition.parts]
+    for part, grasp in ranked:
+        if len(chosen[part]) < MOST_PER_PART and not any(_same(grasp, other) for other in chosen[part]):
+            chosen[part].append(grasp)
+    parts = [replace(part, grasps=tuple(own)) for part, own in zip(recognition.parts, chosen, strict=True)]
+    return replace(recognition, parts=tuple(parts))
+
+
+def _ranked(found: Candidates, scene: Scene) -> list[tuple[int, Grasp]]:
+    """The grasps that are likely to hold, best first, with their parts."""
+    chance, fits, parts = chances(found.features), found.fits, found.parts.tolist()
+    scores = np.where(fits.clear & (chance >= MIN_CHANCE), chance * found.preference, 0)
+    kept = []
+    for row, grasp in found.earlier.items():
+        off_centre = abs((fits.positions[row] - found.proposals[row].position) @ fits.frames[row, 1])
+        open_enough = fits.thickness[row] / 2 + off_centre < grasp.width / 2
+        if fits.clear[row] and chance[row] >= _STILL_HOLDS * MIN_CHANCE and open_enough:
+            kept.append((parts[row], grasp))
+        scores[row] = 0
+    # A fresh grasp passes one that is kept only if it is much better, or noise would reorder them.
+    rivals = sorted((grasp.score for _, grasp in kept), reverse=True)
+    fresh = []
+    for row in np.flatnonzero(scores).tolist():
+        score = float(scores[row])
+        for rival in rivals:
+            score = rival - 1e-3 if rival <= score < rival + _MUCH_BETTER else score
+        fresh.append((parts[row], as_grasp(found, row, score, scene)))
+    return sorted(kept + fresh, key=lambda entry: -entry[1].score)
+
+
+def _same(one: Grasp, other: Grasp) -> bool:
+    turn = abs(sum(a * b for a, b in zip(one.quaternion, other.quaternion, strict=True)))
+    return dist(one.position, other.position) < 0.008 and turn > cos(radians(20) / 2)
+
+
+def as_grasp(found: Candidates, row: int, score: float, scene: Scene) -> Grasp:
+    """In the input's frame."""
+    frame: Floats = found.fits.frames[row]
+    # The gripper is the same when turned over, so one pose is chosen: x up, or else to the camera.
+    if frame[0] @ (0.5, 0.1, 1) < 0:
+        frame = frame * [[-1], [-1], [1]]
+    position = found.fits.positions[row] @ scene.axes + scene.origin
+    quaternion = quaternion_of((frame @ scene.axes).T)
+    return Grasp(tuple(position.tolist()), quaternion, float(found.fits.opening[row]), score)

@@ -1,0 +1,126 @@
+"""An object and its surroundings, thinned and levelled: z is up, and x points at the camera."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from dcc_perception.arrays import Floats, Ints, Mask
+from dcc_perception.recognition.result import Part
+from dcc_perception.vectors import cross
+
+Plane = tuple[Floats, float]  # a unit normal, and the origin's height above the plane
+NEIGHBOUR = -1
+OPEN_VESSEL = "container"
+_RIM_HEIGHT = 0.035
+_POINTS_OF_LARGEST, _POINTS_OF_OTHERS = 448, 192
+_NEIGHBOURS, _NEIGHBOURHOOD = 384, 0.12
+# Multiples of the golden ratio spread evenly, and keep off any rhythm that image rows have.
+_SPREAD = np.arange(_POINTS_OF_LARGEST) * 0.6180339887 % 1
+
+
+@dataclass(frozen=True)
+class Scene:
+    axes: Floats  # [3, 3]: the rows are this frame's axes in the input's
+    origin: Floats
+    points: Floats  # [3, K]
+    owners: Ints  # [K]: each point's part, or NEIGHBOUR
+    sharp: Mask  # [K]
+    pieces: list[Floats]  # each part's points, [3, k]
+    floor: Plane  # the table, or else a plane under the lowest points
+    table_known: bool
+    upright: bool  # if not, z is a stand-in that points at the camera
+    sight: Floats  # towards the camera; zero if that is not known
+    distance: float  # to the camera; 0 if that is not known
+
+    def floor_under(self, x: float, y: float) -> float:
+        (a, b, c), offset = self.floor
+        return float(-(offset + a * x + b * y) / c)
+
+
+def level_scene(
+    points: Floats,
+    parts: Sequence[Part],
+    up: Floats | None,
+    viewpoint: Floats | None,
+    neighbours: Floats | None,
+    table: Plane | None,
+) -> Scene:
+    """`parts` come largest first."""
+    counts = [_POINTS_OF_LARGEST] + [_POINTS_OF_OTHERS] * (len(parts) - 1)
+    rows = [part.rows[_spread(len(part.rows), count)] for part, count in zip(parts, counts, strict=True)]
+    if up is None and table is not None:
+        up = table[0]
+    if up is not None and parts[0].name == OPEN_VESSEL and len(parts[0].rows) > _POINTS_OF_LARGEST:
+        rows[0] = np.concatenate([rows[0], _rim_rows(points, parts[0].rows, up)])
+    own = points.take(np.concatenate(rows), axis=0).astype(float)
+    origin = own.sum(axis=0) / len(own)
+    own -= origin
+    camera = np.zeros(3) if viewpoint is None else viewpoint - origin
+    axes = _axes(own, up, camera)
+    own = axes @ own.T
+
+    sizes = [len(each) for each in rows]
+    owners = np.repeat(np.arange(len(parts)), sizes)
+    everything = own
+    if neighbours is not None:
+        near = _nearby(axes @ (neighbours - origin).T, own)
+        everything = np.concatenate([own, near], axis=1)
+        owners = np.concatenate([owners, np.full(near.shape[1], NEIGHBOUR)])
+    # A class may leave a blade untagged. It is no safer for that.
+    sharp = np.array([*("cut" in part.affordances or part.name == "blade" for part in parts), False])
+
+    if table is not None and table[0] @ axes[2] > 0.5:
+        floor, known = (axes @ table[0], float(table[0] @ origin + table[1])), True
+    else:
+        lowest = len(own[2]) // 100
+        floor, known = (np.array([0.0, 0.0, 1.0]), -float(np.partition(own[2], lowest)[lowest])), False
+    distance = float(np.sqrt(camera @ camera))
+    return Scene(
+        axes=axes,
+        origin=origin,
+        points=everything.astype(np.float32),
+        owners=owners,
+        sharp=sharp[owners],
+        pieces=np.split(own, np.cumsum(sizes[:-1], dtype=int), axis=1),
+        floor=floor,
+        table_known=known,
+        upright=up is not None,
+        sight=axes @ camera / max(distance, 1e-9),
+        distance=distance,
+    )
+
+
+def _spread(total: int, count: int) -> Ints:
+    if total <= count:
+        return np.arange(total)
+    return ((np.arange(count) + _SPREAD[:count]) * (total / count)).astype(np.intp)
+
+
+def _rim_rows(points: Floats, rows: Ints, up: Floats) -> Ints:
+    """More of a large vessel's rim, which an even sample covers too thinly for a finger."""
+    rows = rows[:: 1 + len(rows) // 4096]
+    heights = points.take(rows, axis=0) @ (up / np.sqrt(up @ up))
+    rank = len(rows) * 98 // 100
+    rim = rows[heights > np.partition(heights, rank)[rank] - _RIM_HEIGHT]
+    return rim[_spread(len(rim), _POINTS_OF_OTHERS + 128)] if len(rim) < len(rows) / 3 else rim[:0]
+
+
+def _nearby(others: Floats, own: Floats) -> Floats:
+    low, high = own.min(axis=1, keepdims=True), own.max(axis=1, keepdims=True)
+    near = others[:, ((others > low - _NEIGHBOURHOOD) & (others < high + _NEIGHBOURHOOD)).all(axis=0)]
+    return near[:, _spread(near.shape[1], _NEIGHBOURS)]
+
+
+def _axes(offsets: Floats, up: Floats | None, camera: Floats) -> Floats:
+    if up is None:
+        # A flat thing lies on its broad side; of anything else, only the camera's side is known to be free.
+        spreads, directions = np.linalg.eigh(offsets.T @ offsets)
+        flat = spreads[0] < 0.02 * spreads[2] or not camera.any()
+        up = directions[:, 0] * (-1 if directions[:, 0] @ camera < 0 else 1) if flat else camera
+    z = up / np.sqrt(up @ up)
+    x = camera - z * (camera @ z)
+    if x @ x < 1e-6:
+        x = cross(z, np.eye(3)[np.abs(z).argmin()])
+    x /= np.sqrt(x @ x)
+    return np.array([x, cross(z, x), z])
