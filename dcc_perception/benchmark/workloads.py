@@ -103,7 +103,7 @@ def _recognizing(recognizer: Recognizer, objects: list[Floats], calls: int) -> J
 
 
 def _stages(recognizer: Recognizer, objects: list[Floats]) -> dict[str, Job]:
-    prior, judge = recognizer.prior, recognizer.runner.judge
+    prior, judge = recognizer.prior, recognizer.judge_rows
 
     def sample(call: int) -> Observation:
         samples = recognizer.model.architecture.points

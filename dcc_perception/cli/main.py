@@ -21,7 +21,7 @@ def main() -> None:
     try:
         import typer
 
-        from dcc_perception.cli import bench, classes, demo, evaluate, predict, replay
+        from dcc_perception.cli import bench, check_gpu, classes, demo, evaluate, predict, replay
 
         app = typer.Typer(
             help="Name objects and label their parts, from point clouds.",
@@ -30,7 +30,7 @@ def main() -> None:
             pretty_exceptions_enable=False,
         )
         commands = demo.demo, predict.predict, classes.classes, replay.replay, evaluate.evaluate
-        for command in (*commands, bench.bench):
+        for command in (*commands, bench.bench, check_gpu.check_gpu):
             app.command()(command)
         app(prog_name="dcc")
     except DccError as error:

@@ -16,7 +16,7 @@ class Verdict(NamedTuple):
     paper: Floats  # [classes]
     terms: Floats  # [classes, TERMS], weighted
     part_scores: Floats  # [classes, slots]
-    pose: Floats  # [classes]
+    stance: Floats  # [classes]: 0 where the class fits best standing as usual, else 1 or 2
     # As in the network's `Evidence`, or None from a model with no such head.
     embedding: Floats | None = None
     part_log_extents: Floats | None = None

@@ -1,11 +1,11 @@
 """Points in, a Recognition out: the whole pipeline."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,13 +13,11 @@ from numpy.typing import ArrayLike
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError, suggestion
 from dcc_perception.grasping.deferred import with_deferred_grasps
-from dcc_perception.model.consensus.tables import PriorTables
 from dcc_perception.model.device import choose_device
-from dcc_perception.model.inference import SHORTLIST, Inference, pack
+from dcc_perception.model.inference import SHORTLIST, pack
 from dcc_perception.model.networks.weights import load_model
-from dcc_perception.model.runners import CpuRunner, CudaRunner
+from dcc_perception.model.runners import Runner, Scoring, make_runner
 from dcc_perception.model.verdict import Verdict
-from dcc_perception.model.workers import Workers, one_torch_thread
 from dcc_perception.recognition.judgement import Judgement, partless_terms
 from dcc_perception.recognition.labelling.boxes import whole_box
 from dcc_perception.recognition.labelling.explanation import Explanation, explain_class
@@ -30,6 +28,7 @@ from dcc_perception.recognition.prior import ObjectClass, PartPrior, load_prior
 from dcc_perception.recognition.prior.fields import identifier
 from dcc_perception.recognition.prior.tables import tabulate
 from dcc_perception.recognition.result import DEFAULT_MIN_CONFIDENCE, UNKNOWN, Recognition
+from dcc_perception.recognition.workers import Workers
 from dcc_perception.resources import DEFAULT_MODEL, demo_objects, shipped
 
 PriorSource = str | PathLike[str] | PartPrior
@@ -61,6 +60,7 @@ class Recognizer:
         self.device = choose_device(device)
         self.model_path = Path(model).expanduser() if model else shipped(DEFAULT_MODEL)
         self.model = load_model(self.model_path)
+        self.runner = make_runner(self.model, self.device)
         self.part_names = self.model.architecture.part_names
         self.unknown_affordances = unknown_affordances
         self._workers = Workers(threads)
@@ -108,14 +108,17 @@ class Recognizer:
         groups = [list(clouds)] if self.runner.batches else [[cloud] for cloud in clouds]
         samples = self.model.architecture.points
 
-        def prepare(group: list[ArrayLike]) -> tuple[list[Observation], list[Any]]:
+        def prepare(group: list[ArrayLike]) -> tuple[list[Observation], list[Floats]]:
             seen = [observe(cloud, gravity, camera, metric=metric, samples=samples) for cloud in group]
             return seen, [pack(each.view, metric=metric) for each in seen if each.view]
 
-        with one_torch_thread():
-            for seen, verdicts in self._workers.run(groups, prepare, self.runner.judge):
-                for each in seen:
-                    yield self._judgement(each, camera, verdicts.pop(0) if each.view else None)
+        for seen, verdicts in self._workers.run(groups, prepare, self.judge_rows):
+            for each in seen:
+                yield self._judgement(each, camera, verdicts.pop(0) if each.view else None)
+
+    def judge_rows(self, rows: Sequence[Floats]) -> list[Verdict]:
+        """The device's share of the work, on objects that are sampled, posed and packed."""
+        return self.runner.judge(rows, self._scoring)
 
     def label(self, judgement: Judgement, wanted: Collection[str] | None = None) -> Recognition:
         """Names the best class, if it is likely enough and `wanted`, and labels the points with its parts."""
@@ -167,9 +170,10 @@ class Recognizer:
         observation, asked = judgement.observation, self.resolve_classes(classes)
         if observation.view is None:
             return []
-        thorough = Inference(self.model, self.runner.inference.tables, len(self.prior.classes))
-        rows = pack(observation.view, metric=observation.metric).to(self.device)
-        verdict = thorough.unpack(thorough(rows)[0].cpu().numpy())
+        thorough = Scoring(self._scoring.tables, len(self.prior.classes))
+        (verdict,) = Runner(self.model, self.device).judge(
+            [pack(observation.view, metric=observation.metric)], thorough
+        )
         judgement = replace(judgement, verdict=verdict, shape=self._shape_score(verdict))
         return [
             explain_class(judgement, row, self.model.architecture)
@@ -210,11 +214,8 @@ class Recognizer:
         if not isinstance(prior, PartPrior):
             prior = load_prior(Path(prior).expanduser() if prior else None, self.part_names)
         self.prior = prior
-        shortlist = len(prior.classes) if self.score == "paper" else SHORTLIST
-        inference = Inference(self.model, PriorTables(tabulate(prior, self.part_names)), shortlist).to(
-            self.device
-        )
-        self.runner = CpuRunner(inference) if self.device.type == "cpu" else CudaRunner(inference)
+        shortlist = len(prior.classes) if self.score == "paper" else min(SHORTLIST, len(prior.classes))
+        self._scoring = self.runner.scoring(tabulate(prior, self.part_names), shortlist)
 
     def _set_rules(self, min_confidence: float, score: Score) -> None:
         if not 0 <= min_confidence <= 1:

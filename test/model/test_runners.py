@@ -1,57 +1,166 @@
+import subprocess
+import sys
+import warnings
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 from torch.fx.experimental.proxy_tensor import make_fx
 
-from dcc_perception import Recognizer
-from dcc_perception.model.consensus.tables import PriorTables
-from dcc_perception.model.inference import Inference, pack
+from dcc_perception import DccError, Recognizer
+from dcc_perception.benchmark.gpu import compare
+from dcc_perception.model.inference import pack, run_consensus, run_network
 from dcc_perception.model.networks.part_model import PartModel
-from dcc_perception.model.runners import CudaRunner
-from dcc_perception.recognition.preprocessing.observation import observe
+from dcc_perception.model.onnx.session import Session
+from dcc_perception.model.runners import Runner, make_runner
+from dcc_perception.model.runners.cpu import CpuRunner
+from dcc_perception.model.runners.plain import MAX_HYPOTHESES
+from dcc_perception.recognition.prior import PartPrior
 from dcc_perception.recognition.prior.tables import tabulate
 from test.messages import UP
 
+CPU = torch.device("cpu")
+
 
 @pytest.fixture(scope="module")
-def rows(scene):
-    seen = [observe(points, np.array(UP, float), None, metric=True, samples=512) for points in scene.values()]
-    return [pack(each.view, metric=True) for each in seen]
+def rows(recognizer, scene):
+    return [pack(each.observation.view, metric=True) for each in recognizer.judge_many(scene.values(), UP)]
 
 
-def test_the_device_path_needs_no_values_and_no_cpu_tensor(recognizer, rows):
+@pytest.fixture(scope="module")
+def tables(recognizer):
+    return tabulate(recognizer.prior, recognizer.part_names)
+
+
+def judged(runner, rows, tables, shortlist=8):
+    return runner.judge(rows, runner.scoring(tables, shortlist))
+
+
+def assert_alike(first, second):
+    for one, other in zip(first, second, strict=True):
+        for name, value in one._asdict().items():
+            assert value is None or np.allclose(value, getattr(other, name), atol=2e-3, rtol=2e-3), name
+
+
+def test_the_device_path_needs_no_values_and_no_cpu_tensor(recognizer, rows, tables):
     """The meta device holds no data, so any round trip to the host fails on it."""
-    tables = PriorTables(tabulate(recognizer.prior, recognizer.part_names))
-    inference = Inference(PartModel(recognizer.model.architecture), tables).requires_grad_(False).to("meta")
-    graph = make_fx(lambda packed: inference(packed))(torch.cat(rows).to("meta")).graph
+    model = PartModel(recognizer.model.architecture).requires_grad_(False)
+    scoring = Runner(model, torch.device("meta")).scoring(tables, 8)
+
+    def both(packed):
+        return run_consensus(model, 8, run_network(model, {"rows": packed}) | scoring.tables)
+
+    graph = make_fx(both)(torch.from_numpy(np.stack(rows)).to("meta")).graph
     values = [node.meta["val"] for node in graph.nodes if isinstance(node.meta.get("val"), torch.Tensor)]
     assert len(values) > 100 and {value.device.type for value in values} == {"meta"}
 
 
-def test_the_trace_and_padded_batches_agree_with_the_plain_module(recognizer, rows):
-    inference, batched = recognizer.runner.inference, CudaRunner(recognizer.runner.inference)
-    plain = inference(torch.cat(rows[:3])).numpy()
-    for runner in (recognizer.runner, batched):
-        for verdict, row in zip(runner.judge(rows[:3]), plain, strict=True):
-            assert np.allclose(verdict.logits, inference.unpack(row).logits, atol=1e-2)
-            assert np.allclose(
-                verdict.part_probabilities, inference.unpack(row).part_probabilities, atol=1e-3
-            )
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("untrained_heads", [False, True])
+def test_onnx_runtime_agrees_with_padded_batches_in_torch(recognizer, rows, tables, untrained_heads):
+    torch.manual_seed(0)
+    architecture = replace(recognizer.model.architecture, whole_layers=2, kinds=("a", "b"))
+    model = PartModel(architecture).eval() if untrained_heads else recognizer.model
+    assert_alike(
+        judged(make_runner(model, CPU), rows[:3], tables), judged(Runner(model, CPU), rows[:3], tables)
+    )
 
 
-def test_the_callers_thread_count_is_left_alone(recognizer, scene):
+def test_a_step_that_ignores_its_input_is_not_used(recognizer, rows, tables):
+    class Dead(CpuRunner):
+        def _compile(self, stage, example):
+            outputs = stage(example)
+            return lambda _: outputs
+
+    with pytest.warns(UserWarning, match="plain torch"):
+        runner = Dead(recognizer.model, CPU)
+    assert_alike(judged(runner, rows[:2], tables), recognizer.judge_rows(rows[:2]))
+
+
+def test_an_operator_with_no_translation_is_named():
+    with pytest.raises(NotImplementedError, match="lgamma"):
+        Session(lambda inputs: {"y": inputs["x"].lgamma()}, {"x": torch.ones(3)}, optimise=False)
+
+
+def test_priors_of_one_shape_share_a_step_and_keep_their_own_answers(recognizer, mug):
+    same, turned = (recognizer.changed(prior=PartPrior(recognizer.prior.classes[::way])) for way in (1, -1))
+    assert turned._scoring.session is same._scoring.session
+    assert turned.recognize(mug, UP).label == same.recognize(mug, UP).label == "mug"
+
+
+def test_few_steps_are_kept_however_many_priors_pass(recognizer):
+    for count in range(1, 5):
+        recognizer.changed(prior=PartPrior(recognizer.prior.classes[:count]))
+    assert len(recognizer.runner._steps) == recognizer.runner.kept_steps
+
+
+def test_pooling_every_class_shrinks_the_batch(recognizer, rows):
+    sizes, many = [], PartPrior(recognizer.prior.classes[:20] * 10)
+
+    class Watched(Runner):
+        def _judge_batch(self, batch, scoring):
+            sizes.append(len(batch))
+            return super()._judge_batch(batch, scoring)
+
+    verdicts = judged(
+        Watched(recognizer.model, CPU), rows[:1] * 9, tabulate(many, recognizer.part_names), 200
+    )
+    assert len(verdicts) == 9 and 1 < max(sizes) <= MAX_HYPOTHESES / 200
+
+
+def test_the_callers_settings_neither_count_nor_change(recognizer, mug):
+    seen, expected = [], recognizer.explain(mug, UP)[0].terms
+    hook = recognizer.model.register_forward_hook(
+        lambda *_: seen.append((torch.backends.cuda.matmul.allow_tf32, torch.get_num_threads()))
+    )
     torch.set_num_threads(2)
+    torch.set_float32_matmul_precision("medium")
     try:
-        recognizer.recognize_many(scene.values(), UP)
-        assert torch.get_num_threads() == 2
+        with torch.autocast("cpu"):
+            assert recognizer.explain(mug, UP)[0].terms == expected
+        assert (torch.get_num_threads(), torch.get_float32_matmul_precision()) == (2, "medium")
+        assert seen == [(False, 1)]
     finally:
+        hook.remove()
         torch.set_num_threads(1)
+        torch.set_float32_matmul_precision("highest")
+
+
+def test_starting_loads_no_compiler_and_sends_no_telemetry():
+    code = (
+        "import os, sys; os.environ.pop('ORT_DISABLE_TELEMETRY', 0); import dcc_perception as d;"
+        "early = 'onnxruntime' in sys.modules; d.Recognizer(device='cpu');"
+        "print(early, os.environ['ORT_DISABLE_TELEMETRY'], {'torch._dynamo', 'onnx'} & {*sys.modules})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False 1 set()"
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a torch that cannot run on a GPU")
+def test_a_gpu_that_torch_lists_but_cannot_use_is_passed_over(monkeypatch, mug):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    with pytest.warns(UserWarning, match="using the CPU, because torch .* cannot run on cuda:0"):
+        assert Recognizer(device="auto").recognize(mug, UP).label == "mug"
+    with pytest.raises(DccError, match="cannot run on cuda:0"):
+        Recognizer(device="cuda")
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_the_gpu_agrees_with_the_cpu(recognizer, scene):
-    gpu = Recognizer(device="cuda")
-    for clouds in ([scene["mug"]], [*scene.values()], [*scene.values()] * 40):
-        pairs = list(zip(recognizer.recognize_many(clouds, UP), gpu.recognize_many(clouds, UP), strict=True))
-        assert all(first.label == second.label for first, second in pairs)
-        assert np.concatenate([first.part_ids == second.part_ids for first, second in pairs]).mean() >= 0.995
+def test_the_gpu_agrees_with_the_cpu_even_with_tf32_on(recognizer, scene):
+    torch.set_float32_matmul_precision("high")
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            gpu = Recognizer(device="cuda")
+            for clouds in ([scene["mug"]], [*scene.values()], [*scene.values()] * 40):
+                pairs = [*zip(*(each.recognize_many(clouds, UP) for each in (recognizer, gpu)), strict=True)]
+                assert all(a.label == b.label and abs(a.confidence - b.confidence) < 0.01 for a, b in pairs)
+                assert np.concatenate([a.part_ids == b.part_ids for a, b in pairs]).mean() >= 0.995
+    finally:
+        torch.set_float32_matmul_precision("highest")
+
+
+def test_the_gpu_check_fails_a_device_that_answers_otherwise(recognizer, mug, monkeypatch):
+    monkeypatch.setattr("dcc_perception.benchmark.gpu.BATCH_SIZES", (1, 3))
+    assert all(each.holds for each in compare(recognizer, recognizer, [mug]))
+    assert not any(each.holds for each in compare(recognizer, recognizer.changed(score="paper"), [mug]))

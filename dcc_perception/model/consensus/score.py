@@ -10,6 +10,8 @@ from dcc_perception.model.consensus.hypotheses import hypothesis_bank, paper_sco
 from dcc_perception.model.consensus.tables import PriorTables
 from dcc_perception.model.networks.part_model import TERMS, Evidence, PartModel
 
+_TIE_BREAK = 1e-5  # so that every device shortlists the earlier of two equal classes
+
 
 class Batch(NamedTuple):
     points: Tensor  # [batch, points, 3], posed
@@ -23,7 +25,7 @@ class Consensus(NamedTuple):
     terms: Tensor  # [batch, classes, TERMS], unweighted
     paper: Tensor  # [batch, classes]
     part_scores: Tensor  # [batch, classes, slots]
-    pose: Tensor  # [batch, classes]
+    stance: Tensor  # [batch, classes]: 0 where the class fits best standing as usual, else 1 or 2
 
 
 def score_hypotheses(
@@ -58,7 +60,8 @@ def score_hypotheses(
         "size": size,
     }
     rough = class_logits(model, torch.stack([named[name] for name in TERMS], -1), batch.metric)
-    listed = rough[:, :-1].topk(min(shortlist, size.shape[1])).indices
+    order = torch.arange(size.shape[1], device=size.device)
+    listed = (rough[:, :-1] - _TIE_BREAK * order).topk(min(shortlist, size.shape[1])).indices
     slots = tables.slots[listed]
     masks = hypothesis_bank(part_logits.detach(), slots)
     parts = score_parts(evidence.features[:, spread], masks, slots, model.judge)

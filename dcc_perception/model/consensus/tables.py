@@ -25,7 +25,7 @@ class PriorTables(nn.Module):
     log_ranges: Tensor  # [classes, 4, 2]: see ObjectClass.ranges
     log_poses: Tensor  # [classes, 3]: standing, and tipped either way
 
-    def __init__(self, arrays: Mapping[str, Floats | Ints]) -> None:
+    def __init__(self, arrays: Mapping[str, Floats | Ints | Tensor]) -> None:
         super().__init__()
         for name, values in arrays.items():
-            self.register_buffer(name, torch.from_numpy(values))
+            self.register_buffer(name, values if isinstance(values, Tensor) else torch.from_numpy(values))

@@ -45,7 +45,7 @@ def explain_class(judgement: Judgement, row: int, architecture: Architecture) ->
     labelling = label_points(observation, verdict, described, {}, names)
     found = {part.name for part in labelling.parts}
     shares = verdict.part_probabilities.mean(axis=0)
-    *across, height = np.roll(verdict.extents, int(verdict.pose[row])).tolist()
+    *across, height = np.roll(verdict.extents, int(verdict.stance[row])).tolist()
     depth, width = sorted(across)
     values = {"width": width, "height": height, "height/width": height / width, "depth/width": depth / width}
     measures = [Measure(*item, span) for item, span in zip(values.items(), described.ranges(), strict=True)]
@@ -72,7 +72,7 @@ def explain_class(judgement: Judgement, row: int, architecture: Architecture) ->
             and names[part] not in described.all_parts
         },
         measures=tuple(measures if observation.metric else measures[2:]),
-        tipped=bool(verdict.pose[row]),
+        tipped=bool(verdict.stance[row]),
         terms={name: judgement.shape_weight * value for name, value in terms.items()} | others,
         unknown_score=float(judgement.scores[-1]),
     )

@@ -43,7 +43,7 @@ def encode_example(
         "colours": None if colours is None else colours[rows],
     }
     content = BytesIO()
-    np.savez(content, **{name: value for name, value in arrays.items() if value is not None})  # type: ignore[arg-type]
+    np.savez(content, **{name: value for name, value in arrays.items() if value is not None})
     return content.getvalue()
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, takewhile
 from pathlib import Path
 
 from dcc_perception.errors import DccError, suggestion
@@ -48,11 +48,12 @@ def load_prior(path: Path | None, part_names: Sequence[str]) -> PartPrior:
 
 @lru_cache(4)
 def _default_prior(vocabulary: frozenset[str]) -> PartPrior:
-    """An older model gets the shipped classes whose parts it knows."""
+    """An older model gets the classes before the first whose parts it lacks, so that no id moves."""
     whole = _read_prior(shipped(DEFAULT_PRIOR), _EveryPart())
-    classes = tuple(entry.within(vocabulary) for entry in whole.classes if vocabulary >= {*entry.parts})
+    known = takewhile(lambda entry: vocabulary >= {*entry.parts}, whole.classes)
+    classes = tuple(entry.within(vocabulary) for entry in known)
     if not classes:
-        raise DccError("this model knows the parts of no shipped class; give the prior that it trained with")
+        raise DccError("this model lacks parts of the shipped classes; give the prior that it trained with")
     return PartPrior(classes, {part: tags for part, tags in whole.affordances.items() if part in vocabulary})
 
 

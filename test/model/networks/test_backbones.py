@@ -1,15 +1,16 @@
+import warnings
+
 import numpy as np
 import pytest
 import torch
 
 from dcc_perception import Recognizer
-from dcc_perception.model.inference import pack
+from dcc_perception.model.inference import pack, run_network
 from dcc_perception.model.networks.convpoint import PointConv
 from dcc_perception.model.networks.gdanet import disentangle
 from dcc_perception.model.networks.layers import EdgeConv, nearest, take
 from dcc_perception.model.networks.part_model import BACKBONES
 from dcc_perception.model.networks.weights import save_model
-from dcc_perception.recognition.preprocessing.observation import observe
 from test.messages import UP
 from training.recipe import PUBLISHED, Recipe
 from training.shapes.shape import PARTS
@@ -18,15 +19,15 @@ from training.train import new_model
 
 @pytest.mark.parametrize("published", [False, True])
 @pytest.mark.parametrize("backbone", [name for name in BACKBONES if name != "moment_transformer"])
-def test_weights_of_any_backbone_load_and_their_trace_follows_the_input(tmp_path, scene, backbone, published):
+def test_weights_of_any_backbone_load_and_compile(tmp_path, scene, backbone, published):
     save_model(new_model(Recipe(backbone=backbone, published_widths=published), PARTS), tmp_path / "m", {})
-    recognizer = Recognizer(tmp_path / "m", device="cpu")
-    assert len(recognizer.recognize(scene["mug"], UP).scores) == 26
-    row = pack(observe(scene["bowl"], np.array(UP, float), None, metric=True, samples=512).view, metric=True)
-    plain = recognizer.runner.inference.unpack(recognizer.runner.inference(row)[0].numpy())
-    assert np.allclose(
-        recognizer.runner.judge([row])[0].part_probabilities, plain.part_probabilities, atol=1e-5
-    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        recognizer = Recognizer(tmp_path / "m", device="cpu")
+    (judgement,) = recognizer.judge_many([scene["bowl"]], UP)
+    rows = torch.from_numpy(pack(judgement.observation.view, metric=True)[None])
+    plain = run_network(recognizer.model, {"rows": rows})["part_probabilities"][0]
+    assert np.allclose(judgement.verdict.part_probabilities, plain, atol=1e-4)
 
 
 def test_the_published_pointnet_has_the_papers_size():

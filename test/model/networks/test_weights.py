@@ -17,7 +17,7 @@ def test_a_model_comes_back_as_it_was_saved(tmp_path):
     loaded = load_model(tmp_path / "m.safetensors")
     assert loaded.architecture == model.architecture
     assert all(map(torch.equal, loaded.state_dict().values(), model.state_dict().values()))
-    with pytest.raises(DccError, match="part_prior.yaml.*unknown part 'pouch'"):
+    with pytest.raises(DccError, match="lacks parts of the shipped classes"):
         Recognizer(tmp_path / "m.safetensors")
 
 

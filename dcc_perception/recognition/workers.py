@@ -5,10 +5,7 @@ Threads that all ran Python would spend their time passing the GIL about.
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from typing import TypeVar
-
-import torch
 
 from dcc_perception.errors import DccError
 
@@ -39,19 +36,3 @@ class Workers:
             while not future.done() and queued[last := len(queued) - 1 - len(taken)][2].cancel():
                 taken[last] = work(queued[last][1])
             yield kept, taken[number] if number in taken else future.result()
-
-
-@contextmanager
-def one_torch_thread() -> Iterator[None]:
-    """Torch's own pool would take every core, and gain nothing at these sizes.
-
-    The caller's setting comes back afterwards. A new thread keeps the one that it starts under.
-    """
-    before = torch.get_num_threads()
-    if before > 1:
-        torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        if before > 1:
-            torch.set_num_threads(before)

@@ -1,0 +1,62 @@
+"""Checks a GPU's answers against the CPU's, and times both."""
+
+from itertools import cycle, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from dcc_perception.arrays import Floats
+from dcc_perception.benchmark.timing import Job, time_jobs
+from dcc_perception.model.inference import pack
+from dcc_perception.model.runners import BATCH_SIZES
+from dcc_perception.recognition.recognizer import Recognizer
+from dcc_perception.vectors import UP
+
+MAX_CONFIDENCE_GAP = 0.01
+MIN_POINT_AGREEMENT = 0.995
+
+
+class Agreement(NamedTuple):
+    batch: int
+    objects: int
+    same_class: int
+    confidence_gap: float  # the largest, over every class's score
+    same_points: float  # the share of points given the same part
+
+    @property
+    def holds(self) -> bool:
+        close = self.confidence_gap <= MAX_CONFIDENCE_GAP and self.same_points >= MIN_POINT_AGREEMENT
+        return close and self.same_class == self.objects
+
+
+def compare(cpu: Recognizer, gpu: Recognizer, objects: list[Floats]) -> list[Agreement]:
+    """At each batch size, since each is a CUDA graph of its own."""
+    expected, agreements = cpu.recognize_many(objects, UP), []
+    for size in BATCH_SIZES:
+        clouds = [*islice(cycle(objects), max(size, len(objects)))]
+        batches = (clouds[start : start + size] for start in range(0, len(clouds), size))
+        answers = (answer for batch in batches for answer in gpu.recognize_many(batch, UP))
+        pairs = [*zip(cycle(expected), answers)]
+        gap = max(abs(score - b.scores[name]) for a, b in pairs for name, score in a.scores.items())
+        points = np.concatenate([a.part_ids == b.part_ids for a, b in pairs]).mean()
+        same = sum(a.label == b.label for a, b in pairs)
+        agreements.append(Agreement(size, len(pairs), same, gap, float(points)))
+    return agreements
+
+
+def speed(recognizer: Recognizer, objects: list[Floats], rounds: int = 3) -> dict[str, float]:
+    """The device's share includes the upload and the download. Sampling and labelling are the CPU's."""
+    views = [each.observation.view for each in recognizer.judge_many(objects, UP)]
+    rows = [pack(view, metric=True) for view in views if view]
+    batch = [*islice(cycle(rows), BATCH_SIZES[-1] if recognizer.runner.batches else len(rows))]
+    jobs = {
+        "one": Job(lambda call: recognizer.judge_rows([rows[call % len(rows)]]), 30),
+        "batch": Job(lambda _: recognizer.judge_rows(batch), 3),
+        "whole": Job(lambda call: recognizer.recognize(objects[call % len(objects)], UP), 30),
+    }
+    times = time_jobs(jobs, rounds)
+    return {
+        "network and consensus, ms an object": 1e3 * times["one"].p50,
+        "network and consensus, objects a second in batches": len(batch) / times["batch"].p50,
+        "recognize, with sampling and labelling, ms": 1e3 * times["whole"].p50,
+    }

@@ -1,0 +1,36 @@
+"""`dcc check-gpu`."""
+
+import json
+
+from dcc_perception.cli import common
+from dcc_perception.errors import DccError
+from dcc_perception.resources import demo_objects
+
+
+def check_gpu(
+    device: common.Device = "cuda",
+    prior: common.Prior = None,
+    model: common.Model = None,
+    as_json: common.Json = False,
+) -> None:
+    """Check that a GPU gives the CPU's answers, and time both."""
+    from dcc_perception.benchmark.gpu import compare, speed
+    from dcc_perception.recognition.recognizer import Recognizer
+
+    gpu = Recognizer(model, prior, device)
+    if gpu.device.type == "cpu":
+        raise DccError("there is no GPU to check; `dcc bench` times the CPU")
+    cpu, objects = Recognizer(model, prior, "cpu"), [*demo_objects().values()]
+    agreements = compare(cpu, gpu, objects)
+    speeds = {str(each.device): speed(each, objects) for each in (gpu, cpu)}
+    if as_json:
+        print(json.dumps({"agreement": [each._asdict() for each in agreements], "speed": speeds}))
+    else:
+        rows = [["batch", "same class", "largest gap in confidence", "points with the same part"]]
+        for batch, count, same, gap, points in agreements:
+            rows.append([str(batch), f"{same} of {count}", f"{gap:.5f}", f"{points:.2%}"])
+        common.print_table(rows, f"{gpu.device} against the CPU")
+        rows = [[name, *(f"{own[name]:,.2f}" for own in speeds.values())] for name in speeds["cpu"]]
+        common.print_table([["speed", *speeds], *rows])
+    if not all(each.holds for each in agreements):
+        raise DccError(f"{gpu.device} does not give the CPU's answers; set the device to cpu")
