@@ -1,6 +1,9 @@
 """Builds ROS messages and bags for tests, with no ROS."""
 
+from io import BytesIO
+
 import numpy as np
+import PIL.Image
 from rosbags.rosbag2 import StoragePlugin
 from scipy.spatial.transform import Rotation
 
@@ -75,3 +78,50 @@ def tabletop(*objects):
     rays = CAMERA_TURN.apply(np.stack([columns, rows, np.ones_like(rows)], axis=-1).reshape(-1, 3))
     depth = np.minimum(-CAMERA_AT[2] / rays[:, 2], 1.7 / rays[:, 0])
     return in_camera(np.concatenate([CAMERA_AT + rays * depth[:, None], *objects]))
+
+
+INTRINSICS = np.array([[400.0, 0, 160], [0, 400, 120], [0, 0, 1]])
+
+
+def image(pixels, encoding, seconds=1.0, frame=OPTICAL, make=make_for_bags):
+    data = np.ascontiguousarray(pixels).view(np.uint8).reshape(len(pixels), -1)
+    size = {"height": pixels.shape[0], "width": pixels.shape[1], "step": data.shape[1]}
+    return make(
+        "sensor_msgs/Image", header=header(seconds, frame, make), encoding=encoding, data=data.ravel(), **size
+    )
+
+
+def compressed(pixels, kind, seconds=1.0, frame=OPTICAL, make=make_for_bags, prefix=b""):
+    file = BytesIO()
+    PIL.Image.fromarray(pixels).save(file, "JPEG" if "jpeg" in kind else "PNG")
+    data = np.frombuffer(prefix + file.getvalue(), np.uint8)
+    return make("sensor_msgs/CompressedImage", header=header(seconds, frame, make), format=kind, data=data)
+
+
+def camera_info(intrinsics=INTRINSICS, size=(320, 240), make=make_for_bags, **fields):
+    k = np.array(intrinsics, float).ravel()
+    return make(
+        "sensor_msgs/CameraInfo",
+        header=header(0, OPTICAL, make),
+        width=size[0],
+        height=size[1],
+        k=k,
+        **fields,
+    )
+
+
+def photographed(*objects):
+    """The depth in millimetres and the mask that the camera of INTRINSICS has of the objects."""
+    points, ids = merged(*map(in_camera, objects))
+    order = np.argsort(-points[:, 2])
+    columns, rows = (points[order] / points[order, 2:] @ INTRINSICS[:2].T).round().astype(int).T
+    depth, mask = np.zeros((240, 320), np.uint16), np.zeros((240, 320), np.uint8)
+    depth[rows, columns], mask[rows, columns] = points[order, 2] * 1000, ids[order]
+    return depth, mask
+
+
+def unprojected(depth, intrinsics, where, scale=0.001):
+    rows, columns = np.nonzero(where & (depth > 0))
+    z = depth[rows, columns] * scale
+    (fx, _, cx), (_, fy, cy) = intrinsics[:2]
+    return np.stack([(columns - cx) / fx * z, (rows - cy) / fy * z, z], axis=1).astype(np.float32)

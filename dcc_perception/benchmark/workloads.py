@@ -10,19 +10,19 @@ import numpy as np
 from dcc_perception.arrays import Floats
 from dcc_perception.benchmark.timing import Job
 from dcc_perception.errors import DccError
-from dcc_perception.inputs.pointcloud2 import Make, instance_cloud
+from dcc_perception.inputs.message_types import Make
+from dcc_perception.inputs.pointcloud2 import instance_cloud
 from dcc_perception.model.baselines import PaperBaseline, matrix_product
 from dcc_perception.model.inference import pack
 from dcc_perception.model.runners import BATCH_SIZES
+from dcc_perception.outputs.frames import Found, Frame
+from dcc_perception.outputs.messages import Outputs
 from dcc_perception.recognition.labelling.parts import label_points
 from dcc_perception.recognition.preprocessing.observation import Observation, observe
 from dcc_perception.recognition.prior import PartPrior
 from dcc_perception.recognition.recognizer import Recognizer
 from dcc_perception.resources import demo_objects
-from dcc_perception.stream.frames import Found, Frame
-from dcc_perception.stream.messages import Outputs
-from dcc_perception.stream.pipeline import Pipeline
-from dcc_perception.stream.poses import Pose
+from dcc_perception.stream.player import Player
 from dcc_perception.stream.settings import Settings
 from dcc_perception.vectors import UP, standing
 
@@ -131,9 +131,9 @@ def _stages(recognizer: Recognizer, objects: list[Floats]) -> dict[str, Job]:
 def _whole_frames(recognizer: Recognizer, objects: list[Floats], make: Make, topics: list[str]) -> Job:
     outputs = Outputs(make)
     outputs.register(recognizer.prior.names, recognizer.part_names)
-    pipeline = Pipeline(Settings(), recognizer, Builder(outputs, topics))
+    player = Player(Settings(up=(0, 0, 1), tracking=False), recognizer, Builder(outputs, topics))
     header, endless = make("std_msgs/Header"), cycle(objects)
     ids = np.repeat(np.arange(FRAME_OBJECTS) + 1, OBJECT_POINTS)
     clouds = [np.concatenate([*islice(endless, FRAME_OBJECTS)]) for _ in range(_FRAMES)]
     frames = [instance_cloud(make, header, points, ids) for points in clouds]
-    return Job(lambda call: pipeline.handle("", frames[call % _FRAMES], 0, lambda: Pose(UP, None)), _FRAMES)
+    return Job(lambda call: player.show("objects", frames[call % _FRAMES], call), _FRAMES)

@@ -24,12 +24,20 @@ BagPath = Annotated[Path, Argument(help="A ROS 2 bag folder, .mcap or .db3, or a
 
 @dataclass(kw_only=True)
 class NodeOptions:
-    """After the first two, these are the node's parameters."""
+    """The node's parameters."""
 
     topic: Annotated[
         list[str] | None, Option(help="Cloud topic; may repeat.", show_default="the only one")
     ] = None
+    depth_topic: Annotated[str | None, common.as_in_node("depth_topic")] = None
+    mask_topic: Annotated[str | None, common.as_in_node("mask_topic")] = None
+    image_topic: Annotated[str | None, common.as_in_node("image_topic")] = None
+    camera_info_topic: Annotated[str | None, common.as_in_node("camera_info_topic")] = None
     segment: Annotated[bool, Option("--segment", help="Cut objects out of whole camera frames.")] = False
+    workspace: Annotated[str | None, common.as_in_node("workspace")] = None
+    tracking: Annotated[bool, Option(help="Follow objects, or give each frame's own answer.")] = True
+    target_frame: Annotated[str | None, common.as_in_node("target_frame")] = None
+    gripper_width: Annotated[float | None, common.as_in_node("gripper_width")] = None
     up: common.Up = None
     upright_frame: Annotated[str | None, common.as_in_node("upright_frame")] = None
     imu_topic: Annotated[str | None, common.as_in_node("imu_topic")] = None
@@ -60,13 +68,12 @@ class BagRun:
     """Everything is checked here, before any output is opened."""
 
     def __init__(self, bag: "Bag", node: NodeOptions, classes: str | None = None) -> None:
-        from dcc_perception.stream.replay import pose_topics
+        from dcc_perception.stream.bag_inputs import choose_inputs
 
         parameters = asdict(node)
-        self._bag, self._segment = bag, parameters.pop("segment")
-        topics = bag.cloud_topics(as_list(",".join(parameters.pop("topic") or ())), "--topic")
-        self.settings = common.settings_from(**parameters, topics=topics, classes=classes)
-        pose_topics(bag, self.settings)
+        topics = as_list(",".join(parameters.pop("topic") or ()))
+        self._bag = bag
+        self.settings = choose_inputs(bag, common.settings_from(**parameters, topics=topics, classes=classes))
         self.recognizer = self.settings.recognizer()
         self.recognizer.resolve_classes(self.settings.classes)
         self.recognizer.warm_up()
@@ -77,13 +84,13 @@ class BagRun:
 
         for warning in self._bag.warnings:
             listener.on_warning(warning)
-        steps = replay(self._bag, self.settings, self.recognizer, listener, segment=self._segment)
+        steps = replay(self._bag, self.settings, self.recognizer, listener)
         screen = common.console(stderr=True)
         # Lines piped elsewhere must not be drawn above the bar, on standard error.
         shared = common.console().is_terminal
         bar = Progress(console=screen, transient=True, disable=not screen.is_terminal, redirect_stdout=shared)
         with bar:
-            read = Counter(bar.track(steps, self._bag.count(self.settings.topics), description="replaying"))
+            read = Counter(bar.track(steps, self._bag.count(self.settings.triggers), description="replaying"))
         if read[False] and not read[True]:
-            raise DccError(f"{self._bag.path}: none of its {read[False]} cloud messages could be used")
+            raise DccError(f"{self._bag.path}: none of its {read[False]} messages could be used")
         return {"messages": read.total(), "messages skipped": read[False]}

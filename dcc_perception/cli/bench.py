@@ -27,7 +27,7 @@ def bench(
     from dcc_perception.benchmark.timing import time_jobs
     from dcc_perception.benchmark.workloads import load_objects, make_jobs
     from dcc_perception.inputs import bag_messages
-    from dcc_perception.inputs.pointcloud2 import Make
+    from dcc_perception.inputs.message_types import Make
 
     settings = common.settings_from(prior=prior, model=model, device=device)
     has_ros = find_spec("rclpy")

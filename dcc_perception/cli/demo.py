@@ -32,10 +32,10 @@ def demo(
             "ros-jazzy-visualization-msgs"
         )
     from dcc_perception.inputs.pointcloud2 import instance_cloud
+    from dcc_perception.outputs.messages import NO_ID
     from dcc_perception.outputs.pictures import panel, sheet
     from dcc_perception.ros.session import NodeSession
     from dcc_perception.ros.transport import make
-    from dcc_perception.stream.messages import NO_ID
 
     png = png or unused_name(Path("dcc_demo.png"))
     check_output(png, ".png")

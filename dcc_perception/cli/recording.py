@@ -11,10 +11,10 @@ from dcc_perception.evaluation.truth import TruthDraft, stamp_text
 from dcc_perception.inputs.bag_messages import make
 from dcc_perception.inputs.transforms import SECOND
 from dcc_perception.outputs.bag_writer import BagWriter
+from dcc_perception.outputs.frames import Found, Frame
+from dcc_perception.outputs.messages import Outputs
+from dcc_perception.outputs.object_folder import ObjectFolder
 from dcc_perception.recognition.recognizer import Recognizer
-from dcc_perception.stream.frames import Found, Frame
-from dcc_perception.stream.messages import Outputs
-from dcc_perception.stream.object_folder import ObjectFolder
 
 _MAX_WARNINGS = 100
 
@@ -47,9 +47,8 @@ class Recording:
         if self.objects and (path := self.objects.add(frame, found)):
             answer["file"] = str(path)
         reasons = []
-        if self._explain and not result.warning:
-            pose = frame.pose
-            reasons = self._recognizer.explain(found.points, pose.up, pose.viewpoint, classes=self._classes)
+        if self._explain and found.judgement and not result.warning:
+            reasons = self._recognizer.explain_judgement(found.judgement, classes=self._classes)
             answer["explanations"] = [explanation_json(reason) for reason in reasons]
         if self._as_json:
             print(json.dumps(answer), flush=True)

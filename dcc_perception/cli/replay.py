@@ -31,7 +31,7 @@ def replay(
     from dcc_perception.evaluation.truth import TruthDraft
     from dcc_perception.inputs.bags import Bag
     from dcc_perception.outputs.bag_writer import BagWriter
-    from dcc_perception.stream.object_folder import ObjectFolder
+    from dcc_perception.outputs.object_folder import ObjectFolder
 
     refuse_existing(out, write_truth, save_objects)
     check_output(write_truth, ".csv")

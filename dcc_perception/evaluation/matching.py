@@ -10,10 +10,10 @@ import numpy as np
 
 from dcc_perception.errors import DccError
 from dcc_perception.evaluation.truth import TruthRow
+from dcc_perception.outputs.frames import Found, Frame
+from dcc_perception.outputs.messages import NO_ID
 from dcc_perception.recognition.prior.fields import Field
 from dcc_perception.recognition.result import UNKNOWN
-from dcc_perception.stream.frames import Found, Frame
-from dcc_perception.stream.messages import NO_ID
 
 _STAMP_TOLERANCE = 10**6  # a spreadsheet keeps 15 digits
 
@@ -67,7 +67,7 @@ class FieldTruth:
         self._field, self._names = field, {NO_ID: UNKNOWN, -1: UNKNOWN, **names}
 
     def label_of(self, frame: Frame, found: Found) -> tuple[object, str] | None:
-        if not found.cloud.has(self._field) or not found.recognition.points:
+        if not found.has(self._field) or not found.recognition.points:
             return None
         ids = found.ids(self._field)
         kept = found.recognition.part_ids >= 0

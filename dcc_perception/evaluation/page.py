@@ -61,7 +61,12 @@ def _figure(mistake: Mistake) -> str:
     title = f"{result.label} {result.confidence:.2f}"
     png = BytesIO()
     picture = panel(
-        found.points, result.part_ids, result.part_names, [title], frame.pose.up, frame.pose.viewpoint
+        found.points,
+        result.part_ids,
+        result.part_names,
+        [title],
+        frame.placement.up,
+        frame.placement.viewpoint,
     )
     picture.save(png, "PNG")
     where = f"{frame.topic} at {stamp_text(frame.stamp)}, instance {found.instance}"

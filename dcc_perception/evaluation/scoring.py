@@ -11,10 +11,10 @@ import numpy as np
 from dcc_perception.evaluation.matching import TruthSource, name_of
 from dcc_perception.evaluation.metrics import part_ious
 from dcc_perception.evaluation.truth import stamp_text
+from dcc_perception.outputs.frames import Found, Frame
+from dcc_perception.outputs.messages import NO_ID
 from dcc_perception.recognition.prior.fields import identifier
 from dcc_perception.recognition.result import UNKNOWN
-from dcc_perception.stream.frames import Found, Frame
-from dcc_perception.stream.messages import NO_ID
 
 NO_ANSWER = "(no object)"
 WORST_SHOWN = 12
@@ -93,7 +93,7 @@ class Scorer:
         return self._spelling.get(identifier(name), identifier(name))
 
     def _part_miou(self, found: Found) -> float | None:
-        if not found.cloud.has(self._part_field) or not found.recognition.points:
+        if not found.has(self._part_field) or not found.recognition.points:
             return None
         result, valid = found.recognition, found.valid
         numbers, inverse = np.unique(found.ids(self._part_field)[valid], return_inverse=True)

@@ -1,12 +1,13 @@
 """Decodes and encodes sensor_msgs/PointCloud2, for rclpy and rosbags alike, as one structured view."""
 
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
+from dcc_perception.inputs.message_types import Make, Message, PointCloud2
 from dcc_perception.recognition.preprocessing.points import MAX_POINTS
 
 DATATYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 8: "f8", 9: "i8", 10: "u8"}
@@ -15,21 +16,16 @@ XYZ = [("x", "<f4"), ("y", "<f4"), ("z", "<f4")]
 _INSTANCE_POINT = np.dtype([*XYZ, ("instance", "<u4")])
 
 
-class Make(Protocol):
-    """Builds a message by its type, such as `std_msgs/String`. Fields left out take defaults."""
-
-    def __call__(self, message_type: str, /, **fields: Any) -> Any: ...
-
-
 class Cloud:
     """A message's points in row order, invalid ones included. `is_dense` is never trusted."""
 
-    def __init__(self, message: Any) -> None:
+    def __init__(self, message: PointCloud2) -> None:
         self._message = message
         self._fields = {field.name.lower(): field for field in reversed(message.fields)}
         self.size = int(message.height) * int(message.width)
         if self.size > MAX_POINTS:
             raise DccError(f"the cloud has {self.size:,} points; the limit is {MAX_POINTS:,}")
+        self.shape = (int(message.height), int(message.width)) if message.height > 1 else (self.size,)
         self._row_step = _row_step(message) if self.size else 0
 
     def has(self, name: str) -> bool:
@@ -54,6 +50,14 @@ class Cloud:
                 raise DccError(f"field {name!r} holds fractions, not ids; choose another field")
         return column.astype(np.int64)
 
+    def colours(self) -> NDArray[np.uint8] | None:
+        """`[*shape, 3]` of red, green and blue, from a packed `rgb` or `rgba` field."""
+        name = next(filter(self.has, ("rgb", "rgba")), None)
+        if name is None or not self.size or (column := self._column(name)).itemsize != 4:
+            return None
+        bits = column.view(column.dtype.byteorder.replace("|", "=") + "u4").astype("<u4", order="C")
+        return bits.view(np.uint8).reshape(*self.shape, 4)[..., 2::-1]
+
     def _column(self, name: str) -> NDArray[Any]:
         message, field = self._message, self._fields.get(name.lower())
         if field is None:
@@ -69,7 +73,7 @@ class Cloud:
         return np.ndarray(shape, dtype, message.data, field.offset, strides)
 
 
-def _row_step(message: Any) -> int:
+def _row_step(message: PointCloud2) -> int:
     """The distance between rows. Drivers often get `row_step` wrong, so the data's size decides."""
     height = int(message.height)
     stated = int(message.row_step)
@@ -85,7 +89,7 @@ def _row_step(message: Any) -> int:
     )
 
 
-def point_cloud(make: Make, header: Any, rows: NDArray[np.void]) -> Any:
+def point_cloud(make: Make, header: Message, rows: NDArray[np.void]) -> Message:
     codes = {np.dtype(name): code for code, name in DATATYPES.items()}
     fields = [
         make("sensor_msgs/PointField", name=name, offset=place[1], datatype=codes[place[0]], count=1)
@@ -104,7 +108,7 @@ def point_cloud(make: Make, header: Any, rows: NDArray[np.void]) -> Any:
     )
 
 
-def instance_cloud(make: Make, header: Any, points: Floats, ids: Ints) -> Any:
+def instance_cloud(make: Make, header: Message, points: Floats, ids: Ints) -> Message:
     """What a segmenter publishes on `objects`."""
     rows = np.empty(len(points), _INSTANCE_POINT)
     rows["x"], rows["y"], rows["z"], rows["instance"] = *points.T, ids

@@ -1,21 +1,26 @@
 """A transform tree over time, like tf2's, that the node and replay share."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
+from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from math import hypot, isfinite
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from dcc_perception.arrays import Floats
+from dcc_perception.inputs.message_types import Time, TransformStamped
+from dcc_perception.rigid import inverse, matrix_of, slerp
 
 SECOND = 10**9
 LATEST = 0  # as a stamp
 HISTORY = 10 * SECOND
 JUMP = SECOND  # further back than this, time has restarted, as when a bag loops
-MAX_FRAMES = 10_000
+MAX_FRAMES = 10_000  # static ones, and as many that move
 MAX_SAMPLES = 20_000
+_CROWD = 200  # with more moving frames than this, those silent for all of HISTORY expire
+_SMOOTH_FRAME = "odom"  # REP 105: it drifts, but never jumps as `map` does
 
 
 class NoTransformError(LookupError):
@@ -28,10 +33,16 @@ class NoTransformError(LookupError):
 class _Link:
     stamp: int
     parent: str
-    pose: Floats  # x, y, z, then the quaternion
+    shift: tuple[float, ...]
+    turn: tuple[float, ...]  # a quaternion
+    namespace: str
+
+    @cached_property
+    def matrix(self) -> Floats:
+        return matrix_of(self.shift, self.turn)
 
 
-def nanoseconds(stamp: Any) -> int:
+def nanoseconds(stamp: Time) -> int:
     return int(stamp.sec) * SECOND + int(stamp.nanosec)
 
 
@@ -42,76 +53,85 @@ def frame_name(frame_id: str) -> str:
 
 class TransformBuffer:
     def __init__(self) -> None:
-        self._static: dict[str, _Link] = {}
-        self._moving: dict[str, list[_Link]] = {}
-        self._frames: set[str] = set()
+        # Each in the order of last use, so that old frames make room for new ones.
+        self._static: OrderedDict[str, _Link] = OrderedDict()
+        self._moving: OrderedDict[str, list[_Link]] = OrderedDict()
 
-    def add(self, transforms: Iterable[Any], *, static: bool) -> None:
-        """Takes geometry_msgs/TransformStamped messages. Like tf2, it skips invalid ones."""
+    def add(self, transforms: Iterable[TransformStamped], *, static: bool, namespace: str = "") -> None:
+        """Like tf2, it skips invalid ones. `namespace` is that of their topic."""
         for message in transforms:
-            shift, turn = message.transform.translation, message.transform.rotation
-            pose = np.array([shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, turn.w])
-            parent = frame_name(message.header.frame_id)
-            child = frame_name(message.child_frame_id)
-            usable = np.isfinite(pose).all() and 0.5 < np.linalg.norm(pose[3:]) < 2 and parent != child
-            if not usable or (len(self._frames) >= MAX_FRAMES and child not in self._frames):
+            at, by = message.transform.translation, message.transform.rotation
+            shift, turn = (at.x, at.y, at.z), (by.x, by.y, by.z, by.w)
+            parent, child = frame_name(message.header.frame_id), frame_name(message.child_frame_id)
+            if not (isfinite(sum(shift)) and 0.5 < hypot(*turn) < 2) or parent == child:
                 continue
-            self._frames |= {parent, child}
-            link = _Link(nanoseconds(message.header.stamp), parent, pose)
+            link = _Link(nanoseconds(message.header.stamp), parent, shift, turn, namespace)
+            self._static.pop(child, None)
+            history = self._moving.pop(child, [])
             if static:
                 self._static[child] = link
-                self._moving.pop(child, None)
             else:
-                self._static.pop(child, None)
-                self._record(self._moving.setdefault(child, []), link)
-
-    @staticmethod
-    def _record(history: list[_Link], link: _Link) -> None:
-        if history and link.stamp < history[-1].stamp - JUMP:
-            history.clear()
-        place = _place(history, link.stamp)
-        history[place : place + (place < len(history) and history[place].stamp == link.stamp)] = [link]
-        del history[: max(_place(history, history[-1].stamp - HISTORY) - 1, len(history) - MAX_SAMPLES, 0)]
+                _record(history, link)
+                self._moving[child] = history
+            self._expire(link.stamp)
 
     def lookup(self, target: str, source: str, stamp: int) -> Floats:
         """The 4x4 matrix that takes points from `source` to `target`."""
         target, source = frame_name(target), frame_name(source)
-        if target == source:
-            return np.eye(4)
-        for frame in (source, target):
-            if frame not in self._frames:
-                raise NoTransformError(f"TF has never seen {frame!r}")
         rising = self._ancestry(source, stamp)
         falling = self._ancestry(target, stamp)
         shared = next((frame for frame in rising if frame in falling), None)
         if shared is None:
-            raise NoTransformError("the two frames are not connected")
+            unseen = next((frame for frame in (source, target) if not self._has_seen(frame)), None)
+            raise NoTransformError(
+                "the two frames are not connected" if unseen is None else f"TF has never seen {unseen!r}"
+            )
         to_shared = self._chain(rising[: rising.index(shared)], stamp)
-        return np.linalg.inv(self._chain(falling[: falling.index(shared)], stamp)) @ to_shared
+        return inverse(self._chain(falling[: falling.index(shared)], stamp)) @ to_shared
+
+    def fixed_frame(self, frame: str, stamp: int) -> tuple[str, str]:
+        """The stillest frame that this one hangs from, and the namespace whose TF says so."""
+        frames = self._ancestry(frame_name(frame), stamp)
+        top = next((name for name in frames if name.rpartition("/")[2] == _SMOOTH_FRAME), frames[-1])
+        link = self._link(frames[frames.index(top) - 1], stamp) if top != frames[0] else None
+        return top, link.namespace if link else ""
+
+    def _expire(self, now: int) -> None:
+        if len(self._static) > MAX_FRAMES:
+            self._static.popitem(last=False)
+        while len(self._moving) > _CROWD:
+            silence = abs(now - next(iter(self._moving.values()))[-1].stamp)
+            if len(self._moving) <= MAX_FRAMES and silence <= HISTORY:
+                break
+            self._moving.popitem(last=False)
+
+    def _has_seen(self, frame: str) -> bool:
+        links = (*self._static.values(), *(history[-1] for history in self._moving.values()))
+        return frame in self._static or frame in self._moving or any(link.parent == frame for link in links)
+
+    def _link(self, frame: str, stamp: int) -> _Link | None:
+        """The link to its parent that holds at the stamp: the last one not after it."""
+        if history := self._moving.get(frame):
+            return history[max(bisect_right(history, stamp, key=_stamp) - 1, 0) if stamp else -1]
+        if frame in self._static:
+            self._static.move_to_end(frame)
+        return self._static.get(frame)
 
     def _ancestry(self, frame: str, stamp: int) -> list[str]:
-        frames = [frame]
-        while True:
-            history = self._moving.get(frames[-1])
-            link = self._static.get(frames[-1])
-            if history:
-                link = history[min(_place(history, stamp), len(history) - 1) if stamp else -1]
-            if link is None or link.parent in frames:
-                return frames
-            frames.append(link.parent)
+        frames = {frame: None}
+        while (link := self._link(frame, stamp)) and link.parent not in frames:
+            frames[frame := link.parent] = None
+        return list(frames)
 
     def _chain(self, frames: list[str], stamp: int) -> Floats:
         total = np.eye(4)
         for frame in frames:
-            pose = self._static[frame].pose if frame in self._static else self._pose_at(frame, stamp)
-            step = np.eye(4)
-            step[:3, :3], step[:3, 3] = Rotation.from_quat(pose[3:]).as_matrix(), pose[:3]
-            total = step @ total
+            total = (self._static[frame].matrix if frame in self._static else self._at(frame, stamp)) @ total
         return total
 
-    def _pose_at(self, frame: str, stamp: int) -> Floats:
+    def _at(self, frame: str, stamp: int) -> Floats:
         history = self._moving[frame]
-        place = _place(history, stamp) if stamp else len(history) - 1
+        place = bisect_left(history, stamp, key=_stamp) if stamp else len(history) - 1
         if place == len(history):
             # A link that has been silent for long is not worth holding every frame for.
             soon = stamp - history[-1].stamp < 2 * SECOND
@@ -120,19 +140,28 @@ class TransformBuffer:
             )
         after = history[place]
         if after.stamp == stamp or not stamp:
-            return after.pose
+            return after.matrix
         if place == 0:
             restarted = stamp < history[-1].stamp - JUMP
             raise NoTransformError(
                 f"the oldest transform of {frame!r} is newer than the cloud", may_arrive=restarted
             )
         before = history[place - 1]
+        if before.parent != after.parent:
+            return before.matrix
         share = (stamp - before.stamp) / (after.stamp - before.stamp)
-        start = Rotation.from_quat(before.pose[3:])
-        end = Rotation.from_quat(after.pose[3:])
-        turn = start * Rotation.from_rotvec((start.inv() * end).as_rotvec() * share)
-        return np.concatenate([before.pose[:3] * (1 - share) + after.pose[:3] * share, turn.as_quat()])
+        shift = [start + (end - start) * share for start, end in zip(before.shift, after.shift, strict=True)]
+        return matrix_of(shift, slerp(before.turn, after.turn, share))
 
 
-def _place(history: list[_Link], stamp: int) -> int:
-    return bisect_left(history, stamp, key=lambda link: link.stamp)
+def _record(history: list[_Link], link: _Link) -> None:
+    if history and link.stamp < history[-1].stamp - JUMP:
+        history.clear()
+    place = bisect_left(history, link.stamp, key=_stamp)
+    history[place : place + (place < len(history) and history[place].stamp == link.stamp)] = [link]
+    stale = bisect_left(history, history[-1].stamp - HISTORY, key=_stamp) - 1
+    del history[: max(stale, len(history) - MAX_SAMPLES, 0)]
+
+
+def _stamp(link: _Link) -> int:
+    return link.stamp

@@ -17,7 +17,6 @@ from dcc_perception.inputs.transforms import SECOND
 from dcc_perception.ros.parameters import declare, declare_settings
 from dcc_perception.ros.transport import STATIC_TF, message_class, wall_clock
 from dcc_perception.segmentation.instances import MAX_OBJECTS
-from dcc_perception.stream.replay import pose_topics
 from dcc_perception.stream.settings import as_list
 
 _ANSWER_SECONDS = 0.5
@@ -33,7 +32,11 @@ class BagPlayer(Node):
         asked = as_list(declare(self, "topics", "", "Its cloud topics. Empty finds the only one."))
         self._clouds = self._bag.cloud_topics(asked, "topics:=")
         self._types = dict.fromkeys(self._clouds, bags.CLOUD)
-        for topic in pose_topics(self._bag, declare_settings(self, ("imu_topic",))):
+        for topic in (
+            bags.TF,
+            bags.STATIC_TF,
+            *map(bags.absolute, as_list(declare_settings(self, ("imu_topic",)).imu_topic)),
+        ):
             # Not the bag's own type: old ROS 1 bags have tf/tfMessage, with the same fields.
             self._types[topic] = _TRANSFORMS if topic in (bags.TF, bags.STATIC_TF) else bags.IMU
         self._outputs: dict[str, Any] = {}

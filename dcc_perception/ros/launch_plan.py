@@ -17,7 +17,6 @@ SWITCHES = {
     "fixed_frame": "The frame that RViz draws in. Default: upright_frame, or a bag's own.",
     "use_sim_time": "Follow /clock. On by itself with bag:=.",
     "bag": "Play this bag's clouds and TF.",
-    "segment": "Cut objects out of a raw camera cloud, named by topics:= (default points).",
     "demo": "Publish a generated scene, so that no camera is needed.",
     "respawn": "Start the node again if it ends, as it does on a lasting GPU fault.",
 }
@@ -76,18 +75,8 @@ def plan(arguments: Mapping[str, str]) -> list[Process]:
         node.parameters["topics"] = ",".join(topics)
         playing = {"bag": given["bag"], "topics": ",".join(topics), "use_sim_time": False}
         processes.append(Process("bag_player", passing("imu_topic") | playing))
-    if "segment" in on:
-        if len(topics) > 1:
-            raise DccError("segment:=true takes one cloud topic")
-        # A private topic, so that a camera topic named `objects` does not feed back.
-        wiring = {"points": topics[0] if topics else "points", "objects": "tabletop_segmenter/objects"}
-        node.parameters["topics"] = wiring["objects"]
-        # The segmenter's clouds are always reliable, and have ids of its own.
-        node.parameters |= {"reliability": "reliable", "instance_field": "instance", "background_ids": "0"}
-        segmenting = passing("scale", "reliability", "sensor_frame")
-        processes.append(Process("tabletop_segmenter", segmenting, wiring))
     if "demo" in on:
-        processes.append(Process("demo_camera", passing(), {"objects": settings.topics[0]}))
+        processes.append(Process("demo_camera", passing(), {"objects": settings.cloud_topics[0]}))
     if "rviz" in on:
         options = ["-d", str(shipped("config/dcc.rviz")), "-f", given.get("fixed_frame", frame)]
         processes.append(Process("rviz2", passing(), arguments=options, package="rviz2", required=False))

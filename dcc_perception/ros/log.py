@@ -8,23 +8,28 @@ from typing import Any
 from dcc_perception.errors import problem_kind
 
 _QUIET_SECONDS = 10.0
-_REMEMBERED = 256
+MAX_LINES = 10  # in that time
 
 
 class Throttled:
-    """Each distinct problem is logged at once, then at most every ten seconds."""
+    """Each distinct problem is logged at once, then at most every ten seconds; a flood of them is counted."""
 
     def __init__(self, logger: Any) -> None:
         self._logger, self._lock = logger, Lock()
         self._said: OrderedDict[str, float] = OrderedDict()
+        self._withheld = 0
 
     def warning(self, text: str) -> None:
         line = " ".join(text.split())
         kind, now = problem_kind(line), monotonic()
         with self._lock:
-            if now - self._said.get(kind, -_QUIET_SECONDS) < _QUIET_SECONDS:
+            while self._said and now - next(iter(self._said.values())) >= _QUIET_SECONDS:
+                self._said.popitem(last=False)
+            if kind in self._said:
+                return
+            if len(self._said) >= MAX_LINES:
+                self._withheld += 1
                 return
             self._said[kind] = now
-            if len(self._said) > _REMEMBERED:
-                self._said.popitem(last=False)
-        self._logger.warning(line)
+            withheld, self._withheld = self._withheld, 0
+        self._logger.warning(line + (f" ({withheld:,} other warnings were left out)" if withheld else ""))

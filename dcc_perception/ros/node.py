@@ -1,6 +1,8 @@
 """The recognition node: a lifecycle shell round the pipeline."""
 
+import gc
 from collections.abc import Callable
+from functools import partial
 from time import monotonic
 from typing import Any
 
@@ -10,14 +12,14 @@ from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 
 from dcc_perception.errors import DccError
 from dcc_perception.ros import parameters
-from dcc_perception.ros.inputs import resolve, subscribe_to_clouds, subscribe_to_poses
+from dcc_perception.ros.inputs import PlacementInputs, resolve, subscribe_to_sensors
 from dcc_perception.ros.log import Throttled
 from dcc_perception.ros.publishers import Publishers
 from dcc_perception.ros.subscriber import Subscriber
 from dcc_perception.ros.transport import message_class, wall_clock
+from dcc_perception.stream.locator import Locator
 from dcc_perception.stream.pipeline import Pipeline
-from dcc_perception.stream.poses import PoseSource
-from dcc_perception.stream.statistics import Statistics
+from dcc_perception.stream.statistics import LOSSES, Statistics
 from dcc_perception.stream.worker import Worker
 
 
@@ -30,9 +32,10 @@ class DccNode(LifecycleNode):
         self._results = Publishers(self, self._log, self._statistics)
         self._pipeline: Pipeline | None = None
         self._worker: Worker | None = None
-        self._pose_inputs: list[Any] = []
-        self._cloud_inputs: list[Subscriber] = []
+        self._placement_inputs: PlacementInputs | None = None
+        self._sensor_inputs: list[Subscriber] = []
         self._losses, self._refusal = 0, ""
+        self._refuse_impossible_transitions()
         self.add_on_set_parameters_callback(self._on_parameters)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.create_timer(1.0, self._report, clock=wall_clock())
@@ -59,6 +62,24 @@ class DccNode(LifecycleNode):
         self._stop_listening()
         super().destroy_node()
 
+    def _refuse_impossible_transitions(self) -> None:
+        """rclpy raises at one, such as `configure` while active, and that would end the process."""
+        service = self._service_change_state
+        change_state = service.callback
+
+        def guarded(request: Any, response: Any) -> Any:
+            try:
+                return change_state(request, response)
+            except RuntimeError:
+                asked = request.transition.label or request.transition.id
+                self._log.warning(
+                    f"transition {asked} is not possible while {self._state_machine.current_state[1]}"
+                )
+                response.success = False
+                return response
+
+        service.callback = guarded
+
     def _transition(self, step: Callable[[], None]) -> Any:
         try:
             step()
@@ -70,45 +91,43 @@ class DccNode(LifecycleNode):
         return TransitionCallbackReturn.SUCCESS
 
     def _load(self) -> None:
-        settings = self._settings
-        for topic in settings.topics:
-            resolve(self, topic)
+        self._settings.check_inputs()
+        settings = self._settings.with_full_names(partial(resolve, self))
         recognizer = settings.recognizer()
         recognizer.warm_up()
         pipeline = Pipeline(settings, recognizer, self._results)
-        self._poses = PoseSource(settings)
-        self._pose_inputs = subscribe_to_poses(self, settings, self._poses)
+        self._locator = Locator(settings)
+        self._placement_inputs = PlacementInputs(self, settings, self._locator)
         self._results.announce(recognizer.prior.names, recognizer.part_names, settings.min_confidence)
         self._pipeline = pipeline
         classes = len(recognizer.prior.names)
-        self.get_logger().info(f"{classes} classes on {recognizer.device}; gravity: {self._poses.gravity}")
+        self.get_logger().info(f"{classes} classes on {recognizer.device}; gravity: {settings.gravity}")
         if not message_class("vision_msgs/LabelInfo"):
             self.get_logger().info("vision_msgs is not installed, so no detections are published")
 
     def _listen(self) -> None:
         assert self._pipeline
-        self._worker = Worker(
-            self._settings, self._pipeline, self._poses, self._statistics, self._log.warning
+        settings, warn = self._settings.with_full_names(partial(resolve, self)), self._log.warning
+        self._worker = Worker(settings, self._pipeline, self._locator, self._statistics, warn)
+        self._sensor_inputs = subscribe_to_sensors(
+            self, self._settings, self._worker.receive, self._statistics.counts, warn
         )
-        self._cloud_inputs = subscribe_to_clouds(
-            self, self._settings, self._poses, self._worker.backlog, self._statistics
-        )
-        self.get_logger().info(
-            f"listening on {', '.join(resolve(self, topic) for topic in self._settings.topics)}"
-        )
+        self.get_logger().info(f"listening on {', '.join(settings.sources)}")
 
     def _stop_listening(self) -> None:
-        while self._cloud_inputs:
-            self._cloud_inputs.pop().destroy()
+        while self._sensor_inputs:
+            self._sensor_inputs.pop().destroy()
         if self._worker:
             self._worker.stop()
             self._worker = None
 
     def _unload(self) -> None:
         self._stop_listening()
-        while self._pose_inputs:
-            self.destroy_subscription(self._pose_inputs.pop())
-        self._pipeline = None
+        if self._placement_inputs:
+            self._placement_inputs.destroy()
+        self._pipeline = self._placement_inputs = None
+        # The model is held in cycles, which would otherwise pile up over many clean-ups.
+        gc.collect()
 
     def _on_parameters(self, changed: list[Any]) -> Any:
         try:
@@ -136,14 +155,16 @@ class DccNode(LifecycleNode):
     def _report(self) -> None:
         if self._worker and self._worker.fatal:
             raise DccError(self._worker.fatal)
+        if self._placement_inputs:
+            self._placement_inputs.find_namespaced_tf()
         counts = self._statistics.counts
-        losses = counts["dropped messages"] + counts["malformed"] + counts["failed"]
+        losses = sum(counts[name] for name in LOSSES)
         trouble = "losing messages" if losses > self._losses else self._results.without_gravity
         self._losses = losses
         if not self._diagnostics.get_subscription_count():
             return
         device = str(self._pipeline.recognizer.device) if self._pipeline else ""
-        values = {"device": device, "gravity": self._poses.gravity if self._pipeline else ""}
+        values = {"device": device, "gravity": self._settings.gravity if self._pipeline else ""}
         values |= {name: str(count) for name, count in counts.items()} | self._statistics.timings(monotonic())
         status = DiagnosticStatus(
             level=DiagnosticStatus.WARN if trouble else DiagnosticStatus.OK,

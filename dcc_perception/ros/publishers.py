@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+from dcc_perception.outputs.frames import Found, Frame
+from dcc_perception.outputs.messages import Outputs
+from dcc_perception.outputs.topics import LATCHED_OUTPUTS, OUTPUTS
 from dcc_perception.ros.log import Throttled
 from dcc_perception.ros.transport import LATCHED, make, message_class
 from dcc_perception.segmentation.instances import MAX_OBJECTS
-from dcc_perception.stream.frames import Found, Frame
-from dcc_perception.stream.messages import Outputs
 from dcc_perception.stream.statistics import Statistics
-from dcc_perception.stream.topics import LATCHED_OUTPUTS, OUTPUTS
 
 _QUEUES = {"labels": 2 * MAX_OBJECTS} | dict.fromkeys(LATCHED_OUTPUTS, LATCHED)
 
@@ -38,8 +38,10 @@ class Publishers:
 
     def on_frame(self, frame: Frame) -> None:
         self._counts["frames"] += 1
-        self._counts["frames without gravity"] += frame.pose.up is None
-        self.without_gravity = next(iter(frame.pose.problems), None) if frame.pose.up is None else None
+        self._counts["frames without gravity"] += frame.placement.up is None
+        self.without_gravity = (
+            next(iter(frame.placement.problems), None) if frame.placement.up is None else None
+        )
         for name, build in self._outputs.per_frame.items():
             if self._wanted(name):
                 self._publishers[name].publish(build(frame))

@@ -13,8 +13,8 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 
 from dcc_perception.errors import DccError
+from dcc_perception.outputs.topics import LATCHED_OUTPUTS, OUTPUTS
 from dcc_perception.ros.transport import LATCHED, message_class
-from dcc_perception.stream.topics import LATCHED_OUTPUTS, OUTPUTS
 
 
 def start_process(

@@ -1,27 +1,39 @@
-"""Subscribes so that every publisher is heard."""
+"""Subscribes so that every publisher is heard, and so that little can pile up in the middleware."""
 
-from collections import OrderedDict
-from collections.abc import Callable
-from time import monotonic
+from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import count
+from time import monotonic, time_ns
 from typing import Any
 from zlib import crc32
 
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
+from rclpy.subscription import Subscription
+from std_msgs.msg import Header
 
+from dcc_perception.errors import DccError
+from dcc_perception.inputs.envelope import Envelope
+from dcc_perception.inputs.transforms import SECOND, nanoseconds
+from dcc_perception.ros.deliveries import Copies, Gaps
 from dcc_perception.ros.log import Throttled
 from dcc_perception.ros.silence import explain_silence
 from dcc_perception.ros.transport import wall_clock
 
-_TWIN_SECONDS = 10.0
 _PATIENCE_SECONDS = 5.0  # discovery takes up to three
+_HANDOVER_SECONDS = 0.5
+_QUEUE_BYTES, _MIN_DEPTH = 32 * 2**20, 2
+_HEADER_BYTES = 1024
+_POLICIES = {"reliable": ReliabilityPolicy.RELIABLE, "best_effort": ReliabilityPolicy.BEST_EFFORT}
+_HAS_MESSAGE_INFO = hasattr(Subscription, "CallbackType")  # Humble's rclpy has not
 
 
 class Subscriber:
-    """Hears reliable and best-effort publishers alike, and delivers each message once.
+    """Hears reliable and best-effort publishers alike, and delivers each message once, unopened.
 
     A reliable reader hears nothing from a best-effort publisher, and a best-effort reader loses
     large messages. So there is one of each, and the second copy of a message is skipped.
+    A reader's queue is counted in messages, so large ones make it change to a shorter queue.
     """
 
     def __init__(
@@ -29,72 +41,91 @@ class Subscriber:
         node: Any,
         kind: Any,
         topic: str,
-        callback: Callable[[Any], None],
+        callback: Callable[[Envelope[Any]], None],
         *,
         depth: int,
         reliability: str = "both",
         on_damaged: Callable[[str], None] | None = None,
+        on_lost: Callable[[int], None] = lambda _: None,
     ) -> None:
         self._node, self._kind, self._callback = node, kind, callback
-        self._topic = topic
-        self._on_damaged = on_damaged or Throttled(node.get_logger()).warning
+        self._topic, self._full_name = topic, str(node.resolve_topic_name(topic))
+        self._on_damaged, self._on_lost = on_damaged or Throttled(node.get_logger()).warning, on_lost
         self._reliability, self._explanation = reliability, ""
-        self._silence = node.create_timer(_PATIENCE_SECONDS, self._explain_silence, clock=wall_clock())
-        self._leads: OrderedDict[tuple[int, int], tuple[int, float]] = OrderedDict()
-        readers = {
-            "reliable": (ReliabilityPolicy.RELIABLE, 1),
-            "best_effort": (ReliabilityPolicy.BEST_EFFORT, -1),
-        }
-        self._subscriptions = [
-            node.create_subscription(
-                kind,
-                topic,
-                self._receiver(side),
+        self._copies, self._gaps, self._reader_numbers = Copies(), Gaps(), count()
+        self._timer = node.create_timer(_PATIENCE_SECONDS, self._explain_silence, clock=wall_clock())
+        self._depth, self._readers = depth, self._new_readers(depth)
+        self._retiring: list[Any] = []
+        self._retire_at = 0.0
+
+    def destroy(self) -> None:
+        self._stop_timer()
+        for reader in self._readers + self._retiring:
+            self._node.destroy_subscription(reader)
+
+    def _new_readers(self, depth: int) -> list[Any]:
+        without_info: dict[str, Any] = {} if _HAS_MESSAGE_INFO else {"info": {}}
+        return [
+            self._node.create_subscription(
+                self._kind,
+                self._topic,
+                partial(self._receive, next(self._reader_numbers), **without_info),
                 QoSProfile(depth=depth, reliability=policy),
                 raw=True,
                 event_callbacks=_silent_events(),
             )
-            for name, (policy, side) in readers.items()
-            if reliability in (name, "both")
+            for name, policy in _POLICIES.items()
+            if self._reliability in (name, "both")
         ]
 
-    def destroy(self) -> None:
-        self._node.destroy_timer(self._silence)
-        for subscription in self._subscriptions:
-            self._node.destroy_subscription(subscription)
+    def _receive(self, reader: int, raw: bytes, info: Mapping[str, int | None]) -> None:
+        now, clock = monotonic(), time_ns()
+        sent, number = info.get("source_timestamp"), info.get("publication_sequence_number")
+        self._stop_timer()
+        self._fit_queue(len(raw), now)
+        if not self._copies.is_first((len(raw), (sent, number) if sent else crc32(raw)), reader, now):
+            return
+        if number:
+            publishers = 1 if self._gaps.follows(number) else self._node.count_publishers(self._full_name)
+            self._on_lost(self._gaps.add(number, publishers))
+        try:
+            header = self._decoded(raw[:_HEADER_BYTES] if len(raw) > 64 * _HEADER_BYTES else raw, Header)
+        except DccError as error:
+            self._on_damaged(f"skipped a message on {self._full_name}: {error}")
+            return
+        # The time spent in the reader's queue counts, or an old message would pass for a new one.
+        received = min(info.get("received_timestamp") or clock, clock)
+        arrived, transit = now - (clock - received) / SECOND, max(received - (sent or received), 0) / SECOND
+        opened = partial(self._decoded, raw, self._kind)
+        stamp = nanoseconds(header.stamp)
+        self._callback(Envelope(self._full_name, stamp, header.frame_id, arrived, len(raw), opened, transit))
+
+    def _decoded(self, raw: bytes, kind: Any) -> Any:
+        try:
+            return deserialize_message(raw, kind)
+        except (MemoryError, RuntimeError, UnicodeError):
+            raise DccError(f"its bytes are not a {self._kind.__name__}") from None
+
+    def _fit_queue(self, size: int, now: float) -> None:
+        """The old readers stay until the publishers have had time to find the new ones."""
+        if self._retiring and now > self._retire_at:
+            while self._retiring:
+                self._node.destroy_subscription(self._retiring.pop())
+        depth = max(_QUEUE_BYTES // max(size, 1), _MIN_DEPTH)
+        if depth < self._depth / 2 and not self._retiring:
+            self._retiring, self._retire_at = self._readers, now + _HANDOVER_SECONDS
+            self._depth, self._readers = depth, self._new_readers(depth)
+
+    def _stop_timer(self) -> None:
+        if self._timer:
+            self._node.destroy_timer(self._timer)
+            self._timer = None
 
     def _explain_silence(self) -> None:
-        topic = self._node.resolve_topic_name(self._topic)
-        explanation = explain_silence(self._node, self._kind, topic, self._reliability)
+        explanation = explain_silence(self._node, self._kind, self._full_name, self._reliability)
         if explanation and explanation != self._explanation:
             self._explanation = explanation
             self._node.get_logger().warning(explanation)
-
-    def _receiver(self, side: int) -> Callable[[bytes], None]:
-        def receive(raw: bytes) -> None:
-            self._silence.cancel()
-            if len(self._subscriptions) > 1 and not self._is_first_copy(raw, side):
-                return
-            try:
-                message = deserialize_message(raw, self._kind)
-            except (MemoryError, RuntimeError, UnicodeError):
-                self._on_damaged(
-                    f"skipped a message on {self._topic}: its bytes are not a {self._kind.__name__}"
-                )
-            else:
-                self._callback(message)
-
-        return receive
-
-    def _is_first_copy(self, raw: bytes, side: int) -> bool:
-        """Counts copies by reader, so that a message really sent twice is delivered twice."""
-        now, key = monotonic(), (len(raw), crc32(raw))
-        while self._leads and now - next(iter(self._leads.values()))[1] > _TWIN_SECONDS:
-            self._leads.popitem(last=False)
-        lead = self._leads.pop(key, (0, now))[0] + side
-        if lead:
-            self._leads[key] = lead, now
-        return lead * side > 0
 
 
 def _silent_events() -> Any:

@@ -1,103 +1,98 @@
-"""The queue between the subscriptions and the worker, bounded by age and by bytes."""
+"""The queue between the subscriptions and the worker, bounded by age and by bytes, and fair to each topic."""
 
-from collections import Counter, deque
+from collections import Counter, OrderedDict, deque
 from dataclasses import dataclass, field
 from threading import Condition
-from typing import Any
+from typing import NamedTuple
 
-from dcc_perception.inputs.transforms import nanoseconds
-from dcc_perception.stream.poses import Pose
+from dcc_perception.inputs.envelope import Shot
+from dcc_perception.inputs.placement import Placement
+from dcc_perception.stream.bursts import Burst
 
 MAX_BYTES = 128 * 2**20
-MESSAGE_OVERHEAD = 4096  # bytes, so that empty messages count too
-_LONGEST_BURST = 0.5  # seconds
 
 
-@dataclass(frozen=True)
-class Arrival:
-    topic: str
-    message: Any
-    time: float
-    pose: Pose  # as known on arrival
-
-    @property
-    def size(self) -> int:
-        return len(self.message.data) + MESSAGE_OVERHEAD
+class Queued(NamedTuple):
+    shot: Shot
+    burst: Burst
+    placement: Placement  # as known on arrival
 
 
-@dataclass(eq=False)
-class _QueuedFrame:
-    topic: str
-    stamp: int
-    opened: float
-    arrivals: deque[Arrival] = field(default_factory=deque)
-    received: int = 0  # bytes
-    started: bool = False
+@dataclass
+class _Lane:
+    """One topic's frames, oldest first."""
+
+    frames: OrderedDict[Burst, deque[Queued]] = field(default_factory=OrderedDict)
+    size: int = 0  # bytes
+    overloaded: bool = False
+
+    def spare_frame(self) -> Burst | None:
+        """The oldest that may be dropped: not one that was begun, nor the newest."""
+        oldest = next((burst for burst in self.frames if not burst.begun), None)
+        return None if oldest is None or oldest is next(reversed(self.frames)) else oldest
 
 
 class Backlog:
-    """Under overload the oldest frames go whole; one that was begun, and each topic's newest, stay."""
+    """Topics take turns, a frame each. Frames are dropped whole.
+
+    A topic that has had to drop one keeps only its newest until the worker has caught up, so that
+    a lasting overload gives fresh answers, and not answers that are all `max_seconds` old.
+    """
 
     def __init__(self, max_seconds: float, counts: Counter[str], max_bytes: int = MAX_BYTES) -> None:
-        self._max_seconds, self._max_bytes = max_seconds, max_bytes
-        self._frames: deque[_QueuedFrame] = deque()
-        self._newest: dict[str, _QueuedFrame] = {}
+        self._max_seconds, self._max_bytes, self._counts = max_seconds, max_bytes, counts
+        self._lanes: OrderedDict[str, _Lane] = OrderedDict()  # in the order of their turns
         self._changed = Condition()
-        self._bytes = 0
-        self._counts = counts
 
-    def put(self, arrival: Arrival) -> None:
-        stamp = nanoseconds(arrival.message.header.stamp)
+    def put(self, queued: Queued) -> None:
         with self._changed:
-            frame = self._newest.get(arrival.topic)
-            # A publisher that never changes its stamp still gets frames that can be dropped.
-            endless = frame and (
-                frame.received > self._max_bytes / 2 or arrival.time - frame.opened > _LONGEST_BURST
-            )
-            if frame is None or frame.stamp != stamp or endless:
-                frame = self._newest[arrival.topic] = _QueuedFrame(arrival.topic, stamp, arrival.time)
-            if not frame.arrivals:
-                self._frames.append(frame)
-            frame.arrivals.append(arrival)
-            frame.received += arrival.size
-            self._bytes += arrival.size
-            self._shed(arrival.time)
+            lane = self._lanes.setdefault(queued.burst.topic, _Lane())
+            lane.frames.setdefault(queued.burst, deque()).append(queued)
+            lane.size += queued.shot.size
+            self._shed(queued.shot.time)
             self._changed.notify()
 
-    def take(self, now: float, timeout: float) -> Arrival | None:
+    def take(self, now: float, timeout: float) -> Queued | None:
         with self._changed:
             self._shed(now)
-            if not self._changed.wait_for(lambda: self._frames, timeout):
+            if not self._next_topic():
+                for lane in self._lanes.values():
+                    lane.overloaded = False
+            if not (topic := self._changed.wait_for(self._next_topic, timeout)):
                 return None
-            frame = self._frames[0]
-            frame.started, arrival = True, frame.arrivals.popleft()
-            self._bytes -= arrival.size
-            if not frame.arrivals:
-                self._frames.popleft()
-            return arrival
+            lane = self._lanes[topic]
+            burst, waiting = next(iter(lane.frames.items()))
+            burst.begun, queued = True, waiting.popleft()
+            lane.size -= queued.shot.size
+            if not waiting:
+                del lane.frames[burst]
+                self._lanes.move_to_end(topic)
+            return queued
 
-    def oldest_arrival(self) -> float | None:
-        """When the longest-waiting message came: the worker's clock runs that far behind."""
+    def holds(self, burst: Burst) -> bool:
         with self._changed:
-            return min((frame.arrivals[0].time for frame in self._frames), default=None)
+            return burst.topic in self._lanes and burst in self._lanes[burst.topic].frames
 
     def discard(self) -> None:
         with self._changed:
-            while self._frames:
-                self._drop(self._frames[0])
+            for lane in self._lanes.values():
+                for burst in list(lane.frames):
+                    self._drop(lane, burst)
+
+    def _next_topic(self) -> str | None:
+        return next((topic for topic, lane in self._lanes.items() if lane.frames), None)
 
     def _shed(self, now: float) -> None:
-        doomed = []
-        for frame in self._frames:
-            if now - frame.opened <= self._max_seconds and self._bytes <= self._max_bytes:
-                break
-            if not frame.started and frame is not self._newest[frame.topic]:
-                doomed.append(frame)
-                self._bytes -= sum(arrival.size for arrival in frame.arrivals)
-        for frame in doomed:
-            self._drop(frame)
+        for lane in self._lanes.values():
+            while burst := lane.spare_frame():
+                is_late = now - burst.opened > self._max_seconds
+                if not (lane.overloaded or is_late or lane.size > self._max_bytes / len(self._lanes)):
+                    break
+                lane.overloaded = True
+                self._drop(lane, burst)
 
-    def _drop(self, frame: _QueuedFrame) -> None:
-        self._frames.remove(frame)
+    def _drop(self, lane: _Lane, burst: Burst) -> None:
+        dropped = lane.frames.pop(burst)
+        lane.size -= sum(queued.shot.size for queued in dropped)
         self._counts["dropped frames"] += 1
-        self._counts["dropped messages"] += len(frame.arrivals)
+        self._counts["dropped messages"] += len(dropped)

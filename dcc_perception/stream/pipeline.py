@@ -1,27 +1,20 @@
-"""One PointCloud2 in, its objects and finished frames out."""
+"""One capture in; its objects and finished frames out."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from time import perf_counter
-from typing import Any, Protocol
+from typing import Protocol
 
-from dcc_perception.arrays import Floats, Ints
-from dcc_perception.inputs.pointcloud2 import EVERY_ROW, Cloud
-from dcc_perception.inputs.transforms import nanoseconds
+from dcc_perception.errors import DccError
+from dcc_perception.inputs.capture import Capture, CaptureReader
+from dcc_perception.inputs.envelope import Shot
+from dcc_perception.inputs.placement import Placement
+from dcc_perception.outputs.frames import Found, Frame
 from dcc_perception.recognition.preprocessing.points import valid_rows
 from dcc_perception.recognition.recognizer import Recognizer
 from dcc_perception.recognition.result import Recognition
-from dcc_perception.segmentation.instances import MAX_OBJECTS, split_by_id
-from dcc_perception.segmentation.scenes import WHOLE_SCENE, is_whole_scene
-from dcc_perception.stream.frames import Found, Frame
-from dcc_perception.stream.poses import Pose
-from dcc_perception.stream.settings import NONE, Settings
-
-# A publisher that never changes its stamp must still get its frames.
-MAX_FRAME_SECONDS = 1.0
-MAX_FRAME_POINTS = 5_000_000
-
-Segmenter = Callable[[Any, Floats], Ints]  # a header and its points; each point's instance, or 0
+from dcc_perception.stream.bursts import Burst
+from dcc_perception.stream.settings import Settings
+from dcc_perception.stream.splitting import Splitter
 
 
 class Listener(Protocol):
@@ -33,134 +26,94 @@ class Listener(Protocol):
 
 
 class Pipeline:
-    def __init__(
-        self,
-        settings: Settings,
-        recognizer: Recognizer,
-        listener: Listener,
-        segmenter: Segmenter | None = None,
-    ) -> None:
-        self._listener, self._segmenter = listener, segmenter
-        self._open: dict[str, Frame] = {}
-        # A straggler that comes after its frame has closed carries on that frame's numbering.
-        self._last_closed: dict[str, Frame] = {}
+    def __init__(self, settings: Settings, recognizer: Recognizer, listener: Listener) -> None:
+        self._listener = listener
+        self._reader = CaptureReader(settings.scale, settings.instance_field, listener.on_warning)
+        self._splitter = Splitter(settings, listener.on_warning)
+        self._open: dict[str, tuple[Burst, Frame]] = {}
         self.configure(settings, recognizer)
 
     def configure(self, settings: Settings, recognizer: Recognizer) -> None:
         """Takes effect from the next message. Raises, and changes nothing, if the two disagree."""
-        recognizer.resolve_classes(settings.classes)
+        wanted = recognizer.resolve_classes(settings.classes or None)
         # One attribute, so that the worker's thread never sees half a change.
-        self._configuration = settings, recognizer
+        self._configuration = recognizer, wanted
 
     @property
     def recognizer(self) -> Recognizer:
-        return self._configuration[1]
+        return self._configuration[0]
 
-    def handle(self, topic: str, message: Any, now: float, find_pose: Callable[[], Pose]) -> dict[str, float]:
-        """Answers a message that arrived at `now`, and returns the seconds spent by stage."""
-        settings, recognizer = self._configuration
+    def answer(self, shot: Shot, burst: Burst, placement: Placement) -> dict[str, float]:
+        """Returns the seconds spent by stage."""
+        if placement.refusal:
+            raise DccError(placement.refusal)
+        recognizer, wanted = self._configuration
         started = perf_counter()
-        cloud = Cloud(message)
-        points = cloud.points() if settings.scale == 1 else cloud.points() * settings.scale
-        objects = self._split(message.header, cloud, points, settings)
+        self.close_frames(lambda other: other.topic == burst.topic and other is not burst)
+        capture = self._reader.read(
+            shot, self._open[burst.topic][1].placement if burst.topic in self._open else placement
+        )
+        cutouts, _ = self._splitter.split(capture)
         decoded = perf_counter()
-
-        frame = self._frame(topic, message.header, now, find_pose)
-        up, viewpoint, classes = frame.pose.up, frame.pose.viewpoint, settings.classes or None
-        posed = perf_counter()
-
-        rows: dict[int, Ints | slice]
-        if objects is None:
-            rows, clouds = {frame.arrivals: EVERY_ROW}, [points]
-            if is_whole_scene(points, viewpoint, organised=message.height > 1):
-                results = [
-                    Recognition.unjudged(
-                        WHOLE_SCENE,
-                        recognizer.part_names,
-                        rows=len(points),
-                        points=int(valid_rows(points).sum()),
-                        upright=up is not None,
-                    )
-                ]
-            else:
-                results = recognizer.recognize_many(clouds, up, viewpoint, classes=classes)
-        else:
-            rows = {**objects}
-            clouds = [points.take(own, axis=0) for own in objects.values()]
-            results = recognizer.recognize_many(clouds, up, viewpoint, classes=classes)
+        up, viewpoint = capture.placement.up, capture.placement.viewpoint
+        judgements = list(
+            recognizer.judge_many([each.points for each in cutouts if not each.refusal], up, viewpoint)
+        )
+        answers = [(judgement, recognizer.label(judgement, wanted)) for judgement in judgements]
         recognised = perf_counter()
-
-        each = (recognised - posed + decoded - started) / max(len(results), 1)
-        found = [
-            Found(instance, own_points, result, each, cloud, own_rows)
-            for (instance, own_rows), own_points, result in zip(rows.items(), clouds, results, strict=True)
-        ]
-        self._add(frame, found, now)
+        number, each, objects = next(burst.numbers), (recognised - started) / max(len(cutouts), 1), []
+        for instance, rows, points, refusal in cutouts:
+            valid = int(valid_rows(points).sum()) if refusal else 0
+            judgement, result = (
+                (
+                    None,
+                    Recognition.unjudged(
+                        refusal, recognizer.part_names, rows=len(points), points=valid, upright=up is not None
+                    ),
+                )
+                if refusal
+                else answers.pop(0)
+            )
+            objects.append(
+                Found(
+                    number if instance is None else instance,
+                    points,
+                    result,
+                    judgement,
+                    each,
+                    capture.fields,
+                    rows,
+                )
+            )
+        self._emit(capture, burst, shot.time, objects)
         return {
             "decode": decoded - started,
-            "gravity": posed - decoded,
-            "recognize": recognised - posed,
+            "recognize": recognised - decoded,
             "publish": perf_counter() - recognised,
         }
 
-    def close_finished(self, now: float) -> None:
-        """Ends the frames that have had no message for `frame_gap`."""
-        settings, _ = self._configuration
-        for topic, frame in list(self._open.items()):
-            if now - frame.latest >= settings.frame_gap:
-                self._close(topic)
+    def close_frames(self, is_over: Callable[[Burst], bool]) -> None:
+        for topic, (burst, frame) in list(self._open.items()):
+            if is_over(burst):
+                del self._open[topic]
+                self._listener.on_frame(frame)
 
-    def _split(self, header: Any, cloud: Cloud, points: Floats, settings: Settings) -> dict[int, Ints] | None:
-        """Each object's rows by instance id, or None when the cloud is one object."""
-        if self._segmenter:
-            return split_by_id(points, self._segmenter(header, points), [0], semantic=False)
-        name = settings.instance_field
-        if name in ("auto", ""):
-            name = next((name for name in ("instance", "label") if cloud.has(name)), NONE)
-        if name == NONE:
-            return None
-        if not cloud.size:
-            return {}
-        ids, semantic = cloud.ids(name), name.lower() == "label"
-        # PCL's labelled point types carry a label of 0 when nobody has set one.
-        if semantic and not ids.any():
-            return None
-        objects = split_by_id(points, ids, settings.background_ids, semantic=semantic)
-        if not objects:
-            self._listener.on_warning(
-                f"every point's {name} is among background_ids {list(settings.background_ids)}"
-            )
-        return objects
-
-    def _frame(self, topic: str, header: Any, now: float, find_pose: Callable[[], Pose]) -> Frame:
-        """The frame that this message continues, or a new one."""
-        frame = self._open.get(topic) or self._last_closed.get(topic)
-        arrivals = 0
-        if frame and frame.stamp == nanoseconds(header.stamp) and now - frame.latest <= MAX_FRAME_SECONDS:
-            if frame.header.frame_id == header.frame_id and now - frame.opened <= MAX_FRAME_SECONDS:
-                return frame
-            arrivals = frame.arrivals
-        self._close(topic)
-        frame = Frame(topic, header, find_pose(), now, now, arrivals)
-        for problem in frame.pose.problems:
-            self._listener.on_warning(problem)
-        return frame
-
-    def _add(self, frame: Frame, objects: list[Found], now: float) -> None:
+    def _emit(self, capture: Capture, burst: Burst, now: float, objects: list[Found]) -> None:
         # Opened only now: a message that failed must not be published as a frame with nothing in it.
-        self._open[frame.topic] = frame
-        frame.arrivals, frame.latest = frame.arrivals + 1, now
+        if capture.topic not in self._open:
+            self._open[capture.topic] = (
+                burst,
+                Frame(capture.topic, capture.stamp, capture.frame_id, capture.placement, now),
+            )
+            for problem in capture.placement.problems:
+                self._listener.on_warning(problem)
+        frame = self._open[capture.topic][1]
+        frame.latest = now
         for found in objects:
             frame.objects.append(found)
             self._listener.on_object(frame, found)
             if found.recognition.warning and found.recognition.points:
                 self._listener.on_warning(f"{frame.topic}: {found.recognition.warning}")
-        held = sum(found.cloud.size for found in frame.objects)
         # A cloud with several objects, or none, is a whole frame; a single object may be one of a burst.
-        if len(objects) != 1 or len(frame.objects) >= MAX_OBJECTS or held > MAX_FRAME_POINTS:
-            self._close(frame.topic)
-
-    def _close(self, topic: str) -> None:
-        if frame := self._open.pop(topic, None):
-            self._last_closed[topic] = replace(frame, objects=[])
-            self._listener.on_frame(frame)
+        burst.whole |= len(objects) > 1
+        self.close_frames(lambda other: other is burst and (burst.whole or not objects))

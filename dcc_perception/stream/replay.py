@@ -2,75 +2,81 @@
 
 from collections import deque
 from collections.abc import Iterator
-from functools import partial
 from math import inf
-from typing import Any
 
-from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
-from dcc_perception.inputs.bags import IMU, STATIC_TF, TF, Bag, Record, absolute
+from dcc_perception.inputs.bags import Bag, Record
+from dcc_perception.inputs.envelope import enclose
 from dcc_perception.inputs.transforms import SECOND
 from dcc_perception.recognition.recognizer import Recognizer
-from dcc_perception.segmentation.tabletop import segment_tabletop
-from dcc_perception.stream.backlog import MAX_BYTES, MESSAGE_OVERHEAD
-from dcc_perception.stream.pipeline import Listener, Pipeline
-from dcc_perception.stream.poses import PoseSource
+from dcc_perception.stream.backlog import MAX_BYTES
+from dcc_perception.stream.bag_inputs import input_topics, sensor_topics
+from dcc_perception.stream.intake import Arrival
+from dcc_perception.stream.pipeline import Listener
+from dcc_perception.stream.player import Player
 from dcc_perception.stream.settings import Settings
 
 
-def pose_topics(bag: Bag, settings: Settings) -> list[str]:
-    if settings.imu_topic and bag.types.get(absolute(settings.imu_topic)) != IMU:
-        choices = ", ".join(topic for topic, kind in bag.types.items() if kind == IMU) or "none"
-        raise DccError(f"{bag.path}: no Imu topic {settings.imu_topic}; it has {choices}")
-    return [TF, STATIC_TF] + [absolute(settings.imu_topic)] * bool(settings.imu_topic)
+def replay(bag: Bag, settings: Settings, recognizer: Recognizer, listener: Listener) -> Iterator[bool]:
+    """Yields, for each cloud or depth frame, whether it could be used. Nothing is dropped for lateness.
+
+    The settings are those that `choose_inputs` gives.
+    """
+    return _Replay(settings, recognizer, listener).run(bag)
 
 
-def replay(
-    bag: Bag, settings: Settings, recognizer: Recognizer, listener: Listener, *, segment: bool
-) -> Iterator[bool]:
-    """Yields after each cloud message whether it could be read. Nothing is dropped for lateness."""
-    poses = PoseSource(settings)
+class _Replay:
+    def __init__(self, settings: Settings, recognizer: Recognizer, listener: Listener) -> None:
+        self._settings, self._player = settings, Player(settings, recognizer, listener)
+        self._waiting: deque[Arrival] = deque()
+        self._held = 0  # bytes
 
-    def tabletop(header: Any, points: Floats) -> Ints:
-        return segment_tabletop(points, poses.camera_position(header))
+    def run(self, bag: Bag) -> Iterator[bool]:
+        sensors, (moving, static) = sensor_topics(self._settings), bag.tf_topics(self._settings.sources)
+        # A live node hears latched transforms first, though a recorder may store them after a cloud.
+        for record in reversed(list(bag.read(static))):
+            self._add_transforms(record)
+        for record in bag.read(input_topics(bag, self._settings)):
+            yield from self._answer_until(record.time / SECOND)
+            if record.topic in moving + static:
+                self._add_transforms(record)
+            elif record.topic in sensors:
+                self._receive(record)
+            elif record.message:
+                self._player.locator.add_imu(record.message)
+        yield from self._answer_until(inf)
+        self._player.finish()
 
-    pipeline = Pipeline(settings, recognizer, listener, tabletop if segment else None)
-    for record in _clouds(bag, settings, poses):
-        now = record.time / SECOND
-        pipeline.close_finished(now)
-        try:
-            if record.message is None:
-                raise DccError("its bytes are not a PointCloud2")
-            pipeline.handle(record.topic, record.message, now, partial(poses.lookup, record.message.header))
-        except DccError as error:
-            listener.on_warning(f"skipped a message on {record.topic}: {error}")
-            yield False
-        else:
-            yield True
-    pipeline.close_finished(inf)
+    def _add_transforms(self, record: Record) -> None:
+        namespace, _, name = record.topic.rpartition("/")
+        if record.message:
+            self._player.locator.add_transforms(
+                record.message, static=name == "tf_static", namespace=namespace
+            )
 
+    def _receive(self, record: Record) -> None:
+        if record.message:
+            self._hold(self._player.intake.add(enclose(record.topic, record.message, record.time / SECOND)))
+        elif record.topic in self._settings.triggers:
+            self._player.skip(f"skipped a message on {record.topic}: its bytes are damaged")
 
-def _clouds(bag: Bag, settings: Settings, poses: PoseSource) -> Iterator[Record]:
-    """Each cloud, once the transforms that the live node would have waited for are in `poses`."""
-    # A live node hears latched transforms first, though a recorder may store them after a cloud.
-    early = [record.message for record in bag.read([STATIC_TF]) if record.message]
-    for message in reversed(early):
-        poses.add_transforms(message, static=True)
-    waiting: deque[Record] = deque()
-    held = 0
-    for record in bag.read([*settings.topics, *pose_topics(bag, settings)]):
-        while waiting and (record.time - waiting[0].time > settings.tf_timeout * SECOND or held > MAX_BYTES):
-            held -= _size(waiting[0])
-            yield waiting.popleft()
-        if record.topic in settings.topics:
-            waiting.append(record)
-            held += _size(record)
-        elif record.message and record.topic in (TF, STATIC_TF):
-            poses.add_transforms(record.message, static=record.topic == STATIC_TF)
-        elif record.message:
-            poses.add_imu(record.message)
-    yield from waiting
+    def _hold(self, arrivals: list[Arrival]) -> None:
+        self._waiting += arrivals
+        self._held += sum(arrival.shot.size for arrival in arrivals)
 
-
-def _size(record: Record) -> int:
-    return MESSAGE_OVERHEAD + (len(record.message.data) if record.message else 0)
+    def _answer_until(self, now: float) -> Iterator[bool]:
+        """Answers each shot once the transforms that the live node would have waited for have been read."""
+        self._hold(self._player.intake.ready(now))
+        while self._waiting and (
+            now - self._waiting[0].shot.time > self._settings.tf_timeout or self._held > MAX_BYTES
+        ):
+            arrival = self._waiting.popleft()
+            self._held -= arrival.shot.size
+            try:
+                self._player.answer(arrival)
+            except DccError as error:
+                self._player.skip(f"skipped a message on {arrival.burst.topic}: {error}")
+            else:
+                yield True
+        yield from [False] * self._player.skipped
+        self._player.skipped = 0

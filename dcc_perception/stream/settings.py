@@ -1,17 +1,21 @@
 """The node's parameters, which replay takes as options. Values may arrive as any type."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from itertools import zip_longest
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dcc_perception.errors import DccError
+from dcc_perception.inputs.pairing import CameraTopics, camera_info_beside
 from dcc_perception.recognition.result import DEFAULT_MIN_CONFIDENCE
 
 if TYPE_CHECKING:
     from dcc_perception.recognition.recognizer import Recognizer
 
 NONE = "none"
+IMAGE_TOPICS = ("depth_topic", "mask_topic", "image_topic", "camera_info_topic")
 RELIABILITIES = ("both", "reliable", "best_effort")
 _TRUTH = dict.fromkeys(("true", "1", "yes", "on"), True) | dict.fromkeys(("false", "0", "no", "off"), False)
 
@@ -22,15 +26,37 @@ def _setting(
     return field(default=default, metadata={"description": description, "limits": limits, "live": live})
 
 
+class WorkspaceBox(NamedTuple):
+    frame: str  # empty is the input's
+    low: list[float]
+    high: list[float]
+
+
 @dataclass(frozen=True)
 class Settings:
-    topics: tuple[str, ...] = _setting(("objects",), "PointCloud2 topics to read.")
+    topics: tuple[str, ...] = _setting(
+        (), "PointCloud2 topics to read. Empty is objects, or points with segment."
+    )
+    depth_topic: tuple[str, ...] = _setting(
+        (), "Depth images to read in place of clouds, one topic a camera."
+    )
+    mask_topic: tuple[str, ...] = _setting((), "Images of instance ids, aligned to the depth.")
+    image_topic: tuple[str, ...] = _setting((), "Colour images, aligned to the depth.")
+    camera_info_topic: tuple[str, ...] = _setting((), "The depth's CameraInfo. Empty is the one beside it.")
+    segment: bool = _setting(False, "Cut the objects on a table out of whole camera frames.")
+    workspace: tuple[str, ...] = _setting(
+        (), "Leave out what lies beyond this box: FRAME,XMIN,YMIN,ZMIN,XMAX,YMAX,ZMAX, in metres."
+    )
+    tracking: bool = _setting(True, "Follow objects from frame to frame, and add up their evidence.")
+    target_frame: str = _setting("", "TF frame of the results. Empty is the input's.")
+    gripper_width: float = _setting(0.085, "Metres between the open fingers.", (0.005, 1))
     model: str = _setting("", "Weights file. Empty is the shipped one.")
     prior: str = _setting("", "Part prior file. Empty is the shipped one.", live=True)
     classes: tuple[str, ...] = _setting((), "Classes to report; others are unknown. Empty is all.", live=True)
     min_confidence: float = _setting(
         DEFAULT_MIN_CONFIDENCE, "An object whose best class is less likely is unknown.", (0, 1), live=True
     )
+    unknown_affordances: bool = _setting(False, "Give the parts of an unknown object affordances and grasps.")
     device: str = _setting("auto", "auto, cpu, cuda, or a GPU's number.")
     threads: int = _setting(2, "CPU threads that the objects of one cloud share.", (1, 64))
     scale: float = _setting(1.0, "Metres per unit of the input: 0.001 for millimetres.", (1e-6, 1e3))
@@ -52,12 +78,80 @@ class Settings:
     def has_upright_frame(self) -> bool:
         return self.upright_frame.lower() not in ("", NONE)
 
+    @property
+    def gravity(self) -> str:
+        return (
+            "constant" if self.up else "imu" if self.imu_topic else "tf" if self.has_upright_frame else NONE
+        )
+
+    @property
+    def needs_tf(self) -> bool:
+        frames = self.sensor_frame, self.target_frame, self.workspace_box and self.workspace_box.frame
+        return self.gravity in ("tf", "imu") or any(frames)
+
+    @property
+    def cloud_topics(self) -> tuple[str, ...]:
+        return self.topics or (() if self.depth_topic else ("points" if self.segment else "objects",))
+
+    @property
+    def cameras(self) -> list[CameraTopics]:
+        lists = self.depth_topic, self.camera_info_topic, self.mask_topic, self.image_topic
+        return [
+            CameraTopics(depth, info or camera_info_beside(depth), mask, colour)
+            for depth, info, mask, colour in zip_longest(*lists, fillvalue="")
+        ]
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The topics that results name as theirs."""
+        return self.cloud_topics + self.depth_topic
+
+    @property
+    def triggers(self) -> tuple[str, ...]:
+        """The topics whose every message is answered, or else counted as lost."""
+        return self.cloud_topics + tuple(camera.trigger for camera in self.cameras)
+
+    @cached_property
+    def workspace_box(self) -> WorkspaceBox | None:
+        words = " ".join(self.workspace).split()
+        if not words:
+            return None
+        try:
+            numbers = [float(word) for word in words[-6:]]
+        except ValueError:
+            numbers = []
+        low, high = numbers[:3], numbers[3:]
+        if len(words) > 7 or len(numbers) < 6 or not all(a < b for a, b in zip(low, high, strict=True)):
+            raise DccError(
+                "workspace is a frame, its box's least x, y and z, then its greatest, such as "
+                f"base_link,0.2,-0.5,0,1,0.5,0.6; not {','.join(words)}"
+            )
+        usual = self.target_frame or (self.upright_frame if self.gravity == "tf" else "")
+        return WorkspaceBox(words[0] if len(words) == 7 else usual, low, high)
+
+    def with_full_names(self, resolve: Callable[[str], str]) -> "Settings":
+        """The same, with each input topic as `resolve` names it."""
+        named = {name: getattr(self, name) for name in IMAGE_TOPICS} | {"topics": self.cloud_topics}
+        return self.updated({name: list(map(resolve, topics)) for name, topics in named.items()})
+
+    def check_inputs(self) -> None:
+        """Apart from the other checks, because a bag may supply what is missing."""
+        for name in IMAGE_TOPICS[1:]:
+            if len(getattr(self, name)) not in (0, len(self.depth_topic)):
+                raise DccError(f"{name} needs depth_topic, and must name as many topics as that does")
+        if self.depth_topic and self.segment == bool(self.mask_topic):
+            raise DccError(
+                "depth images need either a mask (mask_topic:=, --mask-topic) "
+                "or the tabletop segmenter (segment:=true, --segment), and not both"
+            )
+
     def updated(self, values: Mapping[str, Any]) -> "Settings":
         known = {entry.name: entry for entry in fields(self)}
-        changes = {}
+        changes: dict[str, Any] = {}
         for name, value in values.items():
             try:
-                changes[name] = _CONVERTERS[known[name].type](value)
+                convert = _CONVERTERS[known[name].type]
+                changes[name] = tuple(as_list(value)) if name == "workspace" else convert(value)
             except (KeyError, OverflowError, TypeError, ValueError):
                 raise DccError(f"{name} cannot be {value!r}. {known[name].metadata['description']}") from None
             limits = known[name].metadata["limits"]
@@ -69,7 +163,12 @@ class Settings:
         from dcc_perception.recognition.recognizer import Recognizer
 
         return Recognizer(
-            self.model, self.prior, self.device, min_confidence=self.min_confidence, threads=self.threads
+            self.model,
+            self.prior,
+            self.device,
+            min_confidence=self.min_confidence,
+            threads=self.threads,
+            unknown_affordances=self.unknown_affordances,
         )
 
     def __post_init__(self) -> None:
@@ -79,8 +178,7 @@ class Settings:
             raise DccError("gravity has one source: set up or imu_topic, not both")
         if self.reliability not in RELIABILITIES:
             raise DccError(f"reliability must be one of {', '.join(RELIABILITIES)}, not {self.reliability!r}")
-        if not self.topics:
-            raise DccError("topics is empty; name at least one")
+        _ = self.workspace_box
 
 
 def as_list(value: Any) -> list[str]:

@@ -7,7 +7,8 @@ import numpy as np
 
 # Every received message ends as one of the next four.
 COUNTERS = ["received", "answered", "dropped messages", "malformed", "failed"]
-COUNTERS += ["objects", "frames", "dropped frames", "frames without gravity"]
+COUNTERS += ["objects", "frames", "dropped frames", "frames without gravity", "lost by the middleware"]
+LOSSES = ("dropped messages", "malformed", "failed", "lost by the middleware")
 _WINDOW_SECONDS = 5.0
 
 

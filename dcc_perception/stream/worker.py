@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from math import inf
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 from time import monotonic
+from typing import Any
 
 from dcc_perception.errors import DccError
+from dcc_perception.inputs.envelope import Envelope
 from dcc_perception.model.device import is_gpu_fault
-from dcc_perception.stream.backlog import Arrival, Backlog
+from dcc_perception.stream.backlog import Backlog, Queued
+from dcc_perception.stream.intake import Arrival, Intake
+from dcc_perception.stream.locator import Locator
 from dcc_perception.stream.pipeline import Pipeline
-from dcc_perception.stream.poses import Pose, PoseSource
 from dcc_perception.stream.settings import Settings
 from dcc_perception.stream.statistics import Statistics
 
@@ -22,48 +25,72 @@ class Worker:
         self,
         settings: Settings,
         pipeline: Pipeline,
-        poses: PoseSource,
+        locator: Locator,
         statistics: Statistics,
         warn: Callable[[str], None],
     ) -> None:
-        self.backlog = Backlog(settings.max_latency, statistics.counts)
         self.fatal: str | None = None
-        self._settings, self._pipeline, self._poses = settings, pipeline, poses
+        self._settings, self._pipeline, self._locator = settings, pipeline, locator
         self._statistics, self._warn = statistics, warn
+        self._triggers = settings.triggers
+        self._intake, self._intake_lock = Intake(settings, self._unpaired), Lock()
+        self._backlog = Backlog(settings.max_latency, statistics.counts)
         self._device_faults = 0
         self._stopping = Event()
         self._thread = Thread(target=self._run, name="dcc worker", daemon=True)
         self._thread.start()
 
+    def receive(self, envelope: Envelope[Any]) -> None:
+        """For the subscriptions' thread. It never waits for an answer, nor for TF."""
+        self._statistics.counts["received"] += envelope.topic in self._triggers
+        with self._intake_lock:
+            self._enqueue(self._intake.add(envelope))
+
     def stop(self) -> None:
         self._stopping.set()
         self._thread.join(timeout=2)
-        self.backlog.discard()
+        with self._intake_lock:
+            self._enqueue(self._intake.ready(inf))
+        self._backlog.discard()
+
+    def _enqueue(self, arrivals: list[Arrival]) -> None:
+        for shot, burst in arrivals:
+            self._backlog.put(Queued(shot, burst, self._locator.locate(shot)))
 
     def _run(self) -> None:
         while not self._stopping.is_set() and not self.fatal:
-            arrival = self.backlog.take(monotonic(), _IDLE_SECONDS)
+            queued = self._backlog.take(monotonic(), _IDLE_SECONDS)
             try:
-                if arrival:
-                    self._answer(arrival)
-                self._pipeline.close_finished(self.backlog.oldest_arrival() or monotonic())
+                if queued:
+                    self._answer(queued)
+                self._keep_time(monotonic())
             except DccError as error:
                 self._statistics.counts["malformed"] += 1
-                self._warn(f"skipped a message on {arrival and arrival.topic}: {error}")
+                self._warn(f"skipped a message on {queued and queued.burst.topic}: {error}")
             except Exception as error:  # One message must never take the node down.
                 self._failed(error)
-        self._pipeline.close_finished(inf)
+        self._pipeline.close_frames(lambda _: True)
 
-    def _answer(self, arrival: Arrival) -> None:
-        def find_pose() -> Pose:
-            if not arrival.pose.problems:
-                return arrival.pose
-            return self._poses.wait_for(arrival.message.header, arrival.time + self._settings.tf_timeout)
+    def _keep_time(self, now: float) -> None:
+        """Lets go of the shots and the frames that have waited long enough."""
+        with self._intake_lock:
+            self._enqueue(self._intake.ready(now))
+        self._pipeline.close_frames(lambda burst: burst.ends <= now and not self._backlog.holds(burst))
 
-        queued = monotonic() - arrival.time
-        stages = self._pipeline.handle(arrival.topic, arrival.message, arrival.time, find_pose)
+    def _answer(self, queued: Queued) -> None:
+        shot, burst, placement = queued
+        taken = monotonic()
+        if placement.problems or placement.refusal or placement.may_improve:
+            placement = self._locator.wait_for(shot, burst.opened + self._settings.tf_timeout)
+        waits = {"queue": taken - shot.time, "gravity": monotonic() - taken}
+        stages = self._pipeline.answer(shot, burst, placement)
         now, self._device_faults = monotonic(), 0
-        self._statistics.record(now, {"queue": queued, **stages, "latency": now - arrival.time})
+        ages = {"latency": now - shot.time, "age": now - shot.lead.time + shot.lead.transit}
+        self._statistics.record(now, waits | stages | ages)
+
+    def _unpaired(self, problem: str) -> None:
+        self._statistics.counts["dropped messages"] += 1
+        self._warn(problem)
 
     def _failed(self, error: Exception) -> None:
         self._statistics.counts["failed"] += 1

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from dcc_perception.inputs.transforms import SECOND, NoTransformError, TransformBuffer
+from dcc_perception.inputs.transforms import MAX_FRAMES, SECOND, NoTransformError, TransformBuffer
 from test.messages import tf
 
 
@@ -48,3 +48,23 @@ def test_loops_and_invalid_transforms_do_no_harm(tree):
     with pytest.raises(NoTransformError, match="not connected"):
         tree.lookup("base", "a", 0)
     assert np.allclose(tree.lookup("arm", "camera", 0)[:3, 3], (1, 0, 0))
+
+
+def test_a_new_parent_is_not_interpolated_across(tree):
+    tree.add(tf(12, "table", "arm", (5, 5, 5), yaw(0)).transforms, static=False)
+    assert np.allclose(tree.lookup("base", "camera", int(11.8 * SECOND))[:3, 3], (0, 1, 1))
+    assert np.allclose(tree.lookup("base", "camera", 12 * SECOND)[:3, 3], (6, 5, 6))
+
+
+@pytest.mark.parametrize("static", [False, True])
+def test_old_frames_make_room_for_a_new_camera_and_those_in_use_stay(tree, static):
+    links = tf(11, "base", "tag").transforms
+    for number in range(MAX_FRAMES + 100):
+        links[0].child_frame_id, links[0].header.stamp.sec = f"tag_{number}", 11 + number // 100
+        tree.add(links, static=static)
+        if number % 500 == 0:
+            tree.lookup("base", "table", 0)
+    tree.add(tf(120, "base", "late", (2, 0, 0), yaw(0)).transforms, static=static)
+    assert np.allclose(tree.lookup("table", "late", 0)[:3, 3], (2, 0, -1))
+    with pytest.raises(NoTransformError, match="never seen 'tag_0'"):
+        tree.lookup("base", "tag_0", 0)

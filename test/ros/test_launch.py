@@ -4,9 +4,9 @@ import pytest
 import yaml
 
 from dcc_perception import DccError
+from dcc_perception.outputs.topics import OUTPUTS
 from dcc_perception.resources import shipped
 from dcc_perception.ros.launch_plan import plan
-from dcc_perception.stream.topics import OUTPUTS
 from test.messages import OPTICAL, cloud, tf, write_bag
 
 
@@ -17,11 +17,8 @@ def test_only_the_arguments_that_were_given_reach_the_node():
 
 def test_a_bag_is_wired_through_the_segmenter_on_its_own_clock(tmp_path):
     bag = write_bag(tmp_path / "bag", [("/camera/points", 1, cloud([])), ("/tf", 2, tf(parent="map"))])
-    node, player, segmenter, rviz = plan(
-        {"bag": str(bag), "segment": "True", "rviz": "1", "upright_frame": "map"}
-    )
-    assert player.parameters["topics"] == segmenter.remappings["points"] == "/camera/points"
-    assert node.parameters["topics"] == segmenter.remappings["objects"]
+    node, player, rviz = plan({"bag": str(bag), "segment": "True", "rviz": "1", "upright_frame": "map"})
+    assert player.parameters["topics"] == node.parameters["topics"] == "/camera/points"
     assert node.parameters["use_sim_time"] and not player.parameters["use_sim_time"]
     assert rviz.arguments[-2:] == ["-f", "map"]
 
@@ -41,13 +38,13 @@ def test_the_other_processes_follow_the_parameter_file(tmp_path, section, namesp
     other = {"ros__parameters": {"scale": 5}}
     file.write_text(yaml.safe_dump({section: {"ros__parameters": values}, "other": {"dcc": other}}))
     arguments = {"params_file": str(file), "segment": "true", "rviz": "true", "ros_namespace": namespace}
-    node, segmenter, rviz = plan(arguments)
-    assert (segmenter.remappings["points"], segmenter.parameters["scale"]) == ("/cam", "0.001")
+    node, rviz = plan(arguments)
+    assert (node.parameters["topics"], node.parameters["scale"]) == ("/cam", "0.001")
     assert (
         rviz.arguments[-1] == "odom" and node.parameters["use_sim_time"] and rviz.parameters["use_sim_time"]
     )
     assert node.parameters["upright_frame"] == "odom"
-    assert [each.parameters["scale"] for each in plan(arguments | {"scale": "1"})[:2]] == ["1", "1"]
+    assert plan(arguments | {"scale": "1"})[0].parameters["scale"] == "1"
 
 
 @pytest.mark.parametrize("content", ["scale: 0.001", "dcc_node: {ros__parameters: {scale: 0.001}}"])

@@ -114,18 +114,22 @@ def test_detections_are_published(live, mug):
     assert [(each.results[0].hypothesis.class_id, each.id) for each in got[0].detections] == [("mug", "")]
 
 
-def test_the_prior_classes_and_threshold_change_while_it_runs(live, mug, tmp_path):
+def test_the_prior_classes_and_threshold_change_while_it_runs(live, recognizer, mug, tmp_path):
     def label():
         return live.ask(cloud(mug, 70, make=make))[0]["label"]
 
     prior = tmp_path / "prior.yaml"
-    prior.write_text("classes: {cup: {parts: [container, handle]}}")
-    assert live.set("prior", str(prior)).successful and label() == "cup"
+    prior.write_text("classes: {my_cup: {parts: [container, handle]}}")
+    assert live.set("prior", str(prior)).successful and label() == "my_cup"
     live.wait_until(
-        lambda: json.loads(live.received["names"][-1].data)["classes"].get("26") == "cup", "names"
+        lambda: (
+            json.loads(live.received["names"][-1].data)["classes"].get(str(len(recognizer.prior.names)))
+            == "my_cup"
+        ),
+        "names",
     )
-    prior.write_text("classes: {cup: {parts: [handel]}}")
-    assert "did you mean 'handle'" in live.set("prior", str(prior)).reason and label() == "cup"
+    prior.write_text("classes: {my_cup: {parts: [handel]}}")
+    assert "did you mean 'handle'" in live.set("prior", str(prior)).reason and label() == "my_cup"
     assert live.set("prior", "").successful and label() == "mug"
     assert live.set("classes", ["bowl"]).successful and label() == "unknown"
     assert (
@@ -190,7 +194,7 @@ def test_a_bag_gives_the_same_answers_live_and_in_replay(live, recognizer, scene
     heard = Heard()
     heard.on_object = lambda frame, found: lines.append(frame.to_json(found))
     with Bag(path) as bag:
-        assert all(replay(bag, Settings(topics=(topic,)), recognizer, heard, segment=False))
+        assert all(replay(bag, Settings(topics=(topic,)), recognizer, heard))
     live.start("bag_player", bag=str(path))
     assert live.ask(answers=len(scene)) == lines
 

@@ -32,6 +32,7 @@ def test_it_waits_to_be_activated_when_told_to(tmp_path, mug):
             assert change(Transition.TRANSITION_CONFIGURE) and not live.objects.get_subscription_count()
             assert change(Transition.TRANSITION_ACTIVATE)
             live.wait_for_node()
+            assert not change(Transition.TRANSITION_CONFIGURE) and not change(99)
             assert live.ask(cloud(mug, stamp, make=make))[0]["label"] == "mug"
             assert change(Transition.TRANSITION_DEACTIVATE) and change(Transition.TRANSITION_CLEANUP)
             live.wait_until(lambda: not live.objects.get_subscription_count(), "it to unsubscribe")

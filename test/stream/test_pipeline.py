@@ -3,14 +3,14 @@ import json
 import numpy as np
 import pytest
 
+from dcc_perception import DccError
 from dcc_perception.inputs.bag_messages import make
 from dcc_perception.inputs.pointcloud2 import Cloud
+from dcc_perception.outputs.messages import Outputs
 from dcc_perception.outputs.palette import part_colour
-from dcc_perception.stream.messages import Outputs
-from dcc_perception.stream.pipeline import Pipeline
-from dcc_perception.stream.poses import PoseSource
+from dcc_perception.stream.player import Player
 from dcc_perception.stream.settings import Settings
-from test.messages import OPTICAL, cloud, merged, tabletop
+from test.messages import OPTICAL, cloud, in_camera, merged, tabletop, tf
 
 
 class Heard:
@@ -26,10 +26,11 @@ class Heard:
 def run(recognizer):
     def feed(*messages, **values):
         heard, settings = Heard(), Settings().updated(values)
-        pipeline, poses = Pipeline(settings, recognizer, heard), PoseSource(settings)
+        player = Player(settings, recognizer, heard)
+        player.locator.add_transforms(tf(), static=True)
         for message in messages:
-            pipeline.handle("/objects", message, 0.0, lambda header=message.header: poses.lookup(header))
-        pipeline.close_finished(1.0)
+            player.show(settings.cloud_topics[0], message, 0.0)
+        player.finish()
         return heard
 
     return feed
@@ -116,5 +117,24 @@ def test_markers_expire_and_those_of_a_vanished_object_are_deleted(run, outputs,
 
 def test_a_new_prior_never_reuses_a_class_id(outputs, recognizer):
     before = json.loads(outputs.names().data)["classes"]
-    outputs.register(["kettle", "mug"], recognizer.part_names)
-    assert json.loads(outputs.names().data)["classes"] == before | {"26": "kettle"}
+    outputs.register(["newcomer", "mug"], recognizer.part_names)
+    assert json.loads(outputs.names().data)["classes"] == before | {str(len(before)): "newcomer"}
+
+
+def test_a_workspace_leaves_out_what_lies_beyond_it(run, scene):
+    points, ids = merged(scene["mug"], scene["bowl"])
+    box = ",".join(map(str, [*scene["bowl"].min(axis=0) - 0.01, *scene["bowl"].max(axis=0) + 0.01]))
+    seen = cloud(in_camera(points), frame=OPTICAL, instance=ids)
+    assert run(seen, workspace=f"base_link,{box}").objects == [(2, "bowl")]
+    whole = cloud(tabletop(scene["mug"], scene["bowl"]), frame=OPTICAL)
+    assert run(whole, segment=True, workspace=box).objects == [(1, "bowl")]
+    with pytest.raises(DccError, match="'odom'.*workspace"):
+        run(seen, workspace=f"odom,{box}")
+
+
+def test_x_forward_points_under_an_optical_name_are_turned(run, mug):
+    x, y, z = in_camera(mug).T
+    right, wrong = (run(cloud(np.stack(axes, 1), frame=OPTICAL)) for axes in ((x, y, z), (z, -x, -y)))
+    assert not right.warnings and "Gazebo" in wrong.warnings[0]
+    answers = [heard.frames[0].to_json(heard.frames[0].objects[0]) for heard in (right, wrong)]
+    assert answers[0] == answers[1]

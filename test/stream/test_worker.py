@@ -4,9 +4,12 @@ from time import monotonic, sleep
 import pytest
 import torch
 
-from dcc_perception.stream.backlog import Arrival, Backlog
+from dcc_perception.inputs.envelope import CloudShot, enclose
+from dcc_perception.inputs.placement import Placement
+from dcc_perception.stream.backlog import Backlog, Queued
+from dcc_perception.stream.bursts import Assembler
+from dcc_perception.stream.locator import Locator
 from dcc_perception.stream.pipeline import Pipeline
-from dcc_perception.stream.poses import Pose, PoseSource
 from dcc_perception.stream.settings import Settings
 from dcc_perception.stream.statistics import Statistics
 from dcc_perception.stream.worker import MAX_DEVICE_FAULTS, Worker
@@ -14,49 +17,65 @@ from test.messages import cloud
 from test.stream.test_pipeline import Heard
 
 
-def arrival(stamp, time, topic="a", points=((1, 1, 1),)):
-    return Arrival(topic, cloud(points, stamp), time, Pose(None, None))
+class Queue:
+    def __init__(self, **limits):
+        self.counts, self.assembler = Counter(), Assembler(0.05, whole_frames=False)
+        self.backlog = Backlog(0.5, self.counts, **limits)
 
+    def put(self, stamp, time, topic="a"):
+        shot = CloudShot(enclose(topic, cloud([(1, 1, 1)], stamp), time), time)
+        self.backlog.put(Queued(shot, self.assembler.place(shot), Placement()))
 
-def drain(backlog, now):
-    return [(each.topic, each.message.header.stamp.sec) for each in iter(lambda: backlog.take(now, 0), None)]
+    def drain(self, now):
+        taken = iter(lambda: self.backlog.take(now, 0), None)
+        return [(each.burst.topic, each.burst.stamp // 10**9) for each in taken]
 
 
 def test_overload_drops_the_oldest_whole_frames_but_not_one_that_was_begun():
-    counts = Counter()
-    backlog = Backlog(0.5, counts)
+    queue = Queue()
     for stamp, topic in ((1, "a"), (1, "a"), (2, "a"), (2, "b"), (2, "a"), (3, "a"), (3, "a")):
-        backlog.put(arrival(stamp, stamp / 10, topic))
-    backlog.take(0.3, 0)
-    assert drain(backlog, now=9) == [("a", 1), ("b", 2), ("a", 3), ("a", 3)]
-    assert counts == {"dropped frames": 1, "dropped messages": 2}
+        queue.put(stamp, stamp / 10, topic)
+    queue.backlog.take(0.3, 0)
+    assert queue.drain(now=9) == [("a", 1), ("b", 2), ("a", 3), ("a", 3)]
+    assert queue.counts == {"dropped frames": 1, "dropped messages": 2}
 
 
 def test_the_queue_is_bounded_by_bytes_even_if_the_stamp_never_changes():
-    counts = Counter()
-    backlog = Backlog(0.5, counts, max_bytes=20_000)
-    for _ in range(100):
-        backlog.put(arrival(0, 0))
-    kept = len(drain(backlog, now=0))
-    assert 0 < kept < 10 and kept + counts["dropped messages"] == 100
+    queue = Queue(max_bytes=2 * 2**20)
+    for _ in range(5000):
+        queue.put(0, 0)
+    kept = len(queue.drain(now=0))
+    assert 0 < kept < 600 and kept + queue.counts["dropped messages"] == 5000
+
+
+def test_under_overload_two_cameras_get_equal_shares_of_fresh_frames():
+    queue, served = Queue(), []
+    for tick in range(300):
+        for topic in "ab":
+            queue.put(tick, tick / 30, topic)
+        if tick % 3 == 0:
+            burst = queue.backlog.take(tick / 30, 0).burst
+            served.append((burst.topic, tick / 30 - burst.opened))
+    assert Counter(topic for topic, _ in served) == {"a": 50, "b": 50}
+    assert max(age for _, age in served[10:]) == 0
 
 
 @pytest.mark.parametrize("faults", [1, MAX_DEVICE_FAULTS])
 def test_one_gpu_fault_drops_a_message_and_a_lasting_one_is_fatal(recognizer, mug, monkeypatch, faults):
-    real, left = recognizer.recognize_many, iter(range(faults))
+    real, left = recognizer.judge_many, iter(range(faults))
 
     def failing(*arguments, **options):
         if next(left, None) is not None:
             raise torch.cuda.OutOfMemoryError("CUDA out of memory")
         return real(*arguments, **options)
 
-    monkeypatch.setattr(recognizer, "recognize_many", failing)
+    monkeypatch.setattr(recognizer, "judge_many", failing)
     heard, settings, statistics = Heard(), Settings(max_latency=60), Statistics()
     worker = Worker(
-        settings, Pipeline(settings, recognizer, heard), PoseSource(settings), statistics, heard.on_warning
+        settings, Pipeline(settings, recognizer, heard), Locator(settings), statistics, heard.on_warning
     )
     for stamp in range(faults + 1):
-        worker.backlog.put(arrival(stamp, monotonic(), points=mug))
+        worker.receive(enclose("objects", cloud(mug, stamp), monotonic()))
     deadline = monotonic() + 30
     while not (heard.objects or worker.fatal) and monotonic() < deadline:
         sleep(0.01)

@@ -6,15 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from dcc_perception.inputs.pointcloud2 import XYZ, Make, point_cloud
+from dcc_perception.inputs.message_types import Make, Message
+from dcc_perception.inputs.pointcloud2 import XYZ, point_cloud
+from dcc_perception.inputs.transforms import SECOND
+from dcc_perception.outputs.frames import Found, Frame
 from dcc_perception.outputs.palette import colour_table, part_colour
 from dcc_perception.recognition.result import Box
-from dcc_perception.stream.frames import Found, Frame
 
 NO_ID = 65535
 _PART_POINT = np.dtype([*XYZ, ("rgb", "<f4"), ("part_id", "<u2"), ("class_id", "<u2"), ("instance", "<u4")])
 _CUBE, _TEXT, _DELETE = 1, 9, 2
 _MARKER_SECONDS = 1
+
+
+def header_of(make: Make, stamp: int, frame_id: str) -> Message:
+    sec, nanosec = divmod(stamp, SECOND)
+    return make(
+        "std_msgs/Header", stamp=make("builtin_interfaces/Time", sec=sec, nanosec=nanosec), frame_id=frame_id
+    )
 
 
 class Outputs:
@@ -24,7 +33,7 @@ class Outputs:
         self._make = make
         self._class_ids: dict[str, int] = {}
         self._marker_counts: dict[str, int] = {}
-        self.per_frame: dict[str, Callable[[Frame], Any]] = {
+        self.per_frame: dict[str, Callable[[Frame], Message]] = {
             "parts": self.parts,
             "markers": self.markers,
             "detections": self.detections,
@@ -39,7 +48,7 @@ class Outputs:
         for name in class_names:
             self._class_ids.setdefault(name, min(len(self._class_ids), NO_ID))
 
-    def names(self) -> Any:
+    def names(self) -> Message:
         table = {
             "classes": {str(number): name for name, number in self._class_ids.items()},
             "parts": {str(number): name for number, name in enumerate(self._part_names)},
@@ -47,17 +56,17 @@ class Outputs:
         }
         return self._make("std_msgs/String", data=json.dumps(table))
 
-    def label_info(self, threshold: float) -> Any:
+    def label_info(self, threshold: float) -> Message:
         classes = [
             self._make("vision_msgs/VisionClass", class_id=number, class_name=name)
             for name, number in self._class_ids.items()
         ]
         return self._make("vision_msgs/LabelInfo", class_map=classes, threshold=threshold)
 
-    def label(self, frame: Frame, found: Found) -> Any:
+    def label(self, frame: Frame, found: Found) -> Message:
         return self._make("std_msgs/String", data=json.dumps(frame.to_json(found)))
 
-    def parts(self, frame: Frame) -> Any:
+    def parts(self, frame: Frame) -> Message:
         """Every valid input point, in order. One that was dropped is grey, with no part."""
         blocks = [np.empty(0, _PART_POINT)]
         for found in frame.objects:
@@ -69,9 +78,9 @@ class Outputs:
             block["class_id"], block["instance"] = self._class_ids.get(result.label, NO_ID), found.instance
             blocks.append(block)
         rows = np.concatenate([block.view(np.uint8) for block in blocks]).view(_PART_POINT)
-        return point_cloud(self._make, frame.header, rows)
+        return point_cloud(self._make, self._header(frame), rows)
 
-    def markers(self, frame: Frame) -> Any:
+    def markers(self, frame: Frame) -> Message:
         make = self._make
         shown: list[dict[str, Any]] = []
         for found in frame.objects:
@@ -79,7 +88,11 @@ class Outputs:
             if (box := result.box) is None:
                 continue
             height = min(max(max(box.size) / 6, 0.02), 0.12)
-            up = np.zeros(3) if frame.pose.up is None else frame.pose.up / np.linalg.norm(frame.pose.up)
+            up = (
+                np.zeros(3)
+                if frame.placement.up is None
+                else frame.placement.up / np.linalg.norm(frame.placement.up)
+            )
             above = self._xyz("Point", (box.center + up * (box.size[2] / 2 + 1.5 * height)).tolist())
             shown += [
                 {
@@ -103,7 +116,7 @@ class Outputs:
         markers = [
             make(
                 "visualization_msgs/Marker",
-                header=frame.header,
+                header=self._header(frame),
                 ns=frame.topic,
                 id=number,
                 lifetime=lifetime,
@@ -113,19 +126,19 @@ class Outputs:
         ]
         return make("visualization_msgs/MarkerArray", markers=markers)
 
-    def detections(self, frame: Frame) -> Any:
+    def detections(self, frame: Frame) -> Message:
         results = [found.recognition for found in frame.objects]
         return self._detection_array(
             frame, [(r.label, r.confidence, r.box.center, r.box) for r in results if r.box]
         )
 
-    def part_detections(self, frame: Frame) -> Any:
+    def part_detections(self, frame: Frame) -> Message:
         parts = [part for found in frame.objects for part in found.recognition.parts]
         return self._detection_array(
             frame, [(part.name, part.score, part.centroid, part.box) for part in parts]
         )
 
-    def _detection_array(self, frame: Frame, rows: list[tuple[str, float, Sequence[float], Box]]) -> Any:
+    def _detection_array(self, frame: Frame, rows: list[tuple[str, float, Sequence[float], Box]]) -> Message:
         make = self._make
         detections = []
         for name, score, position, box in rows:
@@ -138,14 +151,17 @@ class Outputs:
                 "vision_msgs/BoundingBox3D", center=self._pose(box), size=self._xyz("Vector3", box.size)
             )
             detections.append(
-                make("vision_msgs/Detection3D", header=frame.header, results=[result], bbox=bbox)
+                make("vision_msgs/Detection3D", header=self._header(frame), results=[result], bbox=bbox)
             )
-        return make("vision_msgs/Detection3DArray", header=frame.header, detections=detections)
+        return make("vision_msgs/Detection3DArray", header=self._header(frame), detections=detections)
 
-    def _xyz(self, kind: str, values: Sequence[float]) -> Any:
+    def _header(self, frame: Frame) -> Message:
+        return header_of(self._make, frame.stamp, frame.frame_id)
+
+    def _xyz(self, kind: str, values: Sequence[float]) -> Message:
         return self._make(f"geometry_msgs/{kind}", **dict(zip("xyzw", values, strict=False)))
 
-    def _pose(self, box: Box, position: Sequence[float] | None = None) -> Any:
+    def _pose(self, box: Box, position: Sequence[float] | None = None) -> Message:
         point = self._xyz("Point", position or box.center)
         turn = self._xyz("Quaternion", box.quaternion)
         return self._make("geometry_msgs/Pose", position=point, orientation=turn)

@@ -5,8 +5,8 @@ from itertools import count
 from pathlib import Path
 
 from dcc_perception.inputs.cloud_files import write_cloud
+from dcc_perception.outputs.frames import Found, Frame
 from dcc_perception.outputs.palette import colour_table
-from dcc_perception.stream.frames import Found, Frame
 from dcc_perception.vectors import standing
 
 
@@ -17,15 +17,15 @@ class ObjectFolder:
 
     def add(self, frame: Frame, found: Found) -> Path | None:
         """Coloured by part, with z up and the camera at the origin, as far as those are known."""
-        result, pose = found.recognition, frame.pose
+        result, placement = found.recognition, frame.placement
         if not result.points:
             return None
-        points = found.points[found.valid] - (0 if pose.viewpoint is None else pose.viewpoint)
+        points = found.points[found.valid] - (0 if placement.viewpoint is None else placement.viewpoint)
         name = re.sub(r"\W+", "_", result.label)[:60]
-        if pose.up is None:
+        if placement.up is None:
             name += "_no_gravity"
         else:
-            points = standing(points, pose.up)
+            points = standing(points, placement.up)
         path = self._path / f"{next(self._numbers):06}_{name}.ply"
         write_cloud(path, points, colour_table(result.part_names)[result.part_ids[found.valid]])
         return path

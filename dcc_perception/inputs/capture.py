@@ -1,0 +1,130 @@
+"""What one camera saw at one moment, free of the messages that carried it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from dcc_perception.arrays import Floats, Ints
+from dcc_perception.errors import DccError
+from dcc_perception.inputs.depth import DepthImage, read_depth
+from dcc_perception.inputs.envelope import CloudShot, ImageShot, Shot
+from dcc_perception.inputs.images import Colours, decode_colour, decode_mask
+from dcc_perception.inputs.placement import Placement
+from dcc_perception.inputs.pointcloud2 import Cloud
+from dcc_perception.inputs.transforms import frame_name
+from dcc_perception.recognition.preprocessing.points import valid_rows
+
+NO_FIELD = "none"
+_ALIGN = "use the depth that is aligned to the colour image"
+_ID_FIELDS = ("instance", "label")
+# Points whose z is under this share of their x lie 59 degrees off the axis: outside a camera's picture.
+_OUT_OF_VIEW = 0.6
+
+
+@dataclass(frozen=True, eq=False)
+class Capture:
+    """A row is a point of the cloud, or a pixel of the flattened image."""
+
+    topic: str
+    stamp: int  # nanoseconds
+    frame_id: str
+    placement: Placement
+    geometry: DepthImage | Floats  # a cloud is [N, 3] or, if organised, [height, width, 3]; metres
+    ids: Ints | None = None  # one a row
+    id_name: str = ""  # the field that they came from, or `mask`
+    read_colour: Callable[[], Colours | None] = lambda: None
+    fields: Cloud | None = None  # a cloud's other fields
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.geometry.shape if isinstance(self.geometry, DepthImage) else self.geometry.shape[:-1]
+
+    @cached_property
+    def colour(self) -> Colours | None:
+        """`[*shape, 3]`. It is decoded when first asked for."""
+        return self.read_colour()
+
+    def points(self, rows: Ints) -> Floats:
+        if isinstance(self.geometry, DepthImage):
+            return self.geometry.points(rows)
+        return self.geometry.reshape(-1, 3).take(rows, axis=0)
+
+
+@dataclass(frozen=True)
+class CaptureReader:
+    scale: float
+    instance_field: str
+    warn: Callable[[str], None]
+
+    def read(self, shot: Shot, placement: Placement) -> Capture:
+        return self._cloud(shot, placement) if isinstance(shot, CloudShot) else self._images(shot, placement)
+
+    def _cloud(self, shot: CloudShot, placement: Placement) -> Capture:
+        lead, cloud = shot.lead, Cloud(shot.lead.open())
+        points = cloud.points() if self.scale == 1 else cloud.points() * self.scale
+        if placement.trusts_optical_axes and _is_x_forward(points):
+            self.warn(
+                f"{lead.topic}: the points run along x, though {lead.frame_id[:80]!r} looks along z, as "
+                "Gazebo's do; they are turned to match. Publish them in the camera's link frame instead"
+            )
+            points = np.stack([-points[:, 1], -points[:, 2], points[:, 0]], axis=1)
+        name = self.instance_field
+        if name in ("auto", ""):
+            name = next(filter(cloud.has, _ID_FIELDS), NO_FIELD)
+        ids = None if name == NO_FIELD else cloud.ids(name) if cloud.size else np.empty(0, np.int64)
+        # PCL's labelled point types carry a label of 0 when nobody has set one.
+        if name.lower() == "label" and ids is not None and cloud.size and not ids.any():
+            ids = None
+        grid = points.reshape(*cloud.shape, 3)
+        return Capture(
+            lead.topic, lead.stamp, lead.frame_id, placement, grid, ids, name, cloud.colours, cloud
+        )
+
+    def _images(self, shot: ImageShot, placement: Placement) -> Capture:
+        lead, ids = shot.lead, None
+        depth = read_depth(lead.open(), shot.camera_info.open(), self.scale)
+        if shot.mask:
+            mask = decode_mask(shot.mask.open())
+            if mask.shape != depth.shape:
+                raise DccError(
+                    f"sizes differ (depth {_size(depth.shape)}, mask {_size(mask.shape)}); {_ALIGN}"
+                )
+            ids = mask.ravel()
+        colour = partial(self._colour, shot, depth.shape)
+        return Capture(lead.topic, lead.stamp, lead.frame_id, placement, depth, ids, "mask", colour)
+
+    def _colour(self, shot: ImageShot, shape: tuple[int, ...]) -> Colours | None:
+        """Colour only helps, so a fault in it does not cost the frame."""
+        if shot.colour is None:
+            return None
+        try:
+            if len({frame_name(each.frame_id) for each in (shot.lead, shot.colour)} - {""}) > 1:
+                raise DccError(
+                    f"it is in the frame {shot.colour.frame_id[:80]!r}, and the depth is not; {_ALIGN}"
+                )
+            return _resized(decode_colour(shot.colour.open()), *shape)
+        except DccError as error:
+            self.warn(f"answering without the colour on {shot.colour.topic}: {error}")
+            return None
+
+
+def _resized(colour: Colours, height: int, width: int) -> Colours:
+    tall, wide = colour.shape[:2]
+    if (tall, wide) == (height, width):
+        return colour
+    if abs(wide * height / (tall * width) - 1) > 0.01:
+        raise DccError(f"sizes differ (depth {width}x{height}, colour {wide}x{tall}); {_ALIGN}")
+    rows = ((np.arange(height) + 0.5) * tall / height).astype(int)
+    return colour[rows][:, ((np.arange(width) + 0.5) * wide / width).astype(int)]
+
+
+def _size(shape: tuple[int, ...]) -> str:
+    return f"{shape[1]}x{shape[0]}"
+
+
+def _is_x_forward(points: Floats) -> bool:
+    probes = points[:: 1 + len(points) // 257]
+    x, y, z = probes[valid_rows(probes)].T
+    return bool(len(x) and (x > _OUT_OF_VIEW * np.abs(y)).all() and np.mean(z < _OUT_OF_VIEW * x) > 0.5)

@@ -1,0 +1,56 @@
+"""Messages as they wait: addressed, but not yet opened."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from dcc_perception.inputs.message_types import AnyImage, CameraInfo, PointCloud2, Stamped
+from dcc_perception.inputs.transforms import nanoseconds
+
+Content = TypeVar("Content", covariant=True)
+_OVERHEAD = 4096  # bytes, so that empty messages count too
+
+
+@dataclass(frozen=True, eq=False)
+class Envelope(Generic[Content]):
+    """One that is dropped under load costs no decoding."""
+
+    topic: str
+    stamp: int  # nanoseconds
+    frame_id: str
+    time: float  # of arrival, in seconds on the receiver's clock
+    size: int  # bytes
+    open: Callable[[], Content]  # raises DccError if the bytes are damaged
+    transit: float = 0.0  # seconds from the publisher to `time`, where the middleware tells
+
+
+def enclose(topic: str, message: Stamped, time: float) -> Envelope[Any]:
+    """For a message that has been decoded already."""
+    header, size = message.header, len(getattr(message, "data", ()))
+    return Envelope(topic, nanoseconds(header.stamp), header.frame_id, time, size, lambda: message)
+
+
+@dataclass(frozen=True)
+class CloudShot:
+    lead: Envelope[PointCloud2]
+    time: float
+
+    @property
+    def size(self) -> int:
+        return self.lead.size + _OVERHEAD
+
+
+@dataclass(frozen=True)
+class ImageShot:
+    lead: Envelope[AnyImage]  # the depth
+    time: float  # when the last of these arrived
+    camera_info: Envelope[CameraInfo]
+    mask: Envelope[AnyImage] | None = None
+    colour: Envelope[AnyImage] | None = None
+
+    @property
+    def size(self) -> int:
+        return sum(each.size for each in (self.lead, self.mask, self.colour) if each) + _OVERHEAD
+
+
+Shot = CloudShot | ImageShot  # the messages that make one capture

@@ -1,0 +1,36 @@
+"""Turns the messages of every input topic into shots, each with its frame."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from dcc_perception.inputs.envelope import CloudShot, Envelope, Shot
+from dcc_perception.inputs.pairing import ImagePairing
+from dcc_perception.stream.bursts import Assembler, Burst
+from dcc_perception.stream.settings import Settings
+
+
+class Arrival(NamedTuple):
+    shot: Shot
+    burst: Burst
+
+
+class Intake:
+    def __init__(self, settings: Settings, on_dropped: Callable[[str], None]) -> None:
+        self._clouds = settings.cloud_topics
+        self._cameras = [ImagePairing(topics, on_dropped) for topics in settings.cameras]
+        self._assembler = Assembler(settings.frame_gap, whole_frames=settings.segment)
+
+    def add(self, envelope: Envelope[Any]) -> list[Arrival]:
+        """What this message completes."""
+        if envelope.topic in self._clouds:
+            return [self._placed(CloudShot(envelope, envelope.time))]
+        for camera in self._cameras:
+            camera.add(envelope)
+        return self.ready(envelope.time)
+
+    def ready(self, now: float) -> list[Arrival]:
+        """What has waited long enough for its other images."""
+        return [self._placed(shot) for camera in self._cameras for shot in camera.ready(now)]
+
+    def _placed(self, shot: Shot) -> Arrival:
+        return Arrival(shot, self._assembler.place(shot))
