@@ -29,10 +29,11 @@ setup(
         *map(shared, ["launch", "config", "models"]),
     ],
     install_requires=[line for line in REQUIREMENTS if line and not line.startswith("#")],
-    extras_require={"segment": ["open3d>=0.19"]},
+    extras_require={"test": ["hypothesis", "pytest"]},
     entry_points={
         "console_scripts": [
             f"dcc = {NAME}.cli.main:main",
+            f"dcc_launch_plan = {NAME}.ros.launch_main:main",
             *(f"{node} = {NAME}.ros.main:{node}" for node in NODES),
         ]
     },

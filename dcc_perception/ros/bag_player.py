@@ -17,7 +17,7 @@ from dcc_perception.inputs.transforms import SECOND
 from dcc_perception.ros.parameters import declare, declare_settings
 from dcc_perception.ros.transport import STATIC_TF, message_class, wall_clock
 from dcc_perception.segmentation.instances import MAX_OBJECTS
-from dcc_perception.stream.settings import as_list
+from dcc_perception.stream.bag_inputs import choose_inputs, input_topics
 
 _ANSWER_SECONDS = 0.5
 # RViz and recorders must find the node too, or they miss the first results.
@@ -29,25 +29,30 @@ class BagPlayer(Node):
     def __init__(self) -> None:
         super().__init__("bag_player")
         self._bag = bags.Bag(Path(declare(self, "bag", "", "The bag to play.")).expanduser())
-        asked = as_list(declare(self, "topics", "", "Its cloud topics. Empty finds the only one."))
-        self._clouds = self._bag.cloud_topics(asked, "topics:=")
-        self._types = dict.fromkeys(self._clouds, bags.CLOUD)
-        for topic in (
-            bags.TF,
-            bags.STATIC_TF,
-            *map(bags.absolute, as_list(declare_settings(self, ("imu_topic",)).imu_topic)),
-        ):
-            # Not the bag's own type: old ROS 1 bags have tf/tfMessage, with the same fields.
-            self._types[topic] = _TRANSFORMS if topic in (bags.TF, bags.STATIC_TF) else bags.IMU
-        self._outputs: dict[str, Any] = {}
-        for topic, name in self._types.items():
-            if topic in self._bag.types and (kind := message_class(name.replace("/msg/", "/"))):
-                qos = STATIC_TF if topic == bags.STATIC_TF else MAX_OBJECTS
-                self._outputs[topic] = self.create_publisher(kind, topic, qos)
+        for warning in self._bag.warnings:
+            self.get_logger().warning(warning)
+        settings = choose_inputs(self._bag, declare_settings(self), launch=True)
+        self._triggers = settings.triggers
+        moving, self._static = self._bag.tf_topics(settings.sources)
+        self._outputs: dict[str, tuple[Any, str]] = {}
+        for topic in input_topics(self._bag, settings):
+            # A robot's namespaced TF goes where RViz listens too. Old ROS 1 bags call its type tf/tfMessage.
+            if topic in self._static:
+                self._advertise(topic, bags.STATIC_TF, _TRANSFORMS, STATIC_TF)
+            elif topic in moving:
+                self._advertise(topic, bags.TF, _TRANSFORMS, MAX_OBJECTS)
+            else:
+                self._advertise(topic, topic, self._bag.types[topic], MAX_OBJECTS)
         self._clock_output = self.create_publisher(Clock, "/clock", 10)
         self._state = self.create_client(GetState, "dcc/get_state")
         self._steps = self._play()
         self._timer = self.create_timer(0.005, self._step, clock=wall_clock())
+
+    def _advertise(self, topic: str, name: str, kind: str, qos: Any) -> None:
+        if message := message_class(kind.replace("/msg/", "/")):
+            self._outputs[topic] = self.create_publisher(message, name, qos), kind
+        else:
+            self.get_logger().warning(f"not playing {topic}: {kind} is not installed")
 
     def _step(self) -> None:
         if not next(self._steps, False):
@@ -56,7 +61,7 @@ class BagPlayer(Node):
 
     def _play(self) -> Iterator[bool]:
         """Yields whenever it has to wait."""
-        for record in reversed(list(self._bag.read([bags.STATIC_TF]))):
+        for record in reversed(list(self._bag.read(self._static))):
             self._publish(record)
         yield from self._until_heard()
         self.get_logger().info(f"playing {', '.join(self._outputs)}")
@@ -80,14 +85,17 @@ class BagPlayer(Node):
                 answer = self._state.call_async(GetState.Request())
                 yield from _pause(_ANSWER_SECONDS)
                 active = answer.done() and answer.result().current_state.id == State.PRIMARY_STATE_ACTIVE
-                if active and all(self._outputs[topic].get_subscription_count() for topic in self._clouds):
+                if active and all(
+                    self._outputs[topic][0].get_subscription_count() for topic in self._triggers
+                ):
                     yield from _pause(_DISCOVERY_SECONDS)
                     return
 
     def _publish(self, record: bags.Record) -> None:
-        if record.message and (output := self._outputs.get(record.topic)):
+        if record.message and record.topic in self._outputs:
+            publisher, kind = self._outputs[record.topic]
             # Serialising again turns a ROS 1 message into a ROS 2 one.
-            output.publish(bytes(typestore().serialize_cdr(record.message, self._types[record.topic])))
+            publisher.publish(bytes(typestore().serialize_cdr(record.message, kind)))
 
 
 def _wall_time() -> int:

@@ -1,6 +1,6 @@
 """What the launch plan needs to know from the user's parameter file and bag."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from dcc_perception.errors import DccError
-from dcc_perception.inputs.bags import STATIC_TF, TF, Bag
+from dcc_perception.inputs.bags import Bag
 from dcc_perception.inputs.transforms import SECOND, frame_name
 
 _MISTAKEN_NAMES = ("dcc_node", "dcc_perception")
@@ -38,14 +38,15 @@ def _sections(tree: Any, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
             yield from _sections(value, f"{name}/{str(key).strip('/')}")
 
 
-def frame_to_draw_in(bag: Bag, topics: list[str], preferred: str) -> str:
-    """RViz shows nothing in a frame that TF lacks, so then the clouds' own serves."""
+def frame_to_draw_in(bag: Bag, topics: Collection[str], preferred: str) -> str:
+    """RViz shows nothing in a frame that TF lacks, so then the input's own serves."""
     first = next((record for record in bag.read(topics) if record.message), None)
     if first is None:
         return preferred
-    for topic in (STATIC_TF, TF):
+    moving, static = bag.tf_topics(topics)
+    for topic in static + moving:
         for record in bag.read([topic]):
-            if topic == TF and record.time > first.time + _TF_SHOWS_WITHIN:
+            if topic in moving and record.time > first.time + _TF_SHOWS_WITHIN:
                 break
             for link in record.message.transforms if record.message else ():
                 if preferred in (frame_name(link.header.frame_id), frame_name(link.child_frame_id)):

@@ -1,5 +1,6 @@
 """Which processes the launch arguments ask for. It needs no ROS, so that it can be tested anywhere."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -9,18 +10,20 @@ from dcc_perception.errors import DccError
 from dcc_perception.inputs.bags import Bag
 from dcc_perception.resources import shipped
 from dcc_perception.ros.launch_inputs import frame_to_draw_in, node_parameters
-from dcc_perception.stream.settings import Settings, as_bool, as_list
+from dcc_perception.stream.bag_inputs import choose_inputs
+from dcc_perception.stream.settings import Settings, as_bool
 
-SWITCHES = {
+_SETTINGS = {entry.name: entry.metadata["description"] for entry in fields(Settings)}
+ARGUMENTS = {
     "params_file": "YAML file of node parameters. Launch arguments override it.",
     "rviz": "Open RViz with the shipped layout.",
     "fixed_frame": "The frame that RViz draws in. Default: upright_frame, or a bag's own.",
     "use_sim_time": "Follow /clock. On by itself with bag:=.",
-    "bag": "Play this bag's clouds and TF.",
+    "bag": "Play this bag's clouds or images, and its TF.",
     "demo": "Publish a generated scene, so that no camera is needed.",
     "respawn": "Start the node again if it ends, as it does on a lasting GPU fault.",
+    **_SETTINGS,
 }
-_SETTINGS = tuple(entry.name for entry in fields(Settings))
 
 
 @dataclass
@@ -44,47 +47,59 @@ class Process:
 
 def plan(arguments: Mapping[str, str]) -> list[Process]:
     given = {name: value for name, value in arguments.items() if value != ""}
-    on = {name for name in ("rviz", "segment", "demo", "respawn") if _switch(given, name, False)}
-    if "demo" in on and ("bag" in given or "segment" in on):
-        raise DccError("demo:=true brings its own objects; leave out bag:= and segment:=")
-
+    on = {name for name in ("rviz", "demo", "respawn") if _switch(given, name, False)}
     # Merged here: the other processes must agree with the node, and rclpy may let a file beat an argument.
     filed: dict[str, Any] = {}
     if "params_file" in given:
         filed = node_parameters(Path(given["params_file"]).expanduser(), given.get("ros_namespace", ""))
     chosen = filed | given
-    settings = Settings().updated({name: chosen[name] for name in _SETTINGS if name in chosen})
+    values = {name: chosen[name] for name in _SETTINGS if name in chosen}
+    settings = Settings().updated(values)
+    if "demo" in on and ("bag" in given or settings.segment or settings.depth_topic):
+        raise DccError("demo:=true brings its own objects; leave out bag:=, segment:= and depth_topic:=")
     clock: dict[str, Any] = {}
     if "bag" in given or "use_sim_time" in chosen:
         clock["use_sim_time"] = _switch(given if "bag" in given else chosen, "use_sim_time", True)
 
-    def passing(*names: str) -> dict[str, Any]:
-        return clock | {name: _as_text(chosen[name]) for name in names if name in chosen}
-
-    plain = {name: value for name, value in filed.items() if isinstance(value, bool | int | float | str)}
-    node = Process(
-        "dcc_node", plain | passing(*_SETTINGS), required="respawn" not in on, respawn="respawn" in on
-    )
-    processes = [node]
-    topics = as_list(chosen.get("topics"))
-    frame = settings.upright_frame if settings.has_upright_frame else Settings.upright_frame
+    upright = settings.upright_frame if settings.has_upright_frame else Settings.upright_frame
+    frame = settings.target_frame or upright
     if "bag" in given:
         with Bag(Path(given["bag"]).expanduser()) as bag:
-            topics = bag.cloud_topics(topics, "topics:=")
-            frame = frame_to_draw_in(bag, topics, frame) if "rviz" in on else frame
-        node.parameters["topics"] = ",".join(topics)
-        playing = {"bag": given["bag"], "topics": ",".join(topics), "use_sim_time": False}
-        processes.append(Process("bag_player", passing("imu_topic") | playing))
+            found = choose_inputs(bag, settings, launch=True)
+            frame = frame_to_draw_in(bag, found.sources, frame) if "rviz" in on else frame
+        values |= {
+            name: getattr(found, name)
+            for name in _SETTINGS
+            if getattr(found, name) != getattr(settings, name)
+        }
+    else:
+        settings.check_inputs()
+    texts = {name: _as_text(value) for name, value in values.items()}
+
+    plain = {name: value for name, value in filed.items() if isinstance(value, bool | int | float | str)}
+    processes = [
+        Process("dcc_node", plain | clock | texts, required="respawn" not in on, respawn="respawn" in on)
+    ]
+    if "bag" in given:
+        processes.append(Process("bag_player", texts | {"bag": given["bag"], "use_sim_time": False}))
     if "demo" in on:
-        processes.append(Process("demo_camera", passing(), {"objects": settings.cloud_topics[0]}))
+        processes.append(Process("demo_camera", clock, {"objects": settings.cloud_topics[0]}))
     if "rviz" in on:
         options = ["-d", str(shipped("config/dcc.rviz")), "-f", given.get("fixed_frame", frame)]
-        processes.append(Process("rviz2", passing(), arguments=options, package="rviz2", required=False))
+        processes.append(Process("rviz2", clock, arguments=options, package="rviz2", required=False))
     return processes
 
 
+def check_installed(processes: list[Process]) -> None:
+    """Launch would miss RViz only after starting the other nodes, and then leave them running."""
+    prefixes = os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
+    markers = (Path(prefix, "share/ament_index/resource_index/packages/rviz2") for prefix in prefixes)
+    if any(process.package == "rviz2" for process in processes) and not any(map(Path.exists, markers)):
+        raise DccError("rviz:=true needs RViz: sudo apt install ros-$ROS_DISTRO-rviz2")
+
+
 def _as_text(value: Any) -> str:
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return ",".join(map(str, value))
     return "" if value is None else str(value)
 

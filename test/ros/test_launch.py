@@ -1,13 +1,20 @@
+import json
 import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 import yaml
 
+import dcc_perception
 from dcc_perception import DccError
+from dcc_perception.inputs.bag_messages import make
 from dcc_perception.outputs.topics import OUTPUTS
 from dcc_perception.resources import shipped
-from dcc_perception.ros.launch_plan import plan
-from test.messages import OPTICAL, cloud, tf, write_bag
+from dcc_perception.ros.launch_plan import ARGUMENTS, plan
+from test.messages import OPTICAL, cloud, header, tf, write_bag
 
 
 def test_only_the_arguments_that_were_given_reach_the_node():
@@ -15,7 +22,7 @@ def test_only_the_arguments_that_were_given_reach_the_node():
     assert (node.executable, node.parameters) == ("dcc_node", {"device": "0"})
 
 
-def test_a_bag_is_wired_through_the_segmenter_on_its_own_clock(tmp_path):
+def test_a_bag_is_played_on_its_own_clock(tmp_path):
     bag = write_bag(tmp_path / "bag", [("/camera/points", 1, cloud([])), ("/tf", 2, tf(parent="map"))])
     node, player, rviz = plan({"bag": str(bag), "segment": "True", "rviz": "1", "upright_frame": "map"})
     assert player.parameters["topics"] == node.parameters["topics"] == "/camera/points"
@@ -68,9 +75,59 @@ def test_the_rviz_layout_shows_topics_that_the_node_publishes():
     assert shown == {f"/dcc/{name}": OUTPUTS[name].split("/")[1] for name in ("parts", "markers")}
 
 
-def test_the_launch_file_declares_its_arguments():
+def test_a_bag_of_images_tells_the_node_and_the_player_its_topics(tmp_path):
+    depth = make("sensor_msgs/Image", header=header(frame=OPTICAL), encoding="16UC1")
+    records = [("/arm/depth/image", 1, depth), ("/arm/depth/camera_info", 1, make("sensor_msgs/CameraInfo"))]
+    bag = write_bag(tmp_path / "bag", [*records, ("/arm/tf_static", 1, tf())])
+    node, player, rviz = plan({"bag": str(bag), "rviz": "true"})
+    for process in (node, player):
+        assert (process.parameters["depth_topic"], process.parameters["segment"]) == (
+            "/arm/depth/image",
+            "True",
+        )
+    assert rviz.arguments[-1] == "base_link"
+
+
+@pytest.fixture
+def launch_file(tmp_path):
+    """Installed as colcon installs it."""
+    planner = tmp_path / "lib/dcc_perception/dcc_launch_plan"
+    planner.parent.mkdir(parents=True)
+    find = f"import sys; sys.path.insert(0, {str(Path(dcc_perception.__file__).parents[1])!r})"
+    planner.write_text(f"#!{sys.executable}\n{find}\nfrom dcc_perception.ros.launch_main import main\nmain()")
+    planner.chmod(0o755)
+    (tmp_path / "share/dcc_perception/launch").mkdir(parents=True)
+    return shutil.copy(shipped("launch/dcc.launch.py"), tmp_path / "share/dcc_perception/launch")
+
+
+def launch_bare(*arguments):
+    command = [sys.executable, "-I", "-S", Path(__file__).with_name("bare_launch.py"), *arguments]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_the_launch_file_takes_every_argument_in_a_python_that_has_nothing(
+    launch_file, tmp_path, monkeypatch
+):
+    marker = tmp_path / "share/ament_index/resource_index/packages/rviz2"
+    marker.parent.mkdir(parents=True)
+    marker.touch()
+    monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path))
+    (tmp_path / "p.yaml").write_text("dcc: {ros__parameters: {scale: 0.001}}")
+    bag = write_bag(tmp_path / "bag", [("/points", 1, cloud([]))])
+    given = {"bag": bag, "params_file": tmp_path / "p.yaml", "rviz": 1, "segment": 1, "device": 0}
+    run = launch_bare(launch_file, *(f"{name}:={given.get(name, '')}" for name in ARGUMENTS))
+    node, *others = json.loads(run.stdout)
+    assert [Path(each["executable"]).name for each in others] == ["bag_player", "rviz2"]
+    expected = {"scale": "0.001", "use_sim_time": True, "segment": "1", "device": "0", "topics": "/points"}
+    assert node["parameters"] == [expected] and node["on_exit"] == ["shutdown"]
+
+
+def test_the_launch_file_passes_on_what_is_wrong(launch_file, monkeypatch):
+    monkeypatch.setenv("AMENT_PREFIX_PATH", "")
+    assert "RuntimeError: rviz:=true needs RViz" in launch_bare(launch_file, "rviz:=true").stderr
+
+
+def test_real_launch_sees_the_arguments(launch_file):
     pytest.importorskip("launch_ros", reason="needs launch_ros")
-    description = runpy.run_path(str(shipped("launch/dcc.launch.py")))["generate_launch_description"]()
-    assert {"topics", "prior", "bag", "use_sim_time"} <= {
-        each.name for each in description.get_launch_arguments()
-    }
+    description = runpy.run_path(launch_file)["generate_launch_description"]()
+    assert {each.name for each in description.get_launch_arguments()} == set(ARGUMENTS)
