@@ -9,6 +9,7 @@ from dcc_perception.errors import DccError
 
 DEFAULT_MODEL = "models/default.safetensors"
 DEFAULT_PRIOR = "config/part_prior.yaml"
+CHECK_SCANS = "config/check_scans.npz"
 DEMO_SCENE = "config/demo_scene.npz"
 
 

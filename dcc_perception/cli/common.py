@@ -9,6 +9,8 @@ from rich.console import Console
 from rich.table import Table
 from typer import Option
 
+from dcc_perception.arrays import Floats
+from dcc_perception.recognition.preprocessing.points import as_vector
 from dcc_perception.stream.settings import Settings, as_list
 
 Model = Annotated[Path | None, Option(help="Weights file.", show_default="the shipped one")]
@@ -17,6 +19,9 @@ Device = Annotated[str, Option(help="auto, cpu, cuda, or a GPU's number.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else.")]
 Up = Annotated[
     str | None, Option(metavar="X,Y,Z", help="The direction against gravity, in the cloud's frame.")
+]
+Viewpoint = Annotated[
+    str | None, Option(metavar="X,Y,Z", help="The camera's position: 0,0,0 in its own frame.")
 ]
 Scale = Annotated[float | None, Option(help="Metres per unit: 0.001 for millimetres.")]
 Explain = Annotated[
@@ -36,6 +41,11 @@ def as_in_node(name: str) -> Any:
 
 def settings_from(**options: Any) -> Settings:
     return Settings().updated({name: value for name, value in options.items() if value is not None})
+
+
+def viewpoint_from(text: str | None, scale: float) -> Floats | None:
+    camera = as_vector(" ".join(as_list(text)).split() or None, "viewpoint")
+    return None if camera is None else camera * scale
 
 
 def console(*, stderr: bool = False) -> Console:

@@ -21,7 +21,7 @@ def main() -> None:
     try:
         import typer
 
-        from dcc_perception.cli import bench, check_gpu, classes, demo, evaluate, predict, replay
+        from dcc_perception.cli import bench, check_gpu, classes, demo, evaluate, predict, replay, teach
 
         app = typer.Typer(
             help="Name objects and label their parts, from point clouds.",
@@ -29,7 +29,7 @@ def main() -> None:
             add_completion=False,
             pretty_exceptions_enable=False,
         )
-        commands = demo.demo, predict.predict, classes.classes, replay.replay, evaluate.evaluate
+        commands = demo.demo, predict.predict, teach.teach, classes.classes, replay.replay, evaluate.evaluate
         for command in (*commands, bench.bench, check_gpu.check_gpu):
             app.command()(command)
         app(prog_name="dcc")

@@ -15,15 +15,12 @@ from dcc_perception.inputs.cloud_files import WRITABLE, is_organised, read_cloud
 from dcc_perception.outputs.palette import colour_table
 from dcc_perception.recognition.preprocessing.points import as_vector, valid_rows
 from dcc_perception.recognition.result import Recognition
-from dcc_perception.stream.settings import as_list
 
 
 def predict(
     files: Annotated[list[Path], Argument(help="PCD, PLY, NPY or XYZ text, one object each.")],
     up: common.Up = None,
-    viewpoint: Annotated[
-        str | None, Option(metavar="X,Y,Z", help="The camera's position: 0,0,0 in its own frame.")
-    ] = None,
+    viewpoint: common.Viewpoint = None,
     scale: common.Scale = None,
     metric: Annotated[bool, Option(help="--no-metric ignores size, for CAD shapes.")] = True,
     classes: common.Classes = None,
@@ -52,8 +49,7 @@ def predict(
         device=device,
     )
     gravity = as_vector(settings.up or None, "up")
-    camera = as_vector(" ".join(as_list(viewpoint)).split() or None, "viewpoint")
-    camera = None if camera is None else camera * settings.scale
+    camera = common.viewpoint_from(viewpoint, settings.scale)
     targets = _cloud_paths(cloud, files)
     check_output(png, ".png")
     refuse_existing(png)

@@ -14,11 +14,13 @@ from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError, suggestion
 from dcc_perception.grasping.deferred import with_deferred_grasps
 from dcc_perception.model.device import choose_device
-from dcc_perception.model.inference import SHORTLIST, pack
+from dcc_perception.model.inference import pack
 from dcc_perception.model.networks.weights import load_model
-from dcc_perception.model.runners import Runner, Scoring, make_runner
+from dcc_perception.model.runners import make_runner
 from dcc_perception.model.verdict import Verdict
-from dcc_perception.recognition.judgement import Judgement, partless_terms
+from dcc_perception.recognition.judge import Judge
+from dcc_perception.recognition.judgement import Judgement
+from dcc_perception.recognition.labelling.advice import shortfall, winning_changes
 from dcc_perception.recognition.labelling.boxes import whole_box
 from dcc_perception.recognition.labelling.explanation import Explanation, explain_class
 from dcc_perception.recognition.labelling.parts import label_points
@@ -26,14 +28,12 @@ from dcc_perception.recognition.preprocessing.observation import Observation, ob
 from dcc_perception.recognition.preprocessing.points import as_vector
 from dcc_perception.recognition.prior import ObjectClass, PartPrior, load_prior
 from dcc_perception.recognition.prior.fields import identifier
-from dcc_perception.recognition.prior.tables import tabulate
 from dcc_perception.recognition.result import DEFAULT_MIN_CONFIDENCE, UNKNOWN, Recognition
 from dcc_perception.recognition.workers import Workers
 from dcc_perception.resources import DEFAULT_MODEL, demo_objects, shipped
 
 PriorSource = str | PathLike[str] | PartPrior
 Score = Literal["default", "paper"]
-_NEVER = -1e4  # a score that nothing lifts, yet finite, so that scores can be averaged
 
 
 class Recognizer:
@@ -114,11 +114,11 @@ class Recognizer:
 
         for seen, verdicts in self._workers.run(groups, prepare, self.judge_rows):
             for each in seen:
-                yield self._judgement(each, camera, verdicts.pop(0) if each.view else None)
+                yield self._judge.judgement(each, camera, verdicts.pop(0) if each.view else None)
 
     def judge_rows(self, rows: Sequence[Floats]) -> list[Verdict]:
         """The device's share of the work, on objects that are sampled, posed and packed."""
-        return self.runner.judge(rows, self._scoring)
+        return self._judge.verdicts(rows)
 
     def label(self, judgement: Judgement, wanted: Collection[str] | None = None) -> Recognition:
         """Names the best class, if it is likely enough and `wanted`, and labels the points with its parts."""
@@ -167,18 +167,15 @@ class Recognizer:
         self, judgement: Judgement, *, best: int = 3, classes: Iterable[str] = ()
     ) -> list[Explanation]:
         """`explain`, with whatever other evidence has joined the score."""
-        observation, asked = judgement.observation, self.resolve_classes(classes)
-        if observation.view is None:
+        asked = self.resolve_classes(classes)
+        if judgement.verdict is None:
             return []
-        thorough = Scoring(self._scoring.tables, len(self.prior.classes))
-        (verdict,) = Runner(self.model, self.device).judge(
-            [pack(observation.view, metric=observation.metric)], thorough
-        )
-        judgement = replace(judgement, verdict=verdict, shape=self._shape_score(verdict))
+        judgement = self._judge.in_full(judgement)
+        ranking = np.argsort(-judgement.scores[:-1], kind="stable").tolist()
         return [
-            explain_class(judgement, row, self.model.architecture)
-            for rank, row in enumerate(np.argsort(-judgement.scores[:-1], kind="stable").tolist())
-            if rank < best or self.prior.names[row] in asked
+            self._explanation(judgement, row)
+            for rank, row in enumerate(ranking)
+            if rank < best or judgement.prior.names[row] in asked
         ]
 
     def resolve_classes(self, classes: Iterable[str] | None) -> set[str]:
@@ -207,15 +204,14 @@ class Recognizer:
         if unknown_affordances is not None:
             other.unknown_affordances = unknown_affordances
         if prior is not None or other.score != self.score:
-            other._set_prior(self.prior if prior is None else prior)
+            other._set_prior(self.prior if prior is None else prior, self._judge)
         return other
 
-    def _set_prior(self, prior: PriorSource | None) -> None:
+    def _set_prior(self, prior: PriorSource | None, before: Judge | None = None) -> None:
         if not isinstance(prior, PartPrior):
             prior = load_prior(Path(prior).expanduser() if prior else None, self.part_names)
         self.prior = prior
-        shortlist = len(prior.classes) if self.score == "paper" else min(SHORTLIST, len(prior.classes))
-        self._scoring = self.runner.scoring(tabulate(prior, self.part_names), shortlist)
+        self._judge: Judge = Judge(self.runner, prior, paper=self.score == "paper", before=before)
 
     def _set_rules(self, min_confidence: float, score: Score) -> None:
         if not 0 <= min_confidence <= 1:
@@ -230,21 +226,14 @@ class Recognizer:
         for count in (1, 2):
             self.recognize_many(objects[:count])
 
-    def _judgement(self, seen: Observation, viewpoint: Floats | None, verdict: Verdict | None) -> Judgement:
-        shape = self._shape_score(verdict) if verdict else np.zeros(len(self.prior.classes) + 1)
-        return Judgement(seen, viewpoint, self.prior, verdict, shape)
+    def _explanation(self, judgement: Judgement, row: int) -> Explanation:
+        behind = shortfall(judgement, row, 0 if self.score == "paper" else self.min_confidence)
+        reason = explain_class(judgement, row, self.model.architecture, won=behind <= 0)
 
-    def _shape_score(self, verdict: Verdict) -> Floats:
-        if self.score == "paper":
-            scores = np.append(verdict.paper, _NEVER).astype(float)
-            scores[self.prior.partless] = _NEVER
-            return scores
-        scores = verdict.logits.astype(float)
-        for row in self.prior.partless:
-            scores[row] = scores[-1] + sum(
-                partless_terms(self.prior.classes[row], verdict.terms[row]).values()
-            )
-        return scores
+        def score(variants: Sequence[ObjectClass]) -> Floats:
+            return self._judge.under(variants, judgement).scores[:-1]
+
+        return replace(reason, would_win=winning_changes(judgement.prior.classes[row], reason, behind, score))
 
     def _tags(self, winner: ObjectClass | None, prior: PartPrior) -> dict[str, tuple[str, ...]]:
         """A part found with no class to vouch for it is a guess, which a robot should not reach for."""

@@ -85,7 +85,7 @@ def test_an_operator_with_no_translation_is_named():
 
 def test_priors_of_one_shape_share_a_step_and_keep_their_own_answers(recognizer, mug):
     same, turned = (recognizer.changed(prior=PartPrior(recognizer.prior.classes[::way])) for way in (1, -1))
-    assert turned._scoring.session is same._scoring.session
+    assert turned._judge.scoring.session is same._judge.scoring.session
     assert turned.recognize(mug, UP).label == same.recognize(mug, UP).label == "mug"
 
 

@@ -11,9 +11,16 @@ from dcc_perception.model.consensus.tables import EXPECTED, FOREIGN, OPTIONAL, R
 FLOOR = 0.02
 RANGE_FLOOR = -8.0
 VISIBLE_POINTS = 1.5
-RANGE_SOFTNESS = 0.025
+# A range's edges are logistic curves, this wide (in logs) and wider by this share of the measure's error.
+RANGE_SOFTNESS, LOGISTIC_PER_ERROR = 0.025, 0.7
 # No range costs more than one this wide (in logs), or a class with no size could never win.
 VAGUE = 1.8
+# How sharply `above` turns with the rise, in the view's units; and `beside` with the log of the spread ratio.
+ABOVE_SLOPE, BESIDE_SLOPE = 6, 4
+BESIDE_LENIENCY = 1  # a part that lies as far out as the other one is still more beside it than not
+MIN_SPREAD = 0.01
+_TINY_MASS, _TINY_WEIGHT = 1e-6, 1e-8
+_ABOVE = 0  # among a prior's kinds of relation
 
 
 def soft_log(probability: Tensor) -> Tensor:
@@ -27,7 +34,7 @@ def visibility(probabilities: Tensor) -> Tensor:
 
 def explained(probabilities: Tensor, tables: PriorTables) -> Tensor:
     """Do the class's parts account for the object's points?"""
-    on_object = 1 + 1e-6 - probabilities[..., :1]
+    on_object = 1 + _TINY_MASS - probabilities[..., :1]
     own = (probabilities @ (1 - tables.foreign).T / on_object).clamp(max=1)
     return (soft_log(own) * on_object).sum(1) / on_object.sum(1)
 
@@ -53,6 +60,7 @@ def presence(counts: Tensor, tables: PriorTables) -> tuple[Tensor, Tensor, Tenso
 
 
 def piece_counts(counts: Tensor, tables: PriorTables) -> Tensor:
+    """Is each counted part, if it is there at all, in as many pieces as the class says?"""
     chosen = counts[:, tables.counted_parts]
     wrong = (chosen[..., 1:] * (1 - tables.allowed_counts)).sum(-1)
     return soft_log(1 - wrong) @ tables.count_owners
@@ -60,19 +68,21 @@ def piece_counts(counts: Tensor, tables: PriorTables) -> Tensor:
 
 def relations(points: Tensor, probabilities: Tensor, upright: Tensor, tables: PriorTables) -> Tensor:
     """Relations count only under known gravity, and only between parts that both show."""
-    weights = probabilities.square() + 1e-8
+    weights = probabilities.square() + _TINY_WEIGHT
     weights = weights / weights.sum(1, keepdim=True)
     centres = weights.mT @ points
-    spread = (weights.mT @ points[..., :2].square()).sum(-1)
     part, kind, other = tables.relations.unbind(-1)
-    rise = centres[:, part, 2] - centres[:, other, 2]
+    above = (ABOVE_SLOPE * (centres[:, part, 2] - centres[:, other, 2])).sigmoid()
 
-    def mean_square_from_other(index: Tensor) -> Tensor:
-        anchor = centres[:, other, :2]
-        return spread[:, index] + (anchor * (anchor - 2 * centres[:, index, :2])).sum(-1)
+    # A part's mean squared distance from the other's vertical axis: E|p|² + |a|² - 2 a·E[p].
+    from_origin, axis = (weights.mT @ points[..., :2].square()).sum(-1), centres[:, other, :2]
 
-    outward = (mean_square_from_other(part).relu() + 0.01) / (mean_square_from_other(other).relu() + 0.01)
-    holds = torch.where(kind == 0, (6 * rise).sigmoid(), (4 * outward.log() + 1).sigmoid())
+    def spread(index: Tensor) -> Tensor:
+        shift = (axis * (axis - 2 * centres[:, index, :2])).sum(-1)
+        return (from_origin[:, index] + shift).relu() + MIN_SPREAD
+
+    beside = (BESIDE_SLOPE * (spread(part) / spread(other)).log() + BESIDE_LENIENCY).sigmoid()
+    holds = torch.where(kind == _ABOVE, above, beside)
     shows = visibility(probabilities)
     broken = (1 - holds) * shows[:, part] * shows[:, other] * upright[:, None]
     return soft_log(1 - broken) @ tables.relation_owners
@@ -80,11 +90,13 @@ def relations(points: Tensor, probabilities: Tensor, upright: Tensor, tables: Pr
 
 def in_range(value: Tensor, error: Tensor, ranges: Tensor) -> Tensor:
     """The log density of an uncertain value under a range: narrow ranges reward a fit more."""
-    softness = 0.7 * error + RANGE_SOFTNESS
+    softness = LOGISTIC_PER_ERROR * error + RANGE_SOFTNESS
     low = (ranges[..., 0] - value) / softness
     high = (ranges[..., 1] - value) / softness
+    # log(sigmoid(high) - sigmoid(low)), in a form that stays finite far outside the range.
     inside = logsigmoid(high) + logsigmoid(-low) + (-(low - high).expm1()).log()
-    return (inside - (ranges[..., 1] - ranges[..., 0]).clamp(max=VAGUE).log()).clamp(min=RANGE_FLOOR)
+    breadth = (ranges[..., 1] - ranges[..., 0]).clamp(max=VAGUE)
+    return (inside - breadth.log()).clamp(min=RANGE_FLOOR)
 
 
 def stood_up(log_extents: Tensor, error: Tensor) -> tuple[Tensor, Tensor]:
@@ -95,7 +107,8 @@ def stood_up(log_extents: Tensor, error: Tensor) -> tuple[Tensor, Tensor]:
     both = torch.stack([log_extents, error], -1)
     poses = torch.stack([both, both.roll(1, 1), both.roll(2, 1)], 1)
     swapped = torch.cat([poses[:, :, :2].flip(2), poses[:, :, 2:]], 2)
-    poses = torch.where(poses[:, :, :1, :1] >= poses[:, :, 1:2, :1], poses, swapped)
+    longer_first = poses[:, :, :1, :1] >= poses[:, :, 1:2, :1]
+    poses = torch.where(longer_first, poses, swapped)
     return poses[..., 0], poses[..., 1]
 
 
@@ -108,9 +121,9 @@ def fit(
     (wide, deep, high) = errors.unbind(-1)
     values = torch.stack([width, height, height - width, depth - width], -1)
     errors = torch.stack([wide, high, high.hypot(wide), deep.hypot(wide)], -1)
-    fits = in_range(values[:, None], errors[:, None], tables.log_ranges[:, None])
-    size = fits[..., :2].sum(-1) * metric[:, None, None]
-    by_pose = torch.stack([fits[..., 2:].sum(-1), tables.log_poses.expand_as(size), size], -1)
+    fits = in_range(values[:, None], errors[:, None], tables.log_ranges[:, None])  # [batch, classes, 3, 4]
+    size, proportions = fits[..., :2].sum(-1) * metric[:, None, None], fits[..., 2:].sum(-1)
+    by_pose = torch.stack([proportions, tables.log_poses.expand_as(size), size], -1)
     pose = by_pose.sum(-1).argmax(-1)
     best = by_pose.gather(2, pose[..., None, None].expand(-1, -1, 1, 3))[:, :, 0]
     return best[..., 0], best[..., 1], best[..., 2], pose

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from dcc_perception.arrays import Floats, Ints
+from dcc_perception.arrays import Floats, Ints, Mask
 from dcc_perception.model.networks.part_model import BACKGROUND
 from dcc_perception.recognition.preprocessing.sampling import Sample
 from dcc_perception.recognition.result import DROPPED
 
 BACKGROUND_THRESHOLD = 0.5
+_MIN_OBJECT_SHARE = 0.25  # with less, the network has taken the object itself for background
 # A piece needs this mean score, and this much score in all, or it is taken for noise.
 MIN_SCORE = 0.55
 MIN_EVIDENCE = 3.0
@@ -23,6 +24,7 @@ _MAIN_SHARE = 0.2  # a piece this large stays whatever its score: it is no noise
 _LINK_SPACINGS = 2.4
 _CELL_SPACINGS = 1.8
 _MAX_CELLS = 100  # a side
+_MARGIN = 2  # cells around the samples: their neighbours, and then one that holds every point beyond
 _NEIGHBOURS = np.indices((3, 3, 3)).reshape(3, -1).T - 1
 
 
@@ -48,34 +50,47 @@ def split_into_pieces(
     A part in `whole` is known to be one piece, though the scan may show it in fragments.
     Only what was `scanned` has background: a CAD shape has no mask to bleed.
     """
+    labels, certainty = _best_parts(probabilities, allowed, scanned=scanned)
+    fragments = _connected(tree, labels, _LINK_SPACINGS * sample.spacing)
+    is_whole = np.zeros(probabilities.shape[1], bool)
+    is_whole[whole] = True
+    trusted = _trusted(labels, certainty, fragments, is_whole)
+
+    # A piece is a part and a fragment, except that a whole part's fragments all share number 0.
+    stride = len(labels) + 1
+    keys = labels * stride + np.where(is_whole[labels], 0, fragments + 1)
+    unique, numbers = np.unique(keys[trusted], return_inverse=True)
+    of_sample = np.full(len(labels), DROPPED)
+    of_sample[trusted] = numbers
+    doubtful = (labels != BACKGROUND) & ~trusted
+    if doubtful.any():
+        of_sample[doubtful] = numbers[KDTree(sample.points[trusted]).query(sample.points[doubtful])[1]]
+    scores = np.bincount(numbers, certainty[trusted]) / np.bincount(numbers)
+    return Pieces(of_sample, unique // stride, scores, sample.spacing)
+
+
+def _best_parts(probabilities: Floats, allowed: Sequence[int], *, scanned: bool) -> tuple[Ints, Floats]:
+    """Each sample's best allowed part, or the background; and how sure that is among the allowed."""
     own = probabilities[:, allowed]
     labels = np.asarray(allowed)[own.argmax(axis=1)]
-    certainty = own.max(axis=1) / (own.sum(axis=1) + _DOUBT)
     on_object = probabilities[:, BACKGROUND] < BACKGROUND_THRESHOLD
-    if not scanned or on_object.mean() < 0.25:
-        on_object[:] = True
-    labels[~on_object] = BACKGROUND
+    if scanned and on_object.mean() >= _MIN_OBJECT_SHARE:
+        labels[~on_object] = BACKGROUND
+    return labels, own.max(axis=1) / (own.sum(axis=1) + _DOUBT)
 
-    fragments = _connected(tree, labels, _LINK_SPACINGS * sample.spacing)
+
+def _trusted(labels: Ints, certainty: Floats, fragments: Ints, is_whole: Mask) -> Mask:
+    """The samples whose fragments are no noise."""
+    on_object = labels != BACKGROUND
     evidence, sizes = (np.bincount(fragments, weights)[fragments] for weights in (certainty, on_object))
     likely = evidence >= MIN_SCORE * sizes
     sure = (sizes >= _SPECK_SHARE * on_object.sum()) | (evidence >= _SPECK_SCORE * sizes)
     main = sizes >= min(_MAIN_SHARE * on_object.sum(), sizes.max())
     trusted = (likely & sure & (evidence >= MIN_EVIDENCE)) | main
-    is_whole, is_found = np.zeros((2, probabilities.shape[1]), bool)
-    is_whole[whole], is_found[labels[trusted]] = True, True
+    is_found = np.zeros_like(is_whole)
+    is_found[labels[trusted]] = True
     # A thin handle breaks into specks, which count once the rest of it is found.
-    trusted = (trusted | (likely & (is_whole & is_found)[labels])) & on_object
-    keys = labels * (len(labels) + 1) + np.where(is_whole[labels], 0, fragments + 1)
-    unique, numbers = np.unique(keys[trusted], return_inverse=True)
-
-    of_sample = np.full(len(labels), DROPPED)
-    of_sample[trusted] = numbers
-    doubtful = on_object & ~trusted
-    if doubtful.any():
-        of_sample[doubtful] = numbers[KDTree(sample.points[trusted]).query(sample.points[doubtful])[1]]
-    scores = np.bincount(numbers, certainty[trusted]) / np.bincount(numbers)
-    return Pieces(of_sample, unique // (len(labels) + 1), scores, sample.spacing)
+    return (trusted | (likely & (is_whole & is_found)[labels])) & on_object
 
 
 def _connected(tree: KDTree, labels: Ints, link: float) -> Ints:
@@ -86,6 +101,7 @@ def _connected(tree: KDTree, labels: Ints, link: float) -> Ints:
     second = second[same]
     roots = np.arange(len(labels))
     while len(first):
+        # Each link hangs its later end under its earlier one; then every sample climbs to its root.
         roots[np.maximum(first, second)] = np.minimum(first, second)
         while ((higher := roots[roots]) != roots).any():
             roots = higher
@@ -101,15 +117,15 @@ def piece_of_points(columns: Floats, tree: KDTree, pieces: Pieces) -> Ints:
     A coarse grid settles the points whose nearby samples all agree, so few need a search.
     """
     cell = max(_CELL_SPACINGS * pieces.spacing, float((tree.maxes - tree.mins).max()) / _MAX_CELLS)
-    # Two cells of margin: the outer one holds every point that lies beyond.
-    low = tree.mins[:, None] - 2.5 * cell
-    last = ((tree.maxes[:, None] - low) / cell).astype(int) + 2
+    low = tree.mins[:, None] - (_MARGIN + 0.5) * cell
+    last = ((tree.maxes[:, None] - low) / cell).astype(int) + _MARGIN
     x, y, z = (last[:, 0] + 1).tolist()
 
     def cells_of(points: Floats) -> Ints:
         steps = np.minimum(np.maximum((points - low) * (1 / cell), 0), last).astype(np.int32)
         return (steps[0] * y + steps[1]) * z + steps[2]
 
+    # Each sample writes its piece into the 27 cells around it, once in rising order and once in falling.
     order = np.argsort(pieces.of_sample)
     around = (cells_of(tree.data.T)[order, None] + _NEIGHBOURS @ (y * z, z, 1)).ravel()
     labels = np.repeat(pieces.of_sample[order], len(_NEIGHBOURS)).astype(np.int16)

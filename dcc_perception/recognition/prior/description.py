@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from functools import cached_property
 from typing import TypeVar
 
@@ -89,6 +90,14 @@ class PartPrior:
 
     def only(self, names: set[str]) -> "PartPrior":
         return PartPrior(tuple(c for c in self.classes if c.name in names), self.affordances)
+
+
+def rounded_outward(low: float, high: float) -> Range:
+    """To two significant digits, as a person would write a range."""
+    return (
+        float(Context(2, ROUND_FLOOR).create_decimal(f"{low:.6g}")),
+        float(Context(2, ROUND_CEILING).create_decimal(f"{high:.6g}")),
+    )
 
 
 def _over(top: Range, bottom: Range) -> Range:

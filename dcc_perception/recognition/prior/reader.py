@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import combinations, takewhile
 from pathlib import Path
 
@@ -46,10 +46,19 @@ def load_prior(path: Path | None, part_names: Sequence[str]) -> PartPrior:
     return _read_prior(path, vocabulary) if path else _default_prior(vocabulary)
 
 
+@cache
+def _shipped_prior() -> PartPrior:
+    return _read_prior(shipped(DEFAULT_PRIOR), _EveryPart())
+
+
+def shipped_names() -> tuple[str, ...]:
+    return _shipped_prior().names
+
+
 @lru_cache(4)
 def _default_prior(vocabulary: frozenset[str]) -> PartPrior:
     """An older model gets the classes before the first whose parts it lacks, so that no id moves."""
-    whole = _read_prior(shipped(DEFAULT_PRIOR), _EveryPart())
+    whole = _shipped_prior()
     known = takewhile(lambda entry: vocabulary >= {*entry.parts}, whole.classes)
     classes = tuple(entry.within(vocabulary) for entry in known)
     if not classes:

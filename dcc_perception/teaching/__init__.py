@@ -1,0 +1,1 @@
+"""`dcc teach`: from a few scans to a class in the user's prior, and a check of what it costs the others."""

@@ -1,0 +1,84 @@
+"""Picks a few unlike views of one object out of a replayed bag."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from dcc_perception.arrays import Floats
+from dcc_perception.errors import DccError, problem_kind
+from dcc_perception.outputs.frames import Found, Frame
+from dcc_perception.recognition.prior.examples import encode_example
+
+MAX_VIEWS = 5
+_KEPT = 64
+_MIN_POINT_SHARE = 0.6  # of the median: a view with fewer is half hidden
+_SAME_VIEW = 0.98  # a cosine
+_LISTED, _MAX_WARNINGS = 20, 20
+
+
+class _View(NamedTuple):
+    points: int
+    embedding: Floats
+    scan: bytes
+
+
+class Sightings:
+    """A pipeline listener. With neither `track` nor `instance`, the bag must show one object alone."""
+
+    def __init__(self, track: int | None, instance: int | None, warn: Callable[[str], None]) -> None:
+        self._track, self._instance, self._warn = track, instance, warn
+        self._objects: Counter[tuple[int | None, int, str]] = Counter()
+        self._views: list[_View] = []
+        self._seen, self._stride = 0, 1
+        self._warned: set[str] = set()
+
+    def on_object(self, frame: Frame, found: Found) -> None:
+        verdict = found.judgement and found.judgement.verdict
+        if not verdict or verdict.embedding is None:
+            return
+        self._objects[found.track, found.instance, found.recognition.label] += 1
+        if self._track not in (None, found.track) or self._instance not in (None, found.instance):
+            return
+        if self._seen % self._stride == 0:
+            scan = encode_example(found.points, frame.placement.up, frame.placement.viewpoint)
+            self._views.append(_View(found.recognition.points, verdict.embedding, scan))
+        if len(self._views) == _KEPT:  # Every other one goes, so that those kept span the whole bag.
+            self._views, self._stride = self._views[::2], 2 * self._stride
+        self._seen += 1
+
+    def on_frame(self, frame: Frame) -> None:
+        pass
+
+    def on_warning(self, text: str) -> None:
+        if problem_kind(text) not in self._warned and len(self._warned) < _MAX_WARNINGS:
+            self._warned.add(problem_kind(text))
+            self._warn(text)
+
+    def chosen(self, bag: str) -> list[bytes]:
+        if not self._objects:
+            raise DccError(f"{bag}: no object in it could be judged")
+        by_track = all(track is not None for track, _, _ in self._objects)
+        numbers: dict[int | None, Counter[str]] = {}
+        for (track, instance, label), count in self._objects.items():
+            numbers.setdefault(track if by_track else instance, Counter())[label] += count
+        if not self._views or (len(numbers) > 1 and self._track is None and self._instance is None):
+            oftenest = sorted(numbers.items(), key=lambda item: -item[1].total())[:_LISTED]
+            listed = "; ".join(
+                f"{n} ({own.most_common(1)[0][0]}, {own.total()} times)" for n, own in oftenest
+            )
+            raise DccError(f"{bag}: choose an object with --{'track' if by_track else 'instance'}: {listed}")
+        return [view.scan for view in _unlike(self._views)]
+
+
+def _unlike(views: list[_View]) -> list[_View]:
+    """The most typical view, and then each time the one least like those taken."""
+    enough = _MIN_POINT_SHARE * np.median([view.points for view in views])
+    views = [view for view in views if view.points >= enough]
+    embeddings = np.array([view.embedding for view in views])
+    likeness = embeddings @ embeddings.T
+    taken = [int(likeness.sum(axis=1).argmax())]
+    while len(taken) < MAX_VIEWS and (nearest := likeness[taken].max(axis=0)).min() < _SAME_VIEW:
+        taken.append(int(nearest.argmin()))
+    return [views[row] for row in taken]

@@ -1,0 +1,44 @@
+"""Writes the scans that `dcc classes --check` tries a prior on: `python -m training.check_scans`."""
+
+from itertools import count, islice
+from pathlib import Path
+
+import numpy as np
+
+from dcc_perception.recognition.result import UNKNOWN
+from dcc_perception.resources import CHECK_SCANS
+from training.camera import Camera, Scan
+from training.shapes import BUILDERS
+from training.shapes.clutter import clutter
+from training.shapes.shape import Dice
+
+SCANS_A_CLASS, SCANS_OF_CLUTTER = 8, 40
+POINTS = 768
+
+
+def scan_of(name: str, number: int) -> Scan:
+    dice = Dice(f"check {name} {number}")
+    camera = Camera(BUILDERS.get(name, clutter)(dice).grounded(), dice)
+    return camera.scan(camera.random_viewpoint(from_front=True), bleed=False)
+
+
+def main() -> None:
+    rng, names, clouds, viewpoints = np.random.default_rng(0), [], [], []
+    for name, wanted in (dict.fromkeys(BUILDERS, SCANS_A_CLASS) | {UNKNOWN: SCANS_OF_CLUTTER}).items():
+        scans = (scan_of(name, number) for number in count())
+        for scan in islice((scan for scan in scans if len(scan.points) >= POINTS // 4), wanted):
+            centre = scan.points.mean(axis=0)
+            names.append(name)
+            clouds.append(rng.permutation(scan.points)[:POINTS] - centre)
+            viewpoints.append(scan.viewpoint - centre)
+    np.savez_compressed(
+        Path(__file__).parents[1] / CHECK_SCANS,
+        points=np.concatenate(clouds).astype(np.float16),
+        offsets=np.cumsum([0, *map(len, clouds)]),
+        names=names,
+        viewpoints=viewpoints,
+    )
+
+
+if __name__ == "__main__":
+    main()
