@@ -29,7 +29,10 @@ setup(
         *map(shared, ["launch", "config", "models"]),
     ],
     install_requires=[line for line in REQUIREMENTS if line and not line.startswith("#")],
-    extras_require={"test": ["hypothesis", "pytest"]},
+    extras_require={
+        "appearance": ["transformers>=4.44", "sentencepiece", "protobuf"],
+        "test": ["hypothesis", "pytest"],
+    },
     entry_points={
         "console_scripts": [
             f"dcc = {NAME}.cli.main:main",

@@ -38,6 +38,8 @@ class NodeOptions:
     tracking: Annotated[bool, Option(help="Follow objects, or give each frame's own answer.")] = True
     target_frame: Annotated[str | None, common.as_in_node("target_frame")] = None
     gripper_width: Annotated[float | None, common.as_in_node("gripper_width")] = None
+    appearance: Annotated[bool, common.as_in_node("appearance")] = False
+    appearance_model: Annotated[str | None, common.as_in_node("appearance_model")] = None
     up: common.Up = None
     upright_frame: Annotated[str | None, common.as_in_node("upright_frame")] = None
     imu_topic: Annotated[str | None, common.as_in_node("imu_topic")] = None

@@ -11,7 +11,7 @@ from dcc_perception.cli import common
 from dcc_perception.cli.explain import explanation_json, explanation_lines, print_explanations
 from dcc_perception.errors import DccError
 from dcc_perception.files import check_output, new_file, refuse_existing
-from dcc_perception.inputs.cloud_files import WRITABLE, is_organised, read_cloud, write_cloud
+from dcc_perception.inputs.cloud_files import WRITABLE, is_organised, read_coloured_cloud, write_cloud
 from dcc_perception.outputs.palette import colour_table
 from dcc_perception.recognition.preprocessing.points import as_vector, valid_rows
 from dcc_perception.recognition.result import Recognition
@@ -25,7 +25,11 @@ def predict(
     metric: Annotated[bool, Option(help="--no-metric ignores size, for CAD shapes.")] = True,
     classes: common.Classes = None,
     min_confidence: common.MinConfidence = None,
-    gripper_width: Annotated[float, Option(help="How far the gripper opens, in metres.")] = 0.085,
+    gripper_width: Annotated[float | None, common.as_in_node("gripper_width")] = None,
+    appearance: Annotated[
+        bool, Option(help="Add an image model's evidence, from the file's colours.")
+    ] = False,
+    appearance_model: Annotated[str | None, common.as_in_node("appearance_model")] = None,
     explain: common.Explain = False,
     cloud: Annotated[Path | None, Option(help="Write the coloured cloud to this new .ply or .pcd.")] = None,
     png: Annotated[Path | None, Option(help="Write a picture of every file's result.")] = None,
@@ -44,6 +48,9 @@ def predict(
         scale=scale,
         classes=classes,
         min_confidence=min_confidence,
+        gripper_width=gripper_width,
+        appearance=appearance,
+        appearance_model=appearance_model,
         prior=prior,
         model=model,
         device=device,
@@ -54,16 +61,17 @@ def predict(
     check_output(png, ".png")
     refuse_existing(png)
     recognizer = settings.recognizer()
-    recognizer.resolve_classes(settings.classes)
+    wanted = recognizer.resolve_classes(settings.classes or None)
 
     rows, panels, failed = [["file", "class", "confidence", "parts (points)"]], [], False
     for path, target in zip(files, targets, strict=True):
         try:
-            points = read_cloud(path) * settings.scale
+            points, colours = read_coloured_cloud(path)
         except DccError as error:
             common.warn(str(error))
             failed = True
             continue
+        points = points * settings.scale
         if metric and is_whole_scene(points, camera, organised=is_organised(path)):
             result = Recognition.unjudged(
                 WHOLE_SCENE,
@@ -73,14 +81,16 @@ def predict(
                 upright=gravity is not None,
             )
         else:
-            result = recognizer.recognize(points, gravity, camera, metric, settings.classes or None)
+            (judged,) = recognizer.judge_many([points], gravity, camera, metric)
+            judged = recognizer.senses.weigh(judged, colours=colours, warn=common.warn)
+            result = recognizer.label(judged, wanted)
             if metric:
-                result = with_grasps(result, points, gravity, camera, gripper_width=gripper_width)
+                result = with_grasps(result, points, gravity, camera, gripper_width=settings.gripper_width)
         if result.warning:
             common.warn(f"{path}: {result.warning}")
         answer, reasons = result.to_json(), []
         if explain and not result.warning:
-            reasons = recognizer.explain(points, gravity, camera, metric, classes=settings.classes)
+            reasons = recognizer.explain_judgement(judged, classes=settings.classes)
             answer["explanations"] = [explanation_json(reason) for reason in reasons]
         if as_json:
             print(json.dumps(answer), flush=True)

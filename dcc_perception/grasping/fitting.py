@@ -29,7 +29,7 @@ class Fits(NamedTuple):
     frames: Floats  # [C, 3, 3]: the rows are the gripper's axes
     thickness: Floats  # [C], of the part between the fingers
     opening: Floats  # [C]
-    held: Floats  # [C]: the part's points between the pads
+    held: Ints  # [C]: the part's points between the pads
     grazed: Floats  # [C]: points that the fingers or the palm would brush, which may be noise
     headroom: Floats  # [C]: from the gripper's lowest corner to the floor
     clear: Mask  # [C]: of the table, the neighbours and any blade; and the part fits

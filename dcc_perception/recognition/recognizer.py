@@ -1,6 +1,6 @@
 """Points in, a Recognition out: the whole pipeline."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from os import PathLike
@@ -10,10 +10,12 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dcc_perception.appearance.senses import Senses
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError, suggestion
 from dcc_perception.grasping.deferred import with_deferred_grasps
 from dcc_perception.model.device import choose_device
+from dcc_perception.model.image_text import DEFAULT_IMAGE_MODEL, ImageTextModel
 from dcc_perception.model.inference import pack
 from dcc_perception.model.networks.weights import load_model
 from dcc_perception.model.runners import make_runner
@@ -43,7 +45,8 @@ class Recognizer:
     less likely than `min_confidence` is `unknown`; 0 always names a class. `score="paper"`
     ranks classes by the published consensus alone, which never answers `unknown`. On a CPU,
     several objects share up to `threads` threads. The parts of an `unknown` object carry no
-    affordance unless `unknown_affordances` is set.
+    affordance unless `unknown_affordances` is set. `appearance` adds an image model's evidence: True
+    for the default one, or else its name on the hub or its folder.
     """
 
     def __init__(
@@ -56,6 +59,7 @@ class Recognizer:
         score: Score = "default",
         threads: int = 2,
         unknown_affordances: bool = False,
+        appearance: bool | str | PathLike[str] = False,
     ) -> None:
         self.device = choose_device(device)
         self.model_path = Path(model).expanduser() if model else shipped(DEFAULT_MODEL)
@@ -64,6 +68,8 @@ class Recognizer:
         self.part_names = self.model.architecture.part_names
         self.unknown_affordances = unknown_affordances
         self._workers = Workers(threads)
+        image_model = DEFAULT_IMAGE_MODEL if appearance is True else appearance
+        self._image_model = ImageTextModel(str(image_model), self.device) if image_model else None
         self._set_rules(min_confidence, score)
         self._set_prior(prior)
 
@@ -74,14 +80,24 @@ class Recognizer:
         viewpoint: ArrayLike | None = None,
         metric: bool = True,
         classes: Iterable[str] | None = None,
+        *,
+        hints: Mapping[str, float] | None = None,
+        colours: ArrayLike | None = None,
+        image: ArrayLike | None = None,
     ) -> Recognition:
         """Recognises one object from its points, `[N, 3]` in metres, in any frame.
 
         `up` (against gravity) and `viewpoint` (the sensor's position) are in that frame, or None
         if not known. `metric=False` ignores size. `classes` filters the answer after all classes
         are scored, so an object of another class is `unknown`.
+
+        `hints` are a detector's beliefs, such as `{"mug": 0.9}`. `colours` are the points' own,
+        `[N, 3]`, and `image` is a crop of the object, `[height, width, 3]`; both are red first.
         """
-        return self.recognize_many([points], up, viewpoint, metric, classes)[0]
+        wanted = None if classes is None else self.resolve_classes(classes)
+        (judged,) = self.judge_many([points], up, viewpoint, metric)
+        judged = self.senses.weigh(judged, hints=hints, colours=colours, image=image)
+        return with_deferred_grasps(self.label(judged, wanted), judged)
 
     def recognize_many(
         self,
@@ -158,9 +174,13 @@ class Recognizer:
         *,
         best: int = 3,
         classes: Iterable[str] = (),
+        hints: Mapping[str, float] | None = None,
+        colours: ArrayLike | None = None,
+        image: ArrayLike | None = None,
     ) -> list[Explanation]:
         """Why each of the `best` hypotheses, and each of `classes`, scored as it did."""
         (judgement,) = self.judge_many([points], up, viewpoint, metric)
+        judgement = self.senses.weigh(judgement, hints=hints, colours=colours, image=image)
         return self.explain_judgement(judgement, best=best, classes=classes)
 
     def explain_judgement(
@@ -210,7 +230,7 @@ class Recognizer:
     def _set_prior(self, prior: PriorSource | None, before: Judge | None = None) -> None:
         if not isinstance(prior, PartPrior):
             prior = load_prior(Path(prior).expanduser() if prior else None, self.part_names)
-        self.prior = prior
+        self.prior, self.senses = prior, Senses(prior, self._image_model)
         self._judge: Judge = Judge(self.runner, prior, paper=self.score == "paper", before=before)
 
     def _set_rules(self, min_confidence: float, score: Score) -> None:

@@ -50,6 +50,8 @@ class Settings:
     tracking: bool = _setting(True, "Follow objects from frame to frame, and add up their evidence.")
     target_frame: str = _setting("", "TF frame of the results. Empty is the input's.")
     gripper_width: float = _setting(0.085, "Metres between the open fingers.", (0.005, 1))
+    appearance: bool = _setting(False, "Add an image model's evidence, from the colour image or the cloud's.")
+    appearance_model: str = _setting("", "The image model's folder or hub name. Empty is SigLIP base.")
     model: str = _setting("", "Weights file. Empty is the shipped one.")
     prior: str = _setting("", "Part prior file. Empty is the shipped one.", live=True)
     classes: tuple[str, ...] = _setting((), "Classes to report; others are unknown. Empty is all.", live=True)
@@ -169,6 +171,7 @@ class Settings:
             min_confidence=self.min_confidence,
             threads=self.threads,
             unknown_affordances=self.unknown_affordances,
+            appearance=self.appearance and (self.appearance_model or True),
         )
 
     def __post_init__(self) -> None:

@@ -1,0 +1,38 @@
+"""Each phrase's vector, kept on disk: reading a prior's hundred phrases takes the model many seconds."""
+
+import os
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+
+from dcc_perception.arrays import Floats
+from dcc_perception.errors import DccError
+from dcc_perception.files import whole_or_nothing
+from dcc_perception.model.image_text import ImageTextModel
+
+# An object is a few dozen pixels across in a depth camera's picture, and the model does best when told so.
+_TEMPLATE = "a low resolution photo of {}."
+
+
+class Phrases:
+    def __init__(self, model: ImageTextModel) -> None:
+        home = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser()
+        self._model, self._folder = (
+            model,
+            home / "dcc_perception" / sha256(model.fingerprint).hexdigest()[:16],
+        )
+
+    def vector(self, phrase: str) -> Floats:
+        text = _TEMPLATE.format(phrase)
+        path = self._folder / f"{sha256(text.encode()).hexdigest()[:24]}.npy"
+        with suppress(OSError, ValueError, EOFError):
+            return np.load(path)
+        vector = self._model.read(text)
+        # With nowhere to write, the next start is only slower.
+        with suppress(OSError, DccError):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with whole_or_nothing(path) as draft:
+                np.save(draft, vector)
+        return vector

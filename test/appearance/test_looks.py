@@ -1,0 +1,88 @@
+"""These run the real image model."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from dcc_perception import DccError, Recognizer
+from dcc_perception.appearance.pictures import crop, painting
+from training.datasets.photographed import read_photographed
+
+UP = np.array([0.0, 0, 1])
+WORDS = """
+extends: default
+classes:
+  red_can: {parts: [body, seal], looks_like: a red can}
+  blue_can: {parts: [body, seal], looks_like: a blue can}
+  banana: {looks_like: a banana}
+  lemon: {looks_like: a lemon}
+"""
+
+
+@pytest.fixture(scope="module")
+def worded(seeing, tmp_path_factory):
+    path = tmp_path_factory.mktemp("words") / "prior.yaml"
+    path.write_text(WORDS)
+    return seeing.changed(prior=path)
+
+
+def shaded(points, colour):
+    across = points[:, 1] - points[:, 1].mean()
+    return (np.outer(1 - 0.5 * (across / np.abs(across).max()) ** 2, colour)).astype(np.uint8)
+
+
+@pytest.mark.parametrize(
+    ("colour", "near", "far"),
+    [((220, 20, 30), "red_can", "blue_can"), ((20, 60, 220), "blue_can", "red_can")],
+)
+def test_a_word_picks_between_classes_of_one_shape(worded, scene, colour, near, far):
+    can = scene["can"]
+    reasons = worded.explain(can, UP, (0, 0, 0.4), colours=shaded(can, colour), classes=[near, far])
+    by_name = {reason.label: reason for reason in reasons}
+    assert by_name[near].terms["appearance"] > by_name[far].terms["appearance"] + 1
+    assert by_name[near].probability > by_name[far].probability and "body" in by_name[near].part_scores
+
+
+def test_real_fruit_is_named_from_a_word_alone(worded, seeing, real_data):
+    for name in ("banana", "lemon"):
+        fruit = next(each for each in read_photographed(real_data / "desks", "tune") if each.name == name)
+        seen, image = (fruit.example.points, fruit.example.up, (0, 0, 0)), crop(fruit.image, fruit.rows)
+        assert worded.recognize(*seen, image=image).label == name
+        assert seeing.recognize(*seen, image=image).label == "unknown"
+
+
+def test_with_no_colour_it_says_so_once_and_uses_shape(seeing, recognizer, mug):
+    fresh = seeing.changed(prior=seeing.prior)
+    with pytest.warns(UserWarning, match="no colour") as said:
+        results = [fresh.recognize(mug, UP, colours=colours) for colours in (None, np.zeros_like(mug))]
+    assert len(said) == 1 and all(result.scores == recognizer.recognize(mug, UP).scores for result in results)
+
+
+def test_a_folder_with_no_model_is_a_clear_error(tmp_path):
+    pytest.importorskip("transformers", reason="needs the appearance extra")
+    with pytest.raises(DccError, match="cannot load the image model"):
+        Recognizer(device="cpu", appearance=tmp_path)
+
+
+def test_a_crop_at_the_edge_is_square_and_centred():
+    image = np.full((48, 64, 3), 90, np.uint8)
+    image[:10, 44:] = (255, 0, 0)
+    picture = crop(image, np.flatnonzero(image[..., 0] == 255))
+    y, x = np.nonzero(np.asarray(picture)[..., 1] == 0)
+    assert picture.width == picture.height and len(x) == 200
+    assert (x.mean(), y.mean()) == pytest.approx(((picture.width - 1) / 2,) * 2, abs=1)
+
+
+def test_a_painting_is_upright_unmirrored_and_hides_the_far_side():
+    y, z = np.random.default_rng(0).uniform(-0.05, 0.05, (2, 3000))
+    front = np.stack([np.full_like(y, 0.5), y, z], axis=1)
+    colours = np.stack([(z > 0) * 255, 0 * y, (y > 0) * 255], axis=1)
+    points, colours = (
+        np.concatenate([front, front + (0.08, 0, 0)]),
+        np.concatenate([colours, 0 * colours + 99]),
+    )
+    picture = painting(points, colours.astype(np.uint8), UP, np.zeros(3)).resize(
+        (6, 6), Image.Resampling.NEAREST
+    )
+    corners = np.array([picture.getpixel(place) for place in ((2, 2), (3, 2), (2, 3))])
+    assert np.abs(corners - [(255, 0, 255), (255, 0, 0), (0, 0, 255)]).max() < 40

@@ -1,0 +1,43 @@
+"""The objects of whole RGB-D frames, each with its frame's colour image."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from dcc_perception.appearance.colours import Colours
+from dcc_perception.arrays import Ints
+from dcc_perception.inputs.depth import DepthImage
+from dcc_perception.recognition.preprocessing.points import MIN_POINTS
+from training.datasets.real import Example
+
+
+@dataclass(frozen=True)
+class Photographed:
+    example: Example
+    name: str  # the data set's own
+    image: Colours  # [height, width, 3]
+    rows: Ints  # each point's pixel of the flattened image
+
+    @property
+    def colours(self) -> Colours:
+        return self.image.reshape(-1, 3)[self.rows]
+
+
+def read_photographed(folder: Path, split: str) -> Iterator[Photographed]:
+    for path in sorted(folder.glob("*.npz")):
+        frame = dict(np.load(path))
+        if frame["split"] != split:
+            continue
+        depth = DepthImage(frame["depth"], frame["K"], float(frame["depth_scale"]))
+        image = np.asarray(Image.open(path.with_suffix(".jpg")).convert("RGB"))
+        columns = (frame[key].tolist() for key in ("instance_id", "expected", "instance", "class_name"))
+        for number, expected, instance, name in zip(*columns, strict=True):
+            rows = depth.with_reading(np.flatnonzero(frame["instance_mask"] == number))
+            if expected and len(rows) >= MIN_POINTS:
+                key, points = f"{path.stem}/{number}", depth.points(rows)
+                yield Photographed(
+                    Example(key, expected, instance, points, frame["up"], np.zeros(3)), name, image, rows
+                )
