@@ -24,6 +24,7 @@ def core_figures(times: Mapping[str, Timing]) -> dict[str, float]:
         "times the baseline's speed": times["baseline"].p50 / single,
         "eight objects on two threads, in G": times["eight objects"].p50 / unit,
         "300,000 points, in G": times["large object"].p50 / unit,
+        "200 more classes of five examples, times recognize": times["taught classes"].p50 / single,
     }
     for count in CLASS_COUNTS:
         figures[f"{count} classes, times recognize"] = times[f"{count} classes"].p50 / single

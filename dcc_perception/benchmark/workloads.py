@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dcc_perception.arrays import Floats
+from dcc_perception.benchmark.priors import with_taught_classes
 from dcc_perception.benchmark.timing import Job
 from dcc_perception.errors import DccError
 from dcc_perception.inputs.message_types import Make
@@ -90,6 +91,7 @@ def make_jobs(recognizer: Recognizer, objects: list[Floats], make: Make, topics:
         "recognize": _recognizing(recognizer, objects, 24),
         **_stages(recognizer, objects),
         "eight objects": _whole_frames(recognizer, objects, make, topics),
+        "taught classes": _recognizing(with_taught_classes(recognizer, objects), objects, 24),
         "large object": _recognizing(recognizer, [densified(objects[0], LARGE_POINTS)], 2),
         **{
             f"{count} classes": _recognizing(recognizer.changed(prior=enlarged(prior, count)), objects, 12)

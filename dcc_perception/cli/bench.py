@@ -24,6 +24,7 @@ def bench(
 ) -> None:
     """Time each stage, against G (a 1024x1024 matrix product on one thread) and the paper's set-up."""
     from dcc_perception.benchmark.figures import core_figures, node_figures
+    from dcc_perception.benchmark.priors import change_figures
     from dcc_perception.benchmark.timing import time_jobs
     from dcc_perception.benchmark.workloads import load_objects, make_jobs
     from dcc_perception.inputs import bag_messages
@@ -41,7 +42,7 @@ def bench(
         if transport.message_class("vision_msgs/Detection3DArray"):
             topics += ["detections", "part_detections"]
     times = time_jobs(make_jobs(recognizer, objects, make, topics), rounds)
-    figures = core_figures(times)
+    figures = core_figures(times) | change_figures(recognizer, objects, times["G"].p50, min(100, 13 * rounds))
     if node and has_ros:
         from dcc_perception.ros.round_trip import time_node
 

@@ -57,7 +57,7 @@ class Judge:
             terms["part_sizes"] = self._part_fit.scores(verdict, seen.view.scale, metric=seen.metric)
         if self._likeness and verdict.embedding is not None:
             terms["examples"] = self._likeness.scores(verdict.embedding)
-        evidence = {name: self._weights[name][seen.metric] * scores for name, scores in terms.items()}
+        evidence = {name: self._weights[name][int(seen.metric)] * scores for name, scores in terms.items()}
         return Judgement(seen, viewpoint, self._prior, verdict, shape, evidence=evidence)
 
     def in_full(self, judgement: Judgement) -> Judgement:

@@ -21,8 +21,9 @@ class Session:
         model, outputs = record(function, example)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, _ERRORS_ONLY
-        if not optimise:
-            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        # The higher levels fuse operators into ones that are slower at these sizes.
+        levels = onnxruntime.GraphOptimizationLevel
+        options.graph_optimization_level = levels.ORT_ENABLE_BASIC if optimise else levels.ORT_DISABLE_ALL
         self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
         self._names = [*outputs]
         self._outputs = [OUTPUT + name for name in outputs]

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dcc_perception import DccError
-from dcc_perception.recognition.prior import ObjectClass, Relation, load_prior
+from dcc_perception.recognition.prior import ObjectClass, Relation, load_prior, shipped_names
 from dcc_perception.recognition.prior.reader import MAX_BYTES, MAX_CLASSES
 from training.shapes.shape import PARTS
 
@@ -154,3 +154,10 @@ def test_a_damaged_prior_loads_or_names_its_file(load, start, length, junk):
 
 def test_a_comma_in_a_count_separates_a_range(load):
     assert load(CLEAN + "    counts:\n      handle: 1,2").classes[0].counts == {"handle": (1, 2)}
+
+
+def test_a_model_that_lacks_a_part_gets_the_shipped_classes_before_the_first_that_needs_it(recognizer):
+    assert recognizer.prior.names == shipped_names()
+    older = load_prior(None, [name for name in recognizer.part_names if name not in ("dial", "cap")])
+    assert older.names == shipped_names()[: shipped_names().index("clock")]
+    assert "cap" not in older.affordances and all("cap" not in entry.all_parts for entry in older.classes)
