@@ -14,6 +14,7 @@ from rosgraph_msgs.msg import Clock
 from dcc_perception.inputs import bags
 from dcc_perception.inputs.bag_messages import typestore
 from dcc_perception.inputs.transforms import SECOND
+from dcc_perception.ros.launch_inputs import live_name
 from dcc_perception.ros.parameters import declare, declare_settings
 from dcc_perception.ros.transport import STATIC_TF, message_class, wall_clock
 from dcc_perception.segmentation.instances import MAX_OBJECTS
@@ -35,14 +36,16 @@ class BagPlayer(Node):
         self._triggers = settings.triggers
         moving, self._static = self._bag.tf_topics(settings.sources)
         self._outputs: dict[str, tuple[Any, str]] = {}
+        # One robot's TF goes where RViz listens too. Several robots' frames may share names.
+        shared = len({topic.rpartition("/")[0] for topic in moving + self._static} - {""}) < 2
         for topic in input_topics(self._bag, settings):
-            # A robot's namespaced TF goes where RViz listens too. Old ROS 1 bags call its type tf/tfMessage.
+            # Not the bag's own type: old ROS 1 bags have tf/tfMessage, with the same fields.
             if topic in self._static:
-                self._advertise(topic, bags.STATIC_TF, _TRANSFORMS, STATIC_TF)
+                self._advertise(topic, bags.STATIC_TF if shared else topic, _TRANSFORMS, STATIC_TF)
             elif topic in moving:
-                self._advertise(topic, bags.TF, _TRANSFORMS, MAX_OBJECTS)
+                self._advertise(topic, bags.TF if shared else topic, _TRANSFORMS, MAX_OBJECTS)
             else:
-                self._advertise(topic, topic, self._bag.types[topic], MAX_OBJECTS)
+                self._advertise(topic, live_name(self._bag, topic), self._bag.types[topic], MAX_OBJECTS)
         self._clock_output = self.create_publisher(Clock, "/clock", 10)
         self._state = self.create_client(GetState, "dcc/get_state")
         self._steps = self._play()

@@ -9,6 +9,7 @@ import yaml
 
 from dcc_perception.errors import DccError
 from dcc_perception.inputs.bags import Bag
+from dcc_perception.inputs.pairing import is_compressed
 from dcc_perception.inputs.transforms import SECOND, frame_name
 
 _MISTAKEN_NAMES = ("dcc_node", "dcc_perception")
@@ -36,6 +37,14 @@ def _sections(tree: Any, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
             yield name, value if isinstance(value, dict) else {}
         else:
             yield from _sections(value, f"{name}/{str(key).strip('/')}")
+
+
+def live_name(bag: Bag, topic: str) -> str:
+    """Where to play a topic. The live node tells a compressed image from a raw one by its topic's name."""
+    compressed = bag.types[topic] == "sensor_msgs/msg/CompressedImage"
+    if "Image" not in bag.types[topic] or compressed == is_compressed(topic):
+        return topic
+    return f"{topic}/{'compressed' if compressed else 'raw'}"
 
 
 def frame_to_draw_in(bag: Bag, topics: Collection[str], preferred: str) -> str:

@@ -9,9 +9,9 @@ from typing import Any
 from dcc_perception.errors import DccError
 from dcc_perception.inputs.bags import Bag
 from dcc_perception.resources import shipped
-from dcc_perception.ros.launch_inputs import frame_to_draw_in, node_parameters
+from dcc_perception.ros.launch_inputs import frame_to_draw_in, live_name, node_parameters
 from dcc_perception.stream.bag_inputs import choose_inputs
-from dcc_perception.stream.settings import Settings, as_bool
+from dcc_perception.stream.settings import IMAGE_TOPICS, Settings, as_bool
 
 _SETTINGS = {entry.name: entry.metadata["description"] for entry in fields(Settings)}
 ARGUMENTS = {
@@ -63,10 +63,14 @@ def plan(arguments: Mapping[str, str]) -> list[Process]:
 
     upright = settings.upright_frame if settings.has_upright_frame else Settings.upright_frame
     frame = settings.target_frame or upright
+    played: dict[str, str] = {}
     if "bag" in given:
         with Bag(Path(given["bag"]).expanduser()) as bag:
             found = choose_inputs(bag, settings, launch=True)
             frame = frame_to_draw_in(bag, found.sources, frame) if "rviz" in on else frame
+            for name in IMAGE_TOPICS:
+                if topics := getattr(found, name):
+                    played[name] = ",".join(live_name(bag, topic) for topic in topics)
         values |= {
             name: getattr(found, name)
             for name in _SETTINGS
@@ -78,7 +82,9 @@ def plan(arguments: Mapping[str, str]) -> list[Process]:
 
     plain = {name: value for name, value in filed.items() if isinstance(value, bool | int | float | str)}
     processes = [
-        Process("dcc_node", plain | clock | texts, required="respawn" not in on, respawn="respawn" in on)
+        Process(
+            "dcc_node", plain | clock | texts | played, required="respawn" not in on, respawn="respawn" in on
+        )
     ]
     if "bag" in given:
         processes.append(Process("bag_player", texts | {"bag": given["bag"], "use_sim_time": False}))

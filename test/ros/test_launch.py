@@ -88,6 +88,17 @@ def test_a_bag_of_images_tells_the_node_and_the_player_its_topics(tmp_path):
     assert rviz.arguments[-1] == "base_link"
 
 
+def test_a_compressed_image_is_played_under_a_name_that_says_so(tmp_path):
+    depth = make("sensor_msgs/CompressedImage", format="16UC1; compressedDepth")
+    records = [("/depth/png", 1, depth), ("/depth/camera_info", 1, make("sensor_msgs/CameraInfo"))]
+    node, player = plan({"bag": str(write_bag(tmp_path / "bag", records))})
+    assert (player.parameters["depth_topic"], node.parameters["depth_topic"]) == (
+        "/depth/png",
+        "/depth/png/compressed",
+    )
+    assert node.parameters["camera_info_topic"] == "/depth/camera_info"
+
+
 @pytest.fixture
 def launch_file(tmp_path):
     """Installed as colcon installs it."""
