@@ -2,28 +2,20 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
 
 import numpy as np
 
 from dcc_perception.inputs.message_types import Make, Message
 from dcc_perception.inputs.pointcloud2 import XYZ, point_cloud
-from dcc_perception.inputs.transforms import SECOND
 from dcc_perception.outputs.frames import Found, Frame
+from dcc_perception.outputs.geometry import header_of, pose_of, xyz_of
+from dcc_perception.outputs.markers import Markers
 from dcc_perception.outputs.palette import colour_table, part_colour
 from dcc_perception.recognition.result import Box
+from dcc_perception.rigid import moved
 
 NO_ID = 65535
 _PART_POINT = np.dtype([*XYZ, ("rgb", "<f4"), ("part_id", "<u2"), ("class_id", "<u2"), ("instance", "<u4")])
-_CUBE, _TEXT, _DELETE = 1, 9, 2
-_MARKER_SECONDS = 1
-
-
-def header_of(make: Make, stamp: int, frame_id: str) -> Message:
-    sec, nanosec = divmod(stamp, SECOND)
-    return make(
-        "std_msgs/Header", stamp=make("builtin_interfaces/Time", sec=sec, nanosec=nanosec), frame_id=frame_id
-    )
 
 
 class Outputs:
@@ -32,10 +24,11 @@ class Outputs:
     def __init__(self, make: Make) -> None:
         self._make = make
         self._class_ids: dict[str, int] = {}
-        self._marker_counts: dict[str, int] = {}
+        self._markers = Markers(make)
         self.per_frame: dict[str, Callable[[Frame], Message]] = {
             "parts": self.parts,
             "markers": self.markers,
+            "grasps": self.grasps,
             "detections": self.detections,
             "part_detections": self.part_detections,
         }
@@ -68,100 +61,65 @@ class Outputs:
 
     def parts(self, frame: Frame) -> Message:
         """Every valid input point, in order. One that was dropped is grey, with no part."""
-        blocks = [np.empty(0, _PART_POINT)]
+        rows, start = np.empty(sum(found.recognition.points for found in frame.objects), _PART_POINT), 0
         for found in frame.objects:
-            result, valid = found.recognition, found.valid
-            block = np.empty(result.points, _PART_POINT)
-            part_ids = result.part_ids[valid]
-            block["x"], block["y"], block["z"] = found.points[valid].T.clip(-1e30, 1e30)
-            block["rgb"], block["part_id"] = self._packed_colours[part_ids], part_ids.astype("<u2")
+            result, valid, to_target = found.recognition, found.valid, frame.placement.to_target
+            block, start = rows[start : start + result.points], start + result.points
+            points, part_ids = found.points[valid], result.part_ids[valid]
+            points = points if to_target is None else moved(points, to_target)
+            block["x"], block["y"], block["z"] = (
+                points if points.dtype == np.float32 else points.clip(-1e30, 1e30)
+            ).T
+            block["rgb"], block["part_id"] = self._packed_colours.take(part_ids), part_ids.astype("<u2")
             block["class_id"], block["instance"] = self._class_ids.get(result.label, NO_ID), found.instance
-            blocks.append(block)
-        rows = np.concatenate([block.view(np.uint8) for block in blocks]).view(_PART_POINT)
         return point_cloud(self._make, self._header(frame), rows)
 
+    def grasps(self, frame: Frame) -> Message:
+        """The best of each part that has any, in the order of the objects and their parts."""
+        best = [part.grasps[0] for found in frame.objects for part in found.reported.parts if part.grasps]
+        poses = [pose_of(self._make, grasp.position, grasp.quaternion) for grasp in best]
+        return self._make("geometry_msgs/PoseArray", header=self._header(frame), poses=poses)
+
     def markers(self, frame: Frame) -> Message:
-        make = self._make
-        shown: list[dict[str, Any]] = []
-        for found in frame.objects:
-            result = found.recognition
-            if (box := result.box) is None:
-                continue
-            height = min(max(max(box.size) / 6, 0.02), 0.12)
-            up = (
-                np.zeros(3)
-                if frame.placement.up is None
-                else frame.placement.up / np.linalg.norm(frame.placement.up)
-            )
-            above = self._xyz("Point", (box.center + up * (box.size[2] / 2 + 1.5 * height)).tolist())
-            shown += [
-                {
-                    "type": _CUBE,
-                    "pose": self._pose(box),
-                    "scale": self._xyz("Vector3", [max(side, 0.001) for side in box.size]),
-                    "color": make("std_msgs/ColorRGBA", r=1.0, g=1.0, b=1.0, a=0.15),
-                },
-                {
-                    "type": _TEXT,
-                    # RViz draws a space about a metre wide.
-                    "text": f"{result.label}\n{result.confidence:.2f}",
-                    "pose": make("geometry_msgs/Pose", position=above),
-                    "scale": self._xyz("Vector3", (0.0, 0.0, height)),
-                    "color": make("std_msgs/ColorRGBA", r=1.0, g=1.0, b=1.0, a=1.0),
-                },
-            ]
-        gone = [{"action": _DELETE}] * (self._marker_counts.get(frame.topic, 0) - len(shown))
-        self._marker_counts[frame.topic] = len(shown)
-        lifetime = make("builtin_interfaces/Duration", sec=_MARKER_SECONDS)
-        markers = [
-            make(
-                "visualization_msgs/Marker",
-                header=self._header(frame),
-                ns=frame.topic,
-                id=number,
-                lifetime=lifetime,
-                **fields,
-            )
-            for number, fields in enumerate(shown + gone)
-        ]
-        return make("visualization_msgs/MarkerArray", markers=markers)
+        return self._markers.of(frame, self._header(frame))
 
     def detections(self, frame: Frame) -> Message:
-        results = [found.recognition for found in frame.objects]
-        return self._detection_array(
-            frame, [(r.label, r.confidence, r.box.center, r.box) for r in results if r.box]
-        )
+        results = [(found.reported, _track_id(found)) for found in frame.objects]
+        rows = [
+            (track, each.label, each.confidence, each.box.center, each.box)
+            for each, track in results
+            if each.box
+        ]
+        return self._detection_array(frame, rows)
 
     def part_detections(self, frame: Frame) -> Message:
-        parts = [part for found in frame.objects for part in found.recognition.parts]
+        """Each has the id of its object."""
+        parts = [(part, _track_id(found)) for found in frame.objects for part in found.reported.parts]
         return self._detection_array(
-            frame, [(part.name, part.score, part.centroid, part.box) for part in parts]
+            frame, [(track, part.name, part.score, part.centroid, part.box) for part, track in parts]
         )
 
-    def _detection_array(self, frame: Frame, rows: list[tuple[str, float, Sequence[float], Box]]) -> Message:
-        make = self._make
-        detections = []
-        for name, score, position, box in rows:
+    def _detection_array(
+        self, frame: Frame, rows: Sequence[tuple[str, str, float, Sequence[float], Box]]
+    ) -> Message:
+        make, header, detections = self._make, self._header(frame), []
+        for track, name, score, position, box in rows:
+            centre = pose_of(make, box.center, box.quaternion)
+            pose = centre if position is box.center else pose_of(make, position, box.quaternion)
             result = make(
                 "vision_msgs/ObjectHypothesisWithPose",
                 hypothesis=make("vision_msgs/ObjectHypothesis", class_id=name, score=score),
-                pose=make("geometry_msgs/PoseWithCovariance", pose=self._pose(box, position)),
+                pose=make("geometry_msgs/PoseWithCovariance", pose=pose),
             )
-            bbox = make(
-                "vision_msgs/BoundingBox3D", center=self._pose(box), size=self._xyz("Vector3", box.size)
-            )
+            bbox = make("vision_msgs/BoundingBox3D", center=centre, size=xyz_of(make, "Vector3", box.size))
             detections.append(
-                make("vision_msgs/Detection3D", header=self._header(frame), results=[result], bbox=bbox)
+                make("vision_msgs/Detection3D", header=header, results=[result], bbox=bbox, id=track)
             )
-        return make("vision_msgs/Detection3DArray", header=self._header(frame), detections=detections)
+        return make("vision_msgs/Detection3DArray", header=header, detections=detections)
 
     def _header(self, frame: Frame) -> Message:
         return header_of(self._make, frame.stamp, frame.frame_id)
 
-    def _xyz(self, kind: str, values: Sequence[float]) -> Message:
-        return self._make(f"geometry_msgs/{kind}", **dict(zip("xyzw", values, strict=False)))
 
-    def _pose(self, box: Box, position: Sequence[float] | None = None) -> Message:
-        point = self._xyz("Point", position or box.center)
-        turn = self._xyz("Quaternion", box.quaternion)
-        return self._make("geometry_msgs/Pose", position=point, orientation=turn)
+def _track_id(found: Found) -> str:
+    return "" if found.track is None else str(found.track)

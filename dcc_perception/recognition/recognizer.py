@@ -1,6 +1,6 @@
 """Points in, a Recognition out: the whole pipeline."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Sized
 from copy import copy
 from dataclasses import replace
 from os import PathLike
@@ -121,7 +121,11 @@ class Recognizer:
     ) -> Iterator[Judgement]:
         """Scores every class for each object. Later objects are judged while the caller labels the first."""
         gravity, camera = as_vector(up, "up"), as_vector(viewpoint, "viewpoint")
-        groups = [list(clouds)] if self.runner.batches else [[cloud] for cloud in clouds]
+        groups: Iterable[list[ArrayLike]] = (
+            [list(clouds)] if self.runner.batches else ([cloud] for cloud in clouds)
+        )
+        # A generator of clouds stays one, so that the network works on each while the next is made.
+        groups = list(groups) if isinstance(clouds, Sized) else groups
         samples = self.model.architecture.points
 
         def prepare(group: list[ArrayLike]) -> tuple[list[Observation], list[Floats]]:

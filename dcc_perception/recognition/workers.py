@@ -3,7 +3,7 @@
 Threads that all ran Python would spend their time passing the GIL about.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -23,10 +23,10 @@ class Workers:
         self._pool = ThreadPoolExecutor(threads - 1, "dcc") if threads > 1 else None
 
     def run(
-        self, jobs: Sequence[Job], prepare: Callable[[Job], tuple[Kept, Task]], work: Callable[[Task], Result]
+        self, jobs: Iterable[Job], prepare: Callable[[Job], tuple[Kept, Task]], work: Callable[[Task], Result]
     ) -> Iterator[tuple[Kept, Result]]:
         """What `prepare` kept of each job, and its task's result, in order. Only `work` runs elsewhere."""
-        if self._pool is None or len(jobs) < 2:
+        if self._pool is None or (isinstance(jobs, Sized) and len(jobs) < 2):
             yield from ((kept, work(task)) for kept, task in map(prepare, jobs))
             return
         queued = [(kept, task, self._pool.submit(work, task)) for kept, task in map(prepare, jobs)]

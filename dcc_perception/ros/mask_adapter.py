@@ -14,7 +14,7 @@ from dcc_perception.inputs.envelope import Envelope, ImageShot
 from dcc_perception.inputs.pairing import MAX_SKEW, CameraTopics, ImagePairing
 from dcc_perception.inputs.placement import Placement
 from dcc_perception.inputs.pointcloud2 import instance_cloud
-from dcc_perception.outputs.messages import header_of
+from dcc_perception.outputs.geometry import header_of
 from dcc_perception.ros.inputs import resolve
 from dcc_perception.ros.log import Throttled
 from dcc_perception.ros.parameters import declare

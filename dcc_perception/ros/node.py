@@ -1,6 +1,7 @@
 """The recognition node: a lifecycle shell round the pipeline."""
 
 import gc
+import json
 from collections.abc import Callable
 from functools import partial
 from time import monotonic
@@ -38,6 +39,7 @@ class DccNode(LifecycleNode):
         self._refuse_impossible_transitions()
         self.add_on_set_parameters_callback(self._on_parameters)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._offer_scene()
         self.create_timer(1.0, self._report, clock=wall_clock())
         if self._settings.autostart:
             for transition in (self.trigger_configure, self.trigger_activate):
@@ -61,6 +63,19 @@ class DccNode(LifecycleNode):
     def destroy_node(self) -> None:
         self._stop_listening()
         super().destroy_node()
+
+    def _offer_scene(self) -> None:
+        if trigger := message_class("std_srvs/Trigger", "srv"):
+            self.create_service(trigger, "~/scene", self._on_scene)
+
+    def _on_scene(self, _: Any, response: Any) -> Any:
+        try:
+            if self._pipeline is None:
+                raise DccError("the node is not configured")
+            response.success, response.message = True, json.dumps(self._pipeline.scene(monotonic()))
+        except DccError as error:
+            response.success, response.message = False, str(error)
+        return response
 
     def _refuse_impossible_transitions(self) -> None:
         """rclpy raises at one, such as `configure` while active, and that would end the process."""

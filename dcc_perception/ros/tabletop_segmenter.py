@@ -12,7 +12,7 @@ from dcc_perception.errors import DccError
 from dcc_perception.inputs.capture import NO_FIELD, CaptureReader
 from dcc_perception.inputs.envelope import CloudShot, Envelope
 from dcc_perception.inputs.pointcloud2 import instance_cloud
-from dcc_perception.outputs.messages import header_of
+from dcc_perception.outputs.geometry import header_of
 from dcc_perception.ros.inputs import PlacementInputs, resolve
 from dcc_perception.ros.log import Throttled
 from dcc_perception.ros.parameters import declare_settings

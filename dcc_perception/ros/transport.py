@@ -19,11 +19,11 @@ def wall_clock() -> Any:
 
 
 @cache
-def message_class(message_type: str) -> Any:
+def message_class(message_type: str, kind: str = "msg") -> Any:
     """The class of a type such as `std_msgs/String`, or None where its package is not installed."""
     package, name = message_type.split("/")
     try:
-        return getattr(import_module(f"{package}.msg"), name)
+        return getattr(import_module(f"{package}.{kind}"), name)
     except ImportError:
         return None
 

@@ -106,7 +106,7 @@ def test_out_holds_the_nodes_topics_and_is_never_overwritten(dcc, records):
     with Bag(Path("out")) as bag:
         assert [record.message.data for record in bag.read(["/dcc/labels"])] == out.splitlines()
         assert [len(record.message.detections) for record in bag.read(["/dcc/detections"])] == [2, 2]
-        assert len(bag.types) == 7
+        assert len(bag.types) == 8
 
 
 def test_an_interrupted_run_leaves_a_readable_bag(tmp_path, mug):

@@ -72,7 +72,7 @@ def test_bad_arguments_stop_the_launch(arguments):
 def test_the_rviz_layout_shows_topics_that_the_node_publishes():
     displays = yaml.safe_load(shipped("config/dcc.rviz").read_text())["Visualization Manager"]["Displays"]
     shown = {each["Topic"]["Value"]: each["Class"].split("/")[1] for each in displays if "Topic" in each}
-    assert shown == {f"/dcc/{name}": OUTPUTS[name].split("/")[1] for name in ("parts", "markers")}
+    assert shown == {f"/dcc/{name}": OUTPUTS[name].split("/")[1] for name in ("parts", "markers", "grasps")}
 
 
 def test_a_bag_of_images_tells_the_node_and_the_player_its_topics(tmp_path):

@@ -40,7 +40,12 @@ def test_a_cloud_comes_back_with_its_class_parts_and_header(live, recognizer, mu
     sent = cloud(mug, 12.5, make=make)
     [answer] = live.ask(sent)
     expected = recognizer.recognize(mug, UP)
-    source = {"stamp": {"sec": 12, "nanosec": 500_000_000}, "frame_id": "base_link", "instance": 0}
+    source = {
+        "stamp": {"sec": 12, "nanosec": 500_000_000},
+        "frame_id": "base_link",
+        "instance": 0,
+        "track": 1,
+    }
     assert answer == expected.to_json() | source | {"topic": f"{live.namespace}/objects"}
     assert answer["label"] == "mug" and {part["name"] for part in answer["parts"]} == {"container", "handle"}
     live.wait_until(lambda: live.received["parts"] and live.received["markers"], "parts and markers")
@@ -109,9 +114,11 @@ def test_detections_are_published(live, mug):
         message_class("vision_msgs/Detection3DArray"), "dcc/detections", got.append, 10
     )
     live.diagnostics()
-    live.ask(cloud(mug, 65, make=make))
+    [answer] = live.ask(cloud(mug, 65, make=make))
     live.wait_until(lambda: got, "detections")
-    assert [(each.results[0].hypothesis.class_id, each.id) for each in got[0].detections] == [("mug", "")]
+    assert [(each.results[0].hypothesis.class_id, each.id) for each in got[0].detections] == [
+        ("mug", str(answer["track"]))
+    ]
 
 
 def test_the_prior_classes_and_threshold_change_while_it_runs(live, recognizer, mug, tmp_path):

@@ -111,8 +111,8 @@ def test_markers_expire_and_those_of_a_vanished_object_are_deleted(run, outputs,
     first, second = (
         outputs.markers(f).markers for f in run(cloud(mug, 1), cloud(mug, 1), cloud(mug, 2)).frames
     )
-    assert [(m.id, m.action, m.lifetime.sec) for m in first] == [(n, 0, 1) for n in range(4)]
-    assert [marker.action for marker in second] == [0, 0, 2, 2]
+    assert [(m.id, m.action, m.lifetime.sec) for m in first] == [(n, 0, 1) for n in range(5)]
+    assert [marker.action for marker in second] == [0, 0, 0, 2, 2]
 
 
 def test_a_new_prior_never_reuses_a_class_id(outputs, recognizer):

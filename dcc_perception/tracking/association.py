@@ -1,0 +1,82 @@
+"""Pairs a capture's sightings with those of the tracks."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+
+from dcc_perception.arrays import Floats
+from dcc_perception.rigid import moved
+from dcc_perception.tracking.sighting import Sighting
+
+_SLACK = 0.02  # metres, besides the radius
+_REACH = 1.3  # radii
+_SIZE_COST = 0.7
+_NO_MATCH = 2.0
+_FARTHEST_SHIFT = 0.5  # metres that the scene may seem to move between two frames
+_MOST_VOTERS, _MOST_SHIFTS = 24, 64
+_CAMERA_WEIGHT = 0.3
+
+
+def places_of(sightings: Sequence[Sighting]) -> Floats:
+    return np.array([each.place for each in sightings])
+
+
+def costs(known: Sequence[Sighting], seen: Sequence[Sighting], expected: Floats) -> Floats:
+    """`[known, seen]`, infinite where two do not overlap. `expected` is where the known should be."""
+    old, new = (np.array([each.radius for each in side]) for side in (known, seen))
+    found = places_of(seen)
+    distances = np.minimum(cdist(places_of(known), found), cdist(expected, found))
+    apart = distances / (_REACH * np.maximum(old[:, None], new) + _SLACK)
+    return np.where(apart < 1, apart + _SIZE_COST * np.abs(np.log(old[:, None] / new)).clip(max=1), np.inf)
+
+
+def assign(cost: Floats) -> list[tuple[int, int]]:
+    rows, columns = linear_sum_assignment(cost.clip(max=_NO_MATCH))
+    return [
+        (row, column)
+        for row, column in zip(rows.tolist(), columns.tolist(), strict=True)
+        if cost[row, column] < _NO_MATCH
+    ]
+
+
+def scene_motion(known: Sequence[Sighting], seen: Sequence[Sighting], camera: Floats) -> Floats | None:
+    """How a still scene seems to have moved, when the camera moved and TF did not show it.
+
+    Each pair of like size proposes a shift; the one that most objects follow is refined into a rigid motion.
+    """
+    known, seen = (sorted(side, key=lambda each: -each.radius)[:_MOST_VOTERS] for side in (known, seen))
+    before, after = places_of(known), places_of(seen)
+    old, new = (np.array([each.radius for each in side]) for side in (known, seen))
+    unlike = np.abs(np.log(old[:, None] / new))
+    rows, columns = np.nonzero((unlike < 0.35) & (cdist(before, after) < _FARTHEST_SHIFT))
+    if len(rows) < 2:
+        return None
+    shifts, reach = after[columns] - before[rows], 0.5 * new[columns] + _SLACK
+    proposals = np.vstack(
+        [np.zeros(3), shifts[np.argsort(unlike[rows, columns], kind="stable")[:_MOST_SHIFTS]]]
+    )
+    votes = np.maximum(1 - cdist(proposals, shifts) / (1.5 * reach), 0) * (1 - 2 * unlike[rows, columns])
+    support = votes.sum(axis=1) - np.linalg.norm(proposals, axis=1)
+    follows = votes[support.argmax()] > 0
+    motion = None
+    for _ in range(3):
+        if len(set(columns[follows].tolist())) < max(2, 0.3 * min(len(known), len(seen))):
+            break
+        motion = _rigid_fit(before[rows[follows]], after[columns[follows]], camera)
+        follows = np.linalg.norm(moved(before[rows], motion) - after[columns], axis=1) < reach
+    return motion
+
+
+def _rigid_fit(before: Floats, after: Floats, camera: Floats) -> Floats:
+    """Kabsch's. A camera mostly turns about itself, which settles what two objects leave open."""
+    weights = np.append(np.ones(len(before)), _CAMERA_WEIGHT)[:, None] / (len(before) + _CAMERA_WEIGHT)
+    start, end = np.vstack([before, camera]), np.vstack([after, camera])
+    left, _, right = np.linalg.svd(
+        ((end - (weights * end).sum(axis=0)) * weights).T @ (start - (weights * start).sum(axis=0))
+    )
+    motion = np.eye(4)
+    motion[:3, :3] = left * (1, 1, np.linalg.det(left @ right)) @ right
+    motion[:3, 3] = after.mean(axis=0) - motion[:3, :3] @ before.mean(axis=0)
+    return motion
