@@ -16,7 +16,8 @@ _MIN_LINK = 0.011
 _MAX_GAP = 0.06
 _FRAGMENT_SHARE = 0.15
 _MAX_CLUSTERS = 512
-_ROUND = 0.16  # the spread of the distances from a sphere's centre, over their mean
+_ROUND = 0.2  # the spread of the distances from a sphere's centre, over their mean
+_OUTSIDE = 1.6  # radii
 _DEEP_WALL = 0.2  # a curved wall's least width, over its sphere's radius
 _NECK_GAP, _NECK_REACH, _NECK_WIDTH = 0.015, 0.03, 0.05
 
@@ -83,8 +84,17 @@ def _merge_fragments(points: Floats, clusters: Ints) -> Ints:
 def _belongs(part: Floats, tree: KDTree) -> bool:
     body = tree.data
     small = len(part) < _FRAGMENT_SHARE * len(body)
-    nested = np.linalg.norm(part.mean(axis=0) - body.mean(axis=0)) < widths(body)[1]
-    return bool(small or nested or _walls_of_one_vessel(part, body) or _broken_at_a_neck(part, tree))
+    return bool(
+        small or _nested(part, body) or _walls_of_one_vessel(part, body) or _broken_at_a_neck(part, tree)
+    )
+
+
+def _nested(part: Floats, body: Floats) -> bool:
+    """Close to the body's middle, and not on the outside of its curve."""
+    middle = part.mean(axis=0)
+    centre, distances = round_fit(body)
+    outside = np.linalg.norm(middle - centre) > _OUTSIDE * distances.mean()
+    return bool(np.linalg.norm(middle - body.mean(axis=0)) < widths(body)[1] and not outside)
 
 
 def _walls_of_one_vessel(part: Floats, body: Floats) -> bool:

@@ -12,7 +12,7 @@ from dcc_perception.vectors import cross, lengths
 MIN_RANGE, MAX_RANGE = 0.02, 2.5
 _PITCH = 0.0036  # radians from cell to cell: two pixels of a Kinect
 _MIN_CELL = 0.0018  # metres; from close by, finer cells would show only noise
-_SAME_SURFACE = 4.0  # a pixel may be this many cells' widths nearer or farther than its cell
+_SAME_SURFACE = 5.0  # a pixel may be this many cells' widths nearer or farther than its cell
 _PROBES = 1024
 _PLAUSIBLE_RANGE = (0.01, 20.0)  # of the nearer part of a scene, in metres
 _MAX_TANGENT = 1.8  # of a ray's angle with the camera's axis
@@ -144,7 +144,7 @@ def _gridded(
     within_cell = (np.arange(step)[:, None] * shape[1] + np.arange(step)).reshape(-1, 1)
 
     def rows_of(objects: list[Ints]) -> list[Ints]:
-        found = []
+        found: list[Ints] = []
         for cells in objects:
             rows = (cells + cells // width * (shape[1] - width)) * step + within_cell
             own = distances(rows).astype(np.float32)
@@ -214,10 +214,11 @@ def _projected(
         own = own[_same_surface(forward[own], forward[standing_for[cell_of[own]]], pitch)]
         owners = numbers[cell_of[own]]
         ends = np.cumsum(np.bincount(owners, minlength=len(objects) + 1))
-        return np.split(rows[own[np.argsort(owners, kind="stable")]], ends)[1:-1]
+        return [*np.split(rows[own[np.argsort(owners, kind="stable")]], ends)[1:-1]]
 
     def colours(colour: Ints) -> Floats:
         own = colour.reshape(-1, 3).take(rows[standing_for], axis=0)
+        own[standing_for < 0] = 0
         return np.ascontiguousarray(own.T, np.float32).reshape(grid.shape)
 
     return Picture(grid, _within_range(grid), pitch, rows_of, colours)

@@ -11,7 +11,7 @@ from dcc_perception.segmentation.segments import Table, Workspace
 from dcc_perception.vectors import cross
 
 MAX_WIDTH = 0.8  # of an object; a wider upright plane is a wall
-_SAMPLES, _GUESSES, _PLANES = 3000, 48, 4
+_SAMPLES, _GUESSES, _PLANES = 2200, 32, 4
 _MIN_SHARE, _MIN_SAMPLES = 0.04, 20
 _THICKNESS = 0.02
 # Each fit takes the samples up to this far above the last, so that it sinks through books and keyboards.
@@ -23,6 +23,7 @@ _UPRIGHT = 0.5  # the cosine between a wall and its table, at most
 _PATCH = 0.04  # metres; a table is one piece at this grain
 _ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
 _COMPASS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1).astype(np.float32)
+_AREA_POWER = 1.5
 _FEET = (0.015, 0.08)  # heights at which objects show that they rest on a plane
 _SAME_TABLE_COSINE, _SAME_TABLE_OFFSET, _LOYALTY = np.cos(np.radians(10)), 0.05, 2.0
 
@@ -59,7 +60,7 @@ def find_support(
 ) -> Support | None:
     """Of the largest level planes, the one that carries most. The previous table wins a close call."""
     cells, points, normals = _samples(picture)
-    planes = _largest_planes(points, normals, up)
+    planes = _largest_planes(points, normals)
     loose = np.ones(len(cells), bool) if workspace is None else workspace.holds(points.T)
     for plane in planes:
         if plane.span > MAX_WIDTH:
@@ -71,7 +72,7 @@ def find_support(
         low = things.compress((heights > _FEET[0]) & (heights < _FEET[1]), axis=1)
         feet = np.count_nonzero(plane.overhang(plane.axes[:2] @ low) < 0)
         loyalty = _LOYALTY if previous is not None and _is_same(plane, previous) else 1
-        return loyalty * (feet + 1) ** 0.5 * np.count_nonzero(plane.members) ** 0.75
+        return loyalty * (feet + 1) * np.count_nonzero(plane.members) ** _AREA_POWER
 
     level = [plane for plane in planes if up is None or plane.axes[2] @ up > _LEVEL]
     if not level:
@@ -103,58 +104,58 @@ def _samples(picture: Picture) -> tuple[Ints, Floats, Floats]:
     return cells.ravel()[valid], points, normals
 
 
-def _largest_planes(points: Floats, normals: Floats, up: Floats | None) -> list[Plane]:
+def _largest_planes(points: Floats, normals: Floats) -> list[Plane]:
     """Each guess is the plane that touches one sample. The guess with most samples on it is refined."""
-    usable = np.flatnonzero(normals.any(axis=0))
-    enough = max(_MIN_SAMPLES, _MIN_SHARE * len(usable))
-    if len(usable) < enough:
-        return []
-    seeds = usable[np.linspace(0, len(usable) - 1, _GUESSES).astype(int)]
-    guesses = normals[:, seeds].T
-    offsets = -(guesses * points[:, seeds].T).sum(axis=1)
-    on_guess = (np.abs(guesses @ points + offsets[:, None]) < _THICKNESS) & (guesses @ normals > _FACING)
-    votes = on_guess.astype(np.float32)
-    free = np.ones(points.shape[1], bool)
+    free = np.asarray(normals.any(axis=0))
+    enough = max(_MIN_SAMPLES, _MIN_SHARE * np.count_nonzero(free))
     planes = []
     for _ in range(_PLANES):
-        counts = votes @ free.astype(np.float32)
-        if counts.max() < enough / 2:
+        rows = np.flatnonzero(free)
+        if len(rows) < enough:
             break
-        members = on_guess[counts.argmax()] & free
-        plane = _refined(points, normals, guesses[counts.argmax()], members, free)
-        free &= ~members
-        if plane is not None:
-            free &= np.abs(plane.heights(points)) > _THICKNESS
-            if np.count_nonzero(plane.members) >= enough:
-                planes.append(plane)
+        own, facing = points.take(rows, axis=1), normals.take(rows, axis=1)
+        seeds = (2 * np.arange(_GUESSES) + 1) * len(rows) // (2 * _GUESSES)
+        guesses = facing[:, seeds].T
+        heights = guesses @ own - (guesses * own[:, seeds].T).sum(axis=1, keepdims=True)
+        alike = guesses @ facing > _FACING
+        on_guess = (np.abs(heights) < _THICKNESS) & alike
+        counts = on_guess.sum(axis=1, dtype=np.int32)
+        best = counts.argmax()
+        if counts[best] < enough / 2:
+            break
+        fitted = _lowest_fit(own.compress(alike[best], axis=1), on_guess[best, alike[best]])
+        plane = _outlined(fitted, points, free & (fitted.normal @ normals > _FACING))
+        free[rows[on_guess[best]]] = False
+        free &= np.abs(fitted.normal @ points + fitted.offset) > _THICKNESS
+        if plane is not None and np.count_nonzero(plane.members) >= enough:
+            planes.append(plane)
     return planes
 
 
-def _refined(points: Floats, normals: Floats, guess: Floats, members: Mask, free: Mask) -> Plane | None:
-    rows = np.flatnonzero(free & (guess @ normals > _FACING))
-    facing, on_plane = points.take(rows, axis=1), members[rows]
+def _lowest_fit(points: Floats, on_plane: Mask) -> Table:
     for ceiling in _CEILINGS:
-        if np.count_nonzero(on_plane) < _MIN_SAMPLES:
-            return None
-        normal, offset = Table.through(facing.compress(on_plane, axis=1))
-        heights = normal @ facing + offset
+        fitted = Table.through(points.compress(on_plane, axis=1))
+        heights = fitted.normal @ points + fitted.offset
         on_plane = (heights < ceiling) & (heights > -_THICKNESS)
+        if np.count_nonzero(on_plane) < _MIN_SAMPLES:
+            break
+    return fitted
+
+
+def _outlined(fitted: Table, points: Floats, facing: Mask) -> Plane | None:
+    normal, offset = fitted
     members = np.abs(normal @ points + offset) < BAND
     if not members.any():
         return None
     along = cross(normal, np.eye(3)[np.abs(normal).argmin()])
     along /= np.linalg.norm(along)
     axes = np.array([along, cross(normal, along), normal], np.float32)
-    places = axes[:2] @ points.compress(members, axis=1)
-    piece = _largest_piece(places)
-    members[members] = piece
-    along_compass = _COMPASS @ places.compress(piece, axis=1)
-    facing_too = (free & (normal @ normals > _FACING))[members]
-    if not facing_too.any():
+    members[members] = _largest_piece(axes[:2] @ points.compress(members, axis=1))
+    along_compass = (_COMPASS @ axes[:2]) @ points.compress(members, axis=1)
+    if not facing[members].any():
         return None
-    members[members] = facing_too
-    span = np.ptp(along_compass[: len(_COMPASS) // 2].compress(facing_too, axis=1), axis=1).max()
-    return Plane(axes, offset, members, along_compass.max(axis=1), float(span))
+    span = np.ptp(along_compass[: len(_COMPASS) // 2].compress(facing[members], axis=1), axis=1).max()
+    return Plane(axes, offset, members & facing, along_compass.max(axis=1), float(span))
 
 
 def _largest_piece(places: Floats) -> Mask:

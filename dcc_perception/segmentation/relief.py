@@ -4,6 +4,7 @@ A depth camera bends a flat table by up to two centimetres, which is more than a
 But the bend is gradual, and an object begins with a step. So the table is followed up to the steps.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -47,8 +48,7 @@ def measure_relief(picture: Picture, support: Support) -> Relief:
         table, plane = Table.through(own), plane.reaching(own)
     heights = (table.normal @ picture.points.reshape(3, -1) + table.offset).reshape(shape)
     sampled = np.where(bare, heights[::step, ::step], 0)
-    down, across = (_blur(size) for size in bare.shape)
-    warp = (down @ sampled @ across) / (down @ bare.astype(np.float32) @ across + _PLANE_WEIGHT)
+    warp = blurred(sampled, _BLUR) / (blurred(bare.astype(np.float32), _BLUR) + _PLANE_WEIGHT)
     heights -= enlarged(warp, shape, step)
     # Along a ray, noise grows with the square of the range, but a table is seen ever more aslant.
     errors = (heights[::step, ::step] / ranges)[bare if bare.any() else known]
@@ -85,16 +85,26 @@ def _bare_table(heights: Floats, known: Mask, points: Floats) -> Mask:
     return (np.abs(levels) < _SAME_LEVEL)[pieces]
 
 
-def _blur(size: int) -> Floats:
-    places = np.arange(size, dtype=np.float32) / _BLUR
-    return np.exp(-0.5 * np.minimum(np.square(places[:, None] - places), 30)) / np.float32(_BLUR * 2.5)
+def blurred(image: Floats, radius: float) -> Floats:
+    """A Gaussian blur of the last two axes. On a small image, two matrix products are the quickest way."""
+    return _blur(image.shape[-2], radius) @ image @ _blur(image.shape[-1], radius)
 
 
-def enlarged(samples: Floats, shape: tuple[int, ...], step: int, offset: float = 0) -> Floats:
-    """Interpolates `[..., rows, columns]` samples that lie `step` cells apart, the first at `offset`."""
+def enlarged(samples: Floats, shape: tuple[int, ...], step: int) -> Floats:
+    """Interpolates the last two axes, whose samples lie `step` cells apart."""
+    return _interpolation(shape[0], step) @ (samples @ _interpolation(shape[1], step).T)
 
-    def weights(cells: int, count: int) -> Floats:
-        places = ((np.arange(cells, dtype=np.float32) - offset) / step).clip(0, count - 1)
-        return np.maximum(1 - np.abs(places[:, None] - np.arange(count, dtype=np.float32)), 0)
 
-    return weights(shape[0], samples.shape[-2]) @ (samples @ weights(shape[1], samples.shape[-1]).T)
+@lru_cache(32)
+def _blur(size: int, radius: float) -> Floats:
+    places = np.arange(size) / radius
+    # The floor keeps products clear of subnormal numbers, which are slow.
+    weights = np.exp(-0.5 * np.square(places[:, None] - places)).clip(min=1e-7)
+    return (weights / (radius * (2 * np.pi) ** 0.5)).astype(np.float32)
+
+
+@lru_cache(32)
+def _interpolation(cells: int, step: int) -> Floats:
+    samples = np.arange(-(-cells // step))
+    places = (np.arange(cells) / step).clip(max=samples[-1])
+    return (1 - np.abs(places[:, None] - samples)).clip(min=0).astype(np.float32)

@@ -38,7 +38,7 @@ class Workspace(NamedTuple):
 
     def holds(self, points: Floats) -> Mask:
         local = points @ self.to_box[:3, :3].T + self.to_box[:3, 3]
-        return ((local >= self.low) & (local <= self.high)).all(axis=-1)
+        return np.asarray(((local >= self.low) & (local <= self.high)).all(axis=-1))
 
     def seen_from(self, origin: Floats) -> "Workspace":
         to_box = self.to_box.astype(float)
@@ -56,5 +56,5 @@ class Segmentation(NamedTuple):
         """An id for every pixel or point, from 1; 0 is the table and everything else."""
         ids = np.zeros(self.shape, np.uint32)
         for number, rows in enumerate(self.objects, 1):
-            ids.flat[rows] = number
+            ids.ravel()[rows] = number
         return ids

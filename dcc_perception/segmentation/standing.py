@@ -1,21 +1,26 @@
 """Finds the things on a table that depth alone shows."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy import ndimage
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.segmentation.fragments import Scene, Surface, join_surfaces
-from dcc_perception.segmentation.pictures import Picture
-from dcc_perception.segmentation.planes import MAX_WIDTH, Plane, Support
+from dcc_perception.segmentation.pictures import MAX_RANGE, Picture
+from dcc_perception.segmentation.planes import MAX_WIDTH, Support
 from dcc_perception.segmentation.relief import Relief
-from dcc_perception.segmentation.surfaces import beside, find_surfaces, grow, touching
+from dcc_perception.segmentation.surfaces import find_surfaces, touching
 
 MAX_HEIGHT = 0.6
 _MIN_HEIGHT = 0.018
 _MIN_CELLS = 16
+_SPECK_CELLS, _IN_THE_AIR = 60, 0.12  # so few cells so high up are false readings
+_LOW, _CLEAR = 0.025, 1.3  # what is mostly this low must average this many clearances
+_HALO_CELLS, _HALO_PEAK, _HALO_SHARE = (4, 8), 0.055, 0.6
 _WALL_THICKNESS = 0.024
-_OVERHANG = 0.04
-_SKIRT = 0.5  # of the clearance: beside an object, this much is enough to be part of it
+# A monitor hides the table under it, and so may seem to stand beyond the edge. A chair's back really does.
+_OVERHANG, _LOW_OVERHANG, _CHAIR_BACK = 0.06, 0.01, 0.25
 _MIN_VESSEL_CELLS, _MIN_FLOOR, _MAX_FLOOR = 120, 0.002, 0.03
 
 
@@ -31,24 +36,24 @@ def standing_things(picture: Picture, support: Support, relief: Relief) -> Ints:
     if not len(cells):
         return numbers
     cells = cells[np.argsort(numbers.take(cells).astype(np.uint16), kind="stable")]
-    members = np.split(cells, np.flatnonzero(np.diff(numbers.take(cells))) + 1)
+    members = [cells[start:end] for start, end in pairwise(_starts(numbers.take(cells)))]
     cells = cells[inner.take(cells)]
     local = support.table.axes @ points.take(cells, axis=1)
     local[2] = relief.heights.take(cells)
-    surfaces, boxes = _described(cells, numbers.take(cells), local)
-    found = []
-    for pieces in join_surfaces(surfaces, boxes, Scene(picture.ranges, raised, touching(numbers))):
-        parts = [members[surface.number - 1] for surface in pieces]
-        if sum(map(len, parts)) >= _MIN_CELLS and _is_object(pieces, relief.outline):
-            found.append(np.concatenate(parts))
+    surfaces = _described(cells, numbers.take(cells), local)
+    joined = join_surfaces(surfaces, Scene(picture.ranges, raised, touching(numbers)))
+    found = [
+        np.concatenate([members[surface.number - 1] for surface in pieces])
+        for pieces in joined
+        if sum(surface.size for surface in pieces) >= _MIN_CELLS and _is_object(pieces, relief)
+    ]
+    found = [own for own in found if not _is_scenery(own[:: 1 + len(own) // 100], picture, support)]
     objects = np.zeros(raised.shape, np.int32)
     for number, own in enumerate(found, 1):
         objects.ravel()[own] = number
     for number, own in enumerate(found, 1):
         if len(own) >= _MIN_VESSEL_CELLS:
             _add_floor(objects, number, own, relief)
-    skirts = (relief.heights > _SKIRT * relief.clearance) & ~raised & beside(objects > 0)
-    grow(objects, picture.ranges, np.flatnonzero(skirts), steps=1)
     return objects
 
 
@@ -57,11 +62,12 @@ def _add_floor(objects: Ints, number: int, cells: Ints, relief: Relief) -> None:
     rows, columns = np.divmod(cells, objects.shape[1])
     window = np.s_[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
     own, heights = objects[window], relief.heights[window]
-    gaps = (own != number) & np.isfinite(heights)
-    height, width = gaps.shape
+    height, width = own.shape
     middle = np.s_[height // 3 : height - height // 4, width // 3 : width - width // 3]
-    if np.count_nonzero(gaps[middle]) < _MIN_CELLS:
+    low = heights[middle][(own[middle] != number) & (heights[middle] < _MAX_FLOOR)]
+    if len(low) < _MIN_CELLS or low.mean() < _MIN_FLOOR:
         return
+    gaps = (own != number) & np.isfinite(heights)
     holes = ndimage.label(gaps)[0]
     largest = np.bincount(holes[middle][gaps[middle]]).argmax()
     floor = holes == largest
@@ -71,20 +77,54 @@ def _add_floor(objects: Ints, number: int, cells: Ints, relief: Relief) -> None:
         own[floor] = number
 
 
-def _described(cells: Ints, numbers: Ints, local: Floats) -> tuple[list[Surface], Floats]:
-    """The surfaces, largest first, and their bounds. `numbers` ascends."""
-    starts = np.flatnonzero(np.diff(numbers, prepend=0))
-    ends = np.append(starts[1:], len(cells))
-    order = np.argsort(starts - ends, kind="stable")
-    boxes = np.stack([end.reduceat(local, starts, axis=1).T for end in (np.minimum, np.maximum)], axis=1)[
-        order
+def _described(cells: Ints, numbers: Ints, local: Floats) -> list[Surface]:
+    """`numbers` ascends, and so the surfaces come largest first."""
+    starts = _starts(numbers)
+    lows, highs = (end.reduceat(local, starts[:-1], axis=1).T.tolist() for end in (np.minimum, np.maximum))
+    return [
+        Surface(number, cells[start:end], local[:, start:end].T, low, high)
+        for number, ((start, end), low, high) in enumerate(zip(pairwise(starts), lows, highs, strict=True), 1)
     ]
-    spans = zip(starts[order].tolist(), ends[order].tolist(), boxes[:, :, 2].tolist(), strict=True)
-    return [Surface(int(numbers[a]), cells[a:b], local[:, a:b].T, *heights) for a, b, heights in spans], boxes
 
 
-def _is_object(pieces: list[Surface], table: Plane) -> bool:
-    if not _MIN_HEIGHT < max(surface.peak for surface in pieces) < MAX_HEIGHT:
+def _starts(numbers: Ints) -> list[int]:
+    """Where each number from 1 begins, and where the last ends."""
+    return np.searchsorted(numbers, np.arange(1, numbers[-1] + 2, dtype=numbers.dtype)).tolist()
+
+
+def _is_object(pieces: list[Surface], relief: Relief) -> bool:
+    peak = max(surface.peak for surface in pieces)
+    if not _MIN_HEIGHT < peak < MAX_HEIGHT:
         return False
+    cells = np.concatenate([surface.cells for surface in pieces])
     places = np.concatenate([surface.sketch for surface in pieces])[:, :2].T
-    return bool(np.ptp(places, axis=1).max() < MAX_WIDTH and table.overhang(places).min() < _OVERHANG)
+    overhang = _OVERHANG if peak > _CHAIR_BACK else _LOW_OVERHANG
+    width = max(
+        max(own.high[axis] for own in pieces) - min(own.low[axis] for own in pieces) for axis in (0, 1)
+    )
+    if width > MAX_WIDTH or relief.outline.overhang(places).min() > overhang:
+        return False
+    if len(cells) < _SPECK_CELLS and min(surface.bottom for surface in pieces) > _IN_THE_AIR:
+        return False
+    if peak > _HALO_PEAK:
+        return True
+    cells = cells[:: 1 + len(cells) // 100]
+    heights = relief.heights.take(cells)
+    if np.count_nonzero(heights > _LOW) > len(cells) / 2:
+        return True
+    return bool(heights.mean() > _CLEAR * relief.clearance.take(cells).mean()) and not _is_halo(cells, relief)
+
+
+def _is_scenery(cells: Ints, picture: Picture, support: Support) -> bool:
+    """A skirting board, the noise on a wall, or the near end of something out of range."""
+    points = picture.points.reshape(3, -1).take(cells, axis=1)
+    on_a_wall = any(np.abs(wall.heights(points)).max() < 2 * _WALL_THICKNESS for wall in support.walls)
+    return on_a_wall or bool(picture.ranges.take(cells).max() > MAX_RANGE - _WALL_THICKNESS)
+
+
+def _is_halo(cells: Ints, relief: Relief) -> bool:
+    """A time-of-flight camera lifts the table just behind an object's outline."""
+    width = relief.heights.shape[1]
+    steps = np.array([-1, 1, -width, width, -width - 1, -width + 1, width - 1, width + 1])
+    around = relief.heights.take(cells + np.outer(_HALO_CELLS, steps).reshape(-1, 1), mode="clip")
+    return bool((around > _HALO_PEAK).any(axis=0).mean() > _HALO_SHARE)

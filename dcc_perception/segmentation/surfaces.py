@@ -30,7 +30,7 @@ def find_surfaces(picture: Picture, raised: Mask) -> tuple[Ints, Mask]:
     numbers[kept] = np.arange(len(kept)) + 1
     pieces.ravel()[cells] = own = numbers.take(own)
     inner = pieces > 0
-    grow(pieces, picture.ranges, cells[own == 0])
+    _grow(pieces, picture.ranges, cells[own == 0])
     return pieces, inner
 
 
@@ -66,7 +66,7 @@ def _borders(depths: Floats, stride: int) -> Mask:
     return border
 
 
-def grow(objects: Ints, ranges: Floats, cells: Ints, steps: int = _GROWTH_STEPS) -> None:
+def _grow(objects: Ints, ranges: Floats, cells: Ints) -> None:
     """Gives each of the flat `cells` to the neighbouring object whose range is most like its own."""
     width = objects.shape[1]
     around = np.array([-1, 1, -width, width, -width - 1, -width + 1, width - 1, width + 1])[:, None]
@@ -76,7 +76,7 @@ def grow(objects: Ints, ranges: Floats, cells: Ints, steps: int = _GROWTH_STEPS)
     closeness = np.where(gaps < _GROWTH_REACH, _GROWTH_REACH - gaps, 0)
     # Closeness in the high bits and the object in the low ones: one maximum finds both.
     closeness = (closeness * (2**14 / _GROWTH_REACH)).astype(np.int32) << 16
-    for _ in range(steps):
+    for _ in range(_GROWTH_STEPS):
         owners = flat.take(neighbours)
         best = ((closeness + owners) * (owners > 0)).max(axis=0, initial=0)
         taken = best >= 2**16

@@ -7,6 +7,7 @@ from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
 from dcc_perception.recognition.preprocessing.points import MIN_POINTS
 from dcc_perception.segmentation.clusters import group_rows
+from dcc_perception.segmentation.flat import add_flat_things
 from dcc_perception.segmentation.instances import MAX_OBJECTS
 from dcc_perception.segmentation.pictures import Picture, from_cloud, from_depth
 from dcc_perception.segmentation.planes import find_support
@@ -54,10 +55,6 @@ def segment_cloud(
         return _segment(picture, points.shape[:-1], position, colour, up, previous, workspace)
 
 
-def segment_tabletop(points: Floats, camera: ArrayLike = (0, 0, 0)) -> Ints:
-    return segment_cloud(points, camera).ids
-
-
 def _segment(
     picture: Picture | None,
     shape: tuple[int, ...],
@@ -78,6 +75,8 @@ def _segment(
         return Segmentation([], None, shape)
     relief = measure_relief(picture, support)
     numbers = standing_things(picture, support, relief)
+    if colour is not None:
+        add_flat_things(numbers, picture, picture.colours(colour), relief)
     cells = np.flatnonzero(numbers > 0)
     objects: list[Ints] = [cells[own] for own in group_rows(numbers.take(cells).astype(np.uint16)).values()]
     if workspace:

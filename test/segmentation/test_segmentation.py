@@ -4,8 +4,8 @@ import pytest
 from dcc_perception import DccError
 from dcc_perception.segmentation.instances import split_by_id
 from dcc_perception.segmentation.scenes import is_whole_scene
-from dcc_perception.segmentation.tabletop import segment_tabletop
 from test.messages import in_camera, merged, tabletop
+from training.datasets.real import read_scans
 from training.measures.frames import frame_points
 
 
@@ -27,17 +27,37 @@ def test_too_many_objects_are_refused():
         split_by_id(np.ones((300, 3)), np.arange(300), [], semantic=False)
 
 
-def test_objects_are_cut_from_a_table_in_front_of_a_wall(scene):
-    objects = [scene[name] for name in ("mug", "bowl", "bottle")]
-    ids = segment_tabletop(tabletop(*objects))
-    table, *found = np.split(ids, np.cumsum([240 * 320, *map(len, objects[:-1])]))
-    assert np.mean(table > 0) < 0.01 and ids.max() == 3
-    assert all(np.mean(own == own.max()) > 0.85 and own.max() for own in found)
+def bowl_from_the_side(centre):
+    """The outside of the near wall and the inside of the far one, with three centimetres between them."""
+    rays = np.random.default_rng(0).normal(size=(12000, 3))
+    rays = rays[rays[:, 2] < 0] / np.linalg.norm(rays[rays[:, 2] < 0], axis=1, keepdims=True)
+    return 0.08 * rays[(np.abs(rays[:, 0]) > 0.2) & (rays[:, 2] > -0.75)] + centre
 
 
-@pytest.mark.parametrize("points", [np.empty((0, 3)), np.ones((5000, 3)), np.full((5000, 3), np.nan)])
-def test_no_table_gives_no_objects(points):
-    assert not segment_tabletop(points).any()
+@pytest.mark.parametrize("second", [(0.18, 0, 0), (0, 0.18, 0)])
+def test_one_label_keeps_each_bowl_whole_and_two_bowls_apart(second):
+    points, ids = merged(bowl_from_the_side((0.5, 0, 0)), bowl_from_the_side(np.add(second, (0.5, 0, 0))))
+    objects = split_by_id(points, np.ones(len(points), int), [0], semantic=True)
+    assert sorted(sorted(set(ids[rows])) for rows in objects.values()) == [[1], [2]]
+    assert sum(map(len, objects.values())) == len(points)
+
+
+def test_one_label_keeps_real_bowls_whole(real_data):
+    bowls = [scan.points for scan in read_scans(real_data / "scans", "tune") if scan.expected == "bowl"]
+    counts = [len(split_by_id(own, np.ones(len(own), int), [0], semantic=True)) for own in bowls]
+    assert len(counts) > 20 and set(counts) == {1}
+
+
+def test_a_labelled_cloud_in_millimetres_is_left_whole_for_the_recognizer_to_refuse(mug):
+    points = 1000 * merged(mug, mug + (0, 0.2, 0))[0]
+    assert list(split_by_id(points, np.ones(len(points), int), [0], semantic=True)) == [1]
+
+
+@pytest.mark.parametrize("organised", [False, True])
+def test_a_large_cloud_in_millimetres_is_told_to_set_scale(recognizer, mug, organised):
+    for points in (1000 * tabletop(), 1000 * np.tile(in_camera(mug), (12, 1))):
+        assert not is_whole_scene(points, None, organised=organised)
+        assert "`scale`" in recognizer.recognize(points).warning
 
 
 def test_a_scene_is_told_from_an_object(scene):
@@ -48,8 +68,3 @@ def test_a_scene_is_told_from_an_object(scene):
 def test_real_frames_are_scenes(real_data):
     clouds = [frame_points(np.load(path)) for path in (real_data / "frames").glob("*.npz")]
     assert clouds and all(is_whole_scene(points[np.isfinite(points[:, 0])], None) for points in clouds)
-
-
-def test_points_that_surround_the_camera_give_no_objects():
-    floor = np.c_[np.random.default_rng(0).random((5000, 2)) - 0.5, np.full(5000, -0.1)]
-    assert not segment_tabletop(np.r_[floor, np.tile([(0.1, 0, 0), (-0.1, 0, 0)], (300, 1))]).any()
