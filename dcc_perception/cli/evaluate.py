@@ -16,7 +16,9 @@ from dcc_perception.files import check_output, new_file, refuse_existing
 def evaluate(
     bag: BagPath,
     node: NodeOptions,
-    truth: Annotated[Path | None, Option(help="CSV or YAML of stamp, instance and class.")] = None,
+    truth: Annotated[
+        Path | None, Option(help="CSV or YAML, as `dcc replay --write-truth` drafts it.")
+    ] = None,
     class_field: Annotated[
         str, Option(help="The cloud's field of true class ids, when there is no --truth.")
     ] = "true_class",
@@ -29,10 +31,12 @@ def evaluate(
 ) -> None:
     """Replay a bag, and report how often the answers were right."""
     from dcc_perception.evaluation import matching
+    from dcc_perception.evaluation.changes import Changes
     from dcc_perception.evaluation.page import render_page
     from dcc_perception.evaluation.report import build_report, report_tables
-    from dcc_perception.evaluation.scoring import Scorer
-    from dcc_perception.evaluation.truth import read_truth
+    from dcc_perception.evaluation.scoring import NO_ANSWER, Scorer
+    from dcc_perception.evaluation.stamps import read_stamps
+    from dcc_perception.evaluation.truth import TruthError, read_truth
     from dcc_perception.inputs.bags import Bag
     from dcc_perception.model.networks.weights import read_provenance
 
@@ -46,16 +50,24 @@ def evaluate(
         known = run.recognizer.prior.names
         ids = {"classes": dict(enumerate(known)), "parts": dict(enumerate(run.recognizer.part_names))}
         ids |= matching.read_names(names) if names else {}
-        labels = matching.RowTruth(rows) if truth else matching.FieldTruth(class_field, ids["classes"])
-        scorer = Scorer(labels, known, part_field, ids["parts"])
+        labels: matching.TruthSource = matching.FieldTruth(class_field, ids["classes"])
         try:
+            if truth:
+                stamps = read_stamps(source, run.settings.sources)
+                labels = matching.RowTruth(rows, stamps, source.count(run.settings.triggers))
+            changes = Changes(instances_last=not run.settings.segment)
+            scorer = Scorer(labels, known, part_field, ids["parts"], changes)
             counts = run.feed(scorer)
-        except matching.AmbiguousTruthError as error:
-            raise DccError(str(error)) from error
-    if not (outcomes := scorer.outcomes()):
-        raise DccError(f"{bag}: no object has a field {class_field!r}; give --truth or --class-field")
-    if len(scorer.unmatched()) == len(outcomes):
-        common.warn(f"{truth}: no row matches; stamps are the clouds' own, in seconds or whole nanoseconds")
+            outcomes = scorer.outcomes()
+        except TruthError as error:
+            raise DccError(f"{truth or bag}: {error}") from error
+    if not any(outcome.truth and outcome.answer != NO_ANSWER for outcome in outcomes):
+        raise DccError(
+            f"{truth}: no row matches an object. Stamps are the messages' own, in seconds or whole "
+            "nanoseconds, without rounding; instances and tracks are those that `dcc replay` prints"
+            if truth
+            else f"{bag}: no object has a field {class_field!r}; give --truth or --class-field"
+        )
 
     counts["truth rows not reviewed or with no class"] = sum(not row.usable for row in rows)
     trained = read_provenance(run.recognizer.model_path).get("classes", [])

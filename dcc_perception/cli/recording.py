@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dcc_perception.cli.common import describe_parts, warn
 from dcc_perception.cli.explain import explanation_json, print_explanations
 from dcc_perception.errors import problem_kind
-from dcc_perception.evaluation.truth import TruthDraft, stamp_text
+from dcc_perception.evaluation.draft import TruthDraft
+from dcc_perception.evaluation.truth import stamp_text
 from dcc_perception.inputs.bag_messages import make
 from dcc_perception.inputs.transforms import SECOND
 from dcc_perception.outputs.bag_writer import BagWriter
@@ -43,7 +44,7 @@ class Recording:
         result, answer = found.recognition, frame.to_json(found)
         self.labels[result.label] += 1
         if self.draft:
-            self.draft.add(frame.stamp, found.instance, result.label, frame.topic, result.confidence)
+            self.draft.on_object(frame, found)
         if self.objects and (path := self.objects.add(frame, found)):
             answer["file"] = str(path)
         reasons = []
@@ -60,6 +61,8 @@ class Recording:
             print_explanations(reasons)
 
     def on_frame(self, frame: Frame) -> None:
+        if self.draft:
+            self.draft.on_frame(frame)
         if not self.bag:
             return
         time = round(frame.latest * SECOND)

@@ -17,7 +17,7 @@ def replay(
     node: NodeOptions,
     out: Annotated[Path | None, Option(help="Write the node's topics to this new bag folder.")] = None,
     write_truth: Annotated[
-        Path | None, Option(help="Write the answers to this new CSV, to correct by hand.")
+        Path | None, Option(help="Write a row for each track to this new CSV, and a picture beside it.")
     ] = None,
     save_objects: Annotated[
         Path | None, Option(help="Write each object to this new folder, as a .ply with z up.")
@@ -28,7 +28,7 @@ def replay(
 ) -> None:
     """Run a bag through the recognizer, as the node would. No ROS is needed."""
     from dcc_perception.cli.recording import Recording
-    from dcc_perception.evaluation.truth import TruthDraft
+    from dcc_perception.evaluation.draft import TruthDraft
     from dcc_perception.inputs.bags import Bag
     from dcc_perception.outputs.bag_writer import BagWriter
     from dcc_perception.outputs.object_folder import ObjectFolder
@@ -41,11 +41,11 @@ def replay(
         if out:
             recording.bag = stack.enter_context(BagWriter(out))
         if write_truth:
-            recording.draft = TruthDraft(
-                stack.enter_context(write_truth.open("x", newline="", encoding="utf-8"))
-            )
+            recording.draft = stack.enter_context(TruthDraft(write_truth))
         if save_objects:
             recording.objects = ObjectFolder(save_objects)
         counts = run.feed(recording)
+    if recording.draft and recording.draft.sheets:
+        common.warn(f"pictures of the rows: {', '.join(map(str, recording.draft.sheets))}")
     labels = ", ".join(f"{name} {count}" for name, count in recording.labels.most_common()) or "no objects"
     common.warn(f"{counts['messages']} messages, {counts['messages skipped']} skipped: {labels}")

@@ -1,63 +1,110 @@
 """Finds each object's truth: in a file's rows, or in a field of its cloud."""
 
-from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from dcc_perception.errors import DccError
-from dcc_perception.evaluation.truth import TruthRow
+from dcc_perception.evaluation.stamps import TOLERANCE, with_exact_stamps
+from dcc_perception.evaluation.truth import TruthError, TruthRow, stamp_text
 from dcc_perception.outputs.frames import Found, Frame
 from dcc_perception.outputs.messages import NO_ID
 from dcc_perception.recognition.prior.fields import Field
 from dcc_perception.recognition.result import UNKNOWN
 
-_STAMP_TOLERANCE = 10**6  # a spreadsheet keeps 15 digits
+_OTHER_BAG = "evaluate the bag and the topics that this file was written for"
+
+
+class Truth(NamedTuple):
+    label: str  # empty for an object that is not to be scored
+    track: str = ""  # which object it is, where that is known
 
 
 class TruthSource(Protocol):
-    def label_of(self, frame: Frame, found: Found) -> tuple[object, str] | None:
-        """A key that is unique to the piece of truth, and the true class."""
+    def truth_of(self, frame: Frame, number: int, found: Found) -> Truth | None:
+        """`number` is the frame's, on its topic."""
 
-    def unmatched(self) -> list[TruthRow]: ...
-
-
-class AmbiguousTruthError(Exception):
-    """Not a DccError, which would only skip the message."""
+    def unmatched(self) -> dict[TruthRow, int]:
+        """How many of each row's sightings no object answered to. Call it once the bag has ended."""
 
 
 class RowTruth:
-    def __init__(self, rows: Sequence[TruthRow]) -> None:
-        self._rows = [row for row in rows if row.usable]
-        self._by_instance: dict[int, list[TruthRow]] = defaultdict(list)
-        for row in sorted(self._rows, key=lambda row: row.stamp):
-            self._by_instance[row.instance].append(row)
-        self._matches: dict[TruthRow, tuple[int, str]] = {}
+    def __init__(self, rows: Sequence[TruthRow], stamps: Mapping[str, Sequence[int]], messages: int) -> None:
+        """`stamps` are those of `read_stamps`, and there are no more frames than `messages`."""
+        self._by_frame: dict[tuple[str, int, int], TruthRow] = {}
+        self._by_stamp: dict[tuple[str, int | None, int | None], list[TruthRow]] = defaultdict(list)
+        self._by_track: dict[str, TruthRow] = {}
+        self._expected, self._matched = Counter[TruthRow](), Counter[TruthRow]()
+        self._asked = Counter[tuple[str, int | None, int | None]]()
+        self._topic_of: dict[TruthRow, str] = {}
+        for row in with_exact_stamps([row for row in rows if row.instance is not None], stamps):
+            self._by_stamp[row.topic, row.stamp, row.instance].append(row)
+            self._expected[row] = 1
+        for row in rows:
+            if row.runs:
+                self._add_runs(row, messages)
+            elif row.instance is None:
+                _only(self._by_track, row.track, row, "track")
+                self._expected[row] = 1
 
-    def label_of(self, frame: Frame, found: Found) -> tuple[object, str] | None:
-        rows = self._by_instance.get(found.instance, [])
-        start = bisect_left(rows, frame.stamp - _STAMP_TOLERANCE, key=lambda row: row.stamp)
-        end = bisect_right(rows, frame.stamp + _STAMP_TOLERANCE, key=lambda row: row.stamp)
-        near = [row for row in rows[start:end] if row.topic in ("", frame.topic)]
-        if not near:
-            return None
-        row = min(near, key=lambda row: (abs(row.stamp - frame.stamp), not row.topic))
-        miss = abs(row.stamp - frame.stamp)
-        best, topic = self._matches.get(row, (miss + 1, frame.topic))
-        if miss == best and topic != frame.topic:
-            raise AmbiguousTruthError(
-                f"truth line {row.line} fits both {topic} and {frame.topic}; add a topic column"
-            )
-        if miss >= best:
-            return None
-        self._matches[row] = miss, frame.topic
-        return row, row.label
+    def _add_runs(self, row: TruthRow, messages: int) -> None:
+        if (last := max(run.last for run in row.runs)) > messages:
+            raise TruthError(f"line {row.line}: there is no frame {last}; {_OTHER_BAG}")
+        keys = [(row.topic, n, run.instance) for run in row.runs for n in range(run.first, run.last + 1)]
+        for key in keys:
+            _only(self._by_frame, key, row, "frame and instance")
+        self._expected[row] = len(keys)
 
-    def unmatched(self) -> list[TruthRow]:
-        return [row for row in self._rows if row not in self._matches]
+    def truth_of(self, frame: Frame, number: int, found: Found) -> Truth | None:
+        for topic in (frame.topic, ""):
+            row = self._at_stamp((topic, frame.stamp, found.instance))
+            if row := row or self._by_frame.get((topic, number, found.instance)):
+                _check_stamp(row, frame, number)
+                if (other := self._topic_of.setdefault(row, frame.topic)) != frame.topic:
+                    raise TruthError(
+                        f"line {row.line} fits both {other} and {frame.topic}; add a topic column"
+                    )
+                break
+        if not (row := row or self._by_track.get(str(found.track))):
+            return None
+        self._matched[row] += 1
+        return Truth(row.label if row.usable else "", row.track)
+
+    def _at_stamp(self, key: tuple[str, int, int]) -> TruthRow | None:
+        """Where stamps repeat, as a publisher's that never sets them, rows follow the order of the bag."""
+        if not (rows := self._by_stamp.get(key)):
+            return None
+        self._asked[key] += 1
+        # A lone row serves every pass of a looping bag.
+        return rows[min(self._asked[key], len(rows)) - 1]
+
+    def unmatched(self) -> dict[TruthRow, int]:
+        for key, rows in self._by_stamp.items():
+            if (len(rows) > 1 or (not key[1] and self._asked[key])) and self._asked[key] != len(rows):
+                raise TruthError(
+                    f"{self._asked[key]} objects but {len(rows)} rows have the same stamp and instance as "
+                    f"line {rows[0].line}. Keep one row for each; if a spreadsheet's rounding made the "
+                    "stamps alike, format the column as text"
+                )
+        return {row: count for row, count in (self._expected - self._matched).items() if row.usable}
+
+
+def _only(table: dict[Any, TruthRow], key: Any, row: TruthRow, what: str) -> None:
+    if key in table:
+        raise TruthError(f"line {row.line}: the same {what} as line {table[key].line}; keep one row")
+    table[key] = row
+
+
+def _check_stamp(row: TruthRow, frame: Frame, number: int) -> None:
+    """A row's stamp is that of its first frame, which shows that the frames are numbered as they were."""
+    is_first = row.runs and number == row.runs[0].first
+    if is_first and row.stamp is not None and abs(frame.stamp - row.stamp) > max(row.step, TOLERANCE):
+        raise TruthError(
+            f"line {row.line}: frame {number} is stamped {stamp_text(frame.stamp)}; {_OTHER_BAG}"
+        )
 
 
 class FieldTruth:
@@ -66,21 +113,21 @@ class FieldTruth:
     def __init__(self, field: str, names: Mapping[int, str]) -> None:
         self._field, self._names = field, {NO_ID: UNKNOWN, -1: UNKNOWN, **names}
 
-    def label_of(self, frame: Frame, found: Found) -> tuple[object, str] | None:
+    def truth_of(self, frame: Frame, number: int, found: Found) -> Truth | None:
         if not found.has(self._field) or not found.recognition.points:
             return None
         ids = found.ids(self._field)
         kept = found.recognition.part_ids >= 0
         values, counts = np.unique(ids[kept] if kept.any() else ids, return_counts=True)
-        return object(), name_of(self._names, int(values[counts.argmax()]), self._field)
+        return Truth(name_of(self._names, int(values[counts.argmax()]), self._field))
 
-    def unmatched(self) -> list[TruthRow]:
-        return []
+    def unmatched(self) -> dict[TruthRow, int]:
+        return {}
 
 
 def name_of(names: Mapping[int, str], number: int, field: str) -> str:
     if number not in names:
-        raise AmbiguousTruthError(f"id {number} in field {field!r} has no name; give the names with --names")
+        raise TruthError(f"id {number} in field {field!r} has no name; give the names with --names")
     return names[number]
 
 

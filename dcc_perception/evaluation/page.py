@@ -7,8 +7,6 @@ from io import BytesIO
 
 from dcc_perception.evaluation.report import Report, report_tables
 from dcc_perception.evaluation.scoring import Mistake
-from dcc_perception.evaluation.truth import stamp_text
-from dcc_perception.outputs.pictures import panel
 
 _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; margin: 2rem auto; max-width: 72rem; padding: 0 1rem;
@@ -57,22 +55,12 @@ def _matrix(table: dict[str, dict[str, int]]) -> str:
 
 
 def _figure(mistake: Mistake) -> str:
-    frame, found, result = mistake.frame, mistake.found, mistake.found.recognition
-    title = f"{result.label} {result.confidence:.2f}"
-    png = BytesIO()
-    picture = panel(
-        found.points,
-        result.part_ids,
-        result.part_names,
-        [title],
-        frame.placement.up,
-        frame.placement.viewpoint,
-    )
-    picture.save(png, "PNG")
-    where = f"{frame.topic} at {stamp_text(frame.stamp)}, instance {found.instance}"
+    title, png = f"{mistake.answer} {mistake.confidence:.2f}", BytesIO()
+    mistake.snapshot.panel([title]).save(png, "PNG")
     encoded = b64encode(png.getvalue()).decode()
+    truth = f"<b>{escape(mistake.truth)}</b>" if mistake.truth else "Something not in the truth"
     return (
         f'<figure><img alt="{escape(title)}" src="data:image/png;base64,{encoded}">'
-        f"<figcaption><b>{escape(mistake.truth)}</b> taken for <b>{escape(result.label)}</b><br>"
-        f"{escape(where)}</figcaption></figure>"
+        f"<figcaption>{truth} taken for <b>{escape(mistake.answer)}</b><br>"
+        f"{escape(mistake.where)}</figcaption></figure>"
     )

@@ -1,15 +1,17 @@
 """Pairs a bag's answers with the truth, as the answers stream past."""
 
-import heapq
 from array import array
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from dcc_perception.evaluation.changes import Changes
 from dcc_perception.evaluation.matching import TruthSource, name_of
 from dcc_perception.evaluation.metrics import part_ious
+from dcc_perception.evaluation.sightings import FrameNumbers
+from dcc_perception.evaluation.snapshot import Snapshot
 from dcc_perception.evaluation.truth import stamp_text
 from dcc_perception.outputs.frames import Found, Frame
 from dcc_perception.outputs.messages import NO_ID
@@ -22,7 +24,7 @@ WORST_SHOWN = 12
 
 @dataclass(frozen=True)
 class Outcome:
-    truth: str
+    truth: str | None  # None for an answer that the truth does not mention
     answer: str
     confidence: float = 0.0
     part_miou: float | None = None
@@ -30,16 +32,23 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Mistake:
-    truth: str
-    frame: Frame
-    found: Found
+    truth: str | None
+    answer: str
+    confidence: float
+    where: str
+    snapshot: Snapshot
 
 
 class Scorer:
     """A pipeline listener. It keeps a few numbers an object, and the points of the worst mistakes."""
 
     def __init__(
-        self, truth: TruthSource, classes: Sequence[str], part_field: str, part_names: Mapping[int, str]
+        self,
+        truth: TruthSource,
+        classes: Sequence[str],
+        part_field: str,
+        part_names: Mapping[int, str],
+        changes: Changes,
     ) -> None:
         self._truth, self._part_field = truth, part_field
         self._part_names = {
@@ -48,46 +57,67 @@ class Scorer:
             **{number: identifier(name) for number, name in part_names.items()},
         }
         self._spelling = {identifier(name): name for name in (*classes, UNKNOWN)}
-        self._outcomes: dict[object, Outcome] = {}
-        self._worst: list[tuple[float, int, Mistake]] = []
+        self._outcomes: list[Outcome] = []
+        self._numbers = FrameNumbers()
+        self.changes = changes
+        self._worst: dict[tuple[object, ...], tuple[float, Mistake]] = {}
         self.seconds = array("d")
         self.warnings: Counter[str] = Counter()
 
     def on_object(self, frame: Frame, found: Found) -> None:
         self.seconds.append(found.seconds)
-        if (match := self._truth.label_of(frame, found)) is None:
+        match, result = self._truth.truth_of(frame, self._numbers.of(frame), found), found.recognition
+        if match and not match.label:
             return
-        truth, result = self._spelled(match[1]), found.recognition
-        self._outcomes[match[0]] = Outcome(truth, result.label, result.confidence, self._part_miou(found))
-        if result.label != (truth if identifier(truth) in self._spelling else UNKNOWN):
-            # Naming the wrong class does more harm than answering unknown.
-            harm = result.confidence - (result.label == UNKNOWN)
-            heapq.heappush(
-                self._worst, (harm, len(self.seconds), Mistake(truth, replace(frame, objects=[]), found))
+        truth = self._spelled(match.label) if match else None
+        self._outcomes.append(Outcome(truth, result.label, result.confidence, self._part_miou(found)))
+        if match:
+            self.changes.add(frame.topic, found, match)
+        if result.label != (truth if truth and identifier(truth) in self._spelling else UNKNOWN):
+            self._remember(truth, frame, found)
+
+    def _remember(self, truth: str | None, frame: Frame, found: Found) -> None:
+        result = found.recognition
+        # Naming the wrong class does more harm than answering unknown.
+        harm = result.confidence - (result.label == UNKNOWN)
+        # One picture for each track and answer, or a single object would fill the page.
+        key = (len(self.seconds),) if found.track is None else (found.track, result.label)
+        if key not in self._worst or harm > self._worst[key][0]:
+            where = f"{frame.topic} at {stamp_text(frame.stamp)}, instance {found.instance}"
+            self._worst[key] = (
+                harm,
+                Mistake(truth, result.label, result.confidence, where, Snapshot.of(frame, found)),
             )
-            if len(self._worst) > WORST_SHOWN:
-                heapq.heappop(self._worst)
+        if len(self._worst) > WORST_SHOWN:
+            del self._worst[min(self._worst, key=lambda key: self._worst[key][0])]
 
     def on_frame(self, frame: Frame) -> None:
-        return
+        self._numbers.close(frame)
 
     def on_warning(self, text: str) -> None:
         if text in self.warnings or len(self.warnings) < 100:
             self.warnings[text] += 1
 
     def outcomes(self) -> list[Outcome]:
-        """A truth row that matched no object is a miss."""
-        missed = [Outcome(self._spelled(row.label), NO_ANSWER) for row in self._truth.unmatched()]
-        return [*self._outcomes.values(), *missed]
+        """A sighting in the truth that matched no object is a miss."""
+        outcomes = self._outcomes.copy()
+        for row, count in self._truth.unmatched().items():
+            outcomes += [Outcome(self._spelled(row.label), NO_ANSWER)] * count
+        return outcomes
 
     def unmatched(self) -> list[dict[str, object]]:
         return [
-            {"line": row.line, "stamp": stamp_text(row.stamp), "instance": row.instance, "class": row.label}
+            {
+                "line": row.line,
+                "stamp": "" if row.stamp is None else stamp_text(row.stamp),
+                "instance": row.runs[0].instance if row.runs else row.instance,
+                "class": row.label,
+            }
             for row in self._truth.unmatched()
         ]
 
     def worst(self) -> list[Mistake]:
-        return [mistake for *_, mistake in sorted(self._worst, reverse=True)]
+        return [mistake for _, mistake in sorted(self._worst.values(), key=lambda pair: -pair[0])]
 
     def _spelled(self, name: str) -> str:
         return self._spelling.get(identifier(name), identifier(name))

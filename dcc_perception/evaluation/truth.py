@@ -1,16 +1,15 @@
-"""Truth files: CSV or YAML rows of stamp, instance and class."""
+"""Truth files: CSV or YAML rows that give the class of a track, or of one instance at one stamp."""
 
-import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
-from typing import TextIO
 
 import yaml
 
 from dcc_perception.errors import DccError
+from dcc_perception.evaluation.sightings import Run, read_runs
 from dcc_perception.inputs.bags import absolute
 from dcc_perception.inputs.text_tables import content_lines, heading, is_comment, splitters
 from dcc_perception.inputs.transforms import SECOND
@@ -18,21 +17,29 @@ from dcc_perception.recognition.prior.fields import Field
 
 MAX_CSV_BYTES, MAX_YAML_BYTES = 200_000_000, 10_000_000
 _ALIASES = {"timestamp": "stamp", "time": "stamp", "label": "class", "class_name": "class"}
-_ALIASES |= {"instance_id": "instance", "id": "instance", "nsec": "nanosec"}
+_ALIASES |= {"instance_id": "instance", "id": "instance", "nsec": "nanosec", "track_id": "track"}
 _YES, _NO = {"yes", "y", "true", "x", "1", "ok", "✓", "reviewed"}, {"no", "n", "false", "0", "", "-"}
-_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 _MAX_ROW = 20_000
 _NANOSECONDS_FROM = 10**11
 
 
-@dataclass(frozen=True)
+class TruthError(Exception):
+    """The truth does not fit the bag. Not a DccError, which would only skip a message."""
+
+
+@dataclass(frozen=True, eq=False)
 class TruthRow:
+    """It is about its `runs`; with none, its `instance` at its `stamp`; with no stamp, its `track`."""
+
     line: int
-    stamp: int
-    instance: int
+    stamp: int | None
+    step: int  # nanoseconds: what the stamp's last digit is worth
+    instance: int | None
     label: str
     topic: str  # empty matches any
     reviewed: bool
+    track: str  # rows of one track are one object
+    runs: tuple[Run, ...]
 
     @property
     def usable(self) -> bool:
@@ -51,13 +58,6 @@ def read_truth(path: Path) -> list[TruthRow]:
         rows = [_row(path, line, cells) for line, cells in read(path)]
     except OSError as error:
         raise DccError(f"{path}: {error.strerror}") from error
-    first: dict[tuple[int, int, str], TruthRow] = {}
-    for row in rows:
-        earlier = first.setdefault((row.stamp, row.instance, row.topic), row)
-        if earlier is not row:
-            raise DccError(
-                f"{path}:{row.line}: the same stamp and instance as line {earlier.line}; keep one row"
-            )
     if not rows:
         raise DccError(f"{path}: no rows")
     return rows
@@ -77,7 +77,9 @@ def _csv_entries(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
         raise DccError(f"{path}: no line names the columns; start with stamp,instance,class")
     written = [heading(cell) for cell in split(header)]
     names = [name if _column(name) in written else _column(name) for name in written]
-    if twice := [name for name in ("stamp", "instance", "class", "reviewed") if names.count(name) > 1]:
+    if twice := [
+        name for name in ("stamp", "instance", "class", "reviewed", "seen_in") if names.count(name) > 1
+    ]:
         raise DccError(f"{path}: two columns are named {twice[0]}; keep one")
     for number, line in lines:
         if is_comment(line) or line == header:
@@ -96,7 +98,8 @@ def _csv_entries(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
 
 
 def _is_header(names: list[str]) -> bool:
-    return {"class", "instance"} <= set(names) and bool({"stamp", "sec"} & set(names))
+    by_stamp = "instance" in names and bool({"stamp", "sec"} & set(names))
+    return "class" in names and (by_stamp or "track" in names)
 
 
 def _yaml_entries(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
@@ -132,33 +135,31 @@ def _row(path: Path, line: int, cells: dict[str, str]) -> TruthRow:
             raise DccError(f"{path}:{line}: cannot read {name} {text[:40]!r}; write a plain number")
         return value
 
-    if "stamp" in cells:
+    try:
+        runs = read_runs(cells.get("seen_in", ""))
+    except ValueError as error:
+        raise DccError(
+            f"{path}:{line}: cannot read {str(error)[:40]!r} in seen_in; write such as 1-15#3"
+        ) from None
+    stamp, step, track = None, 1, re.sub(r"[.,]0*$", "", cells.get("track", ""))
+    if cells.get("stamp"):
         given = number("stamp")
         unit = 1 if given >= _NANOSECONDS_FROM else SECOND
-        if "e" in cells["stamp"].lower() and 10 ** int(given.as_tuple().exponent) * unit > 10**6:
-            cure = "a spreadsheet has rounded it; format the column as text"
-            raise DccError(f"{path}:{line}: stamp {cells['stamp']} has too few digits: {cure}")
-        stamp = int(given * unit)
-    else:
+        stamp, step = (
+            int(given * unit),
+            max(1, int(10 ** Decimal(given.normalize().as_tuple().exponent) * unit)),
+        )
+        step = step if "e" in cells["stamp"].lower() else min(step, SECOND)
+    elif cells.get("sec"):
         stamp = int(number("sec")) * SECOND + int(number("nanosec"))
+    elif not (runs or track):
+        raise DccError(f"{path}:{line}: no stamp and no track")
+    instance = None if runs or stamp is None else int(number("instance"))
     reviewed = cells.get("reviewed", "yes").lower()
     if reviewed not in _YES | _NO:
         raise DccError(f"{path}:{line}: reviewed is {reviewed[:40]!r}; write yes or no")
     if "class" not in cells:
         raise DccError(f"{path}:{line}: no class")
     topic = absolute(cells["topic"]) if cells.get("topic") else ""
-    return TruthRow(
-        line, stamp, int(number("instance")), cells["class"].removeprefix("'"), topic, reviewed in _YES
-    )
-
-
-class TruthDraft:
-    """Writes a model's answers as a truth file. No row counts until a person marks it reviewed."""
-
-    def __init__(self, file: TextIO) -> None:
-        self._rows = csv.writer(file)
-        self._rows.writerow(["stamp", "instance", "class", "reviewed", "topic", "confidence"])
-
-    def add(self, stamp: int, instance: int, label: str, topic: str, confidence: float) -> None:
-        text = "'" + label if label.startswith(_FORMULA) else label
-        self._rows.writerow([stamp_text(stamp), instance, text, "no", absolute(topic), f"{confidence:.2f}"])
+    label = cells["class"].removeprefix("'")
+    return TruthRow(line, stamp, step, instance, label, topic, reviewed in _YES, track, runs)

@@ -31,6 +31,9 @@ def choose_inputs(bag: Bag, settings: Settings, *, launch: bool = False) -> Sett
         settings = chooser.with_images(settings)
     if settings.topics or not settings.depth_topic:
         settings = settings.updated({"topics": bag.cloud_topics(settings.topics, chooser.spelt("topics"))})
+    if settings.topics == (_OWN_CLOUD,) and settings.background_ids == Settings.background_ids:
+        # Our own results hold no background, and an object that came with no id is instance 0.
+        settings = settings.updated({"background_ids": ()})
     if settings.imu_topic:
         chooser.check(absolute(settings.imu_topic), (IMU,), "Imu")
     settings.check_inputs()

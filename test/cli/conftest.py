@@ -5,6 +5,9 @@ import pytest
 
 from dcc_perception.cli.main import main
 
+# As its script would, wherever pip or colcon has put that.
+DCC = [sys.executable, "-c", "from dcc_perception.cli.main import main; main()"]
+
 
 @pytest.fixture
 def dcc(monkeypatch, capsys, tmp_path):

@@ -1,7 +1,6 @@
 import json
 import signal
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +8,11 @@ import pytest
 from rosbags.convert import convert
 from rosbags.rosbag2 import StoragePlugin, Writer
 
+from dcc_perception.evaluation.truth import read_truth
 from dcc_perception.inputs.bag_messages import typestore
 from dcc_perception.inputs.bags import Bag
 from dcc_perception.inputs.cloud_files import read_cloud
+from test.cli.conftest import DCC
 from test.messages import (
     CAMERA_AT,
     CAMERA_TURN,
@@ -109,16 +110,17 @@ def test_out_holds_the_nodes_topics_and_is_never_overwritten(dcc, records):
         assert len(bag.types) == 8
 
 
-def test_an_interrupted_run_leaves_a_readable_bag(tmp_path, mug):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP, signal.SIGKILL])
+def test_what_an_interrupted_run_had_answered_is_kept(dcc, tmp_path, mug, stop):
     write_bag(tmp_path / "in", [("/objects", n, cloud(mug, n)) for n in range(1, 900)])
-    command = [Path(sys.executable).with_name("dcc"), "replay", "in", "--json", "--out", "out"]
+    command = [*DCC, "replay", "in", "--json", "--out", "out", "--write-truth", "t.csv"]
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         for _ in range(5):
             process.stdout.readline()
-        process.send_signal(signal.SIGINT)
+        process.send_signal(stop)
         assert b"Traceback" not in process.communicate()[1]
-    with Bag(tmp_path / "out") as bag:
-        assert 3 <= sum(bool(record.message) for record in bag.read(["/dcc/parts"])) < 899
+    assert 4 <= len(dcc("replay", "out", "--json")[1].splitlines()) < 899
+    assert read_truth(Path("t.csv"))[0].label == "mug"
 
 
 def test_segment_finds_the_objects_in_a_raw_frame(dcc, scene):
@@ -158,22 +160,6 @@ def test_a_saved_object_stays_in_its_folder_and_says_when_it_is_not_upright(dcc,
     write_bag(Path("in"), [("/objects", 1, cloud(in_camera(mug), frame=OPTICAL))])
     dcc("replay", "in", "--prior", "p.yaml", "--save-objects", "objects")
     assert [path.name for path in Path("objects").iterdir()] == ["000001__cup_no_gravity.ply"]
-
-
-def test_a_draft_counts_only_once_reviewed_and_unmatched_rows_are_misses(dcc, records):
-    write_bag(Path("in"), records)
-    dcc("replay", "in", "--write-truth", "t.csv")
-    assert "no row is reviewed" in dcc("evaluate", "in", "--truth", "t.csv")[2]
-    head, *rows = Path("t.csv").read_text().splitlines()
-    rows[:3] = [row.replace(",no,", ",yes,") for row in rows[:3]]
-    rows[1] = rows[1].replace("bowl", "<b>apple")
-    Path("t.csv").write_text("\n".join([head, *rows, "7,1,Mug,yes"]))
-    report = json.loads(dcc("evaluate", "in", "--truth", "t.csv", "--json", "--html", "r.html")[1])
-    assert (report["accuracy"], report["matched_accuracy"], report["rejection"]) == (2 / 3, 1, 0)
-    assert report["unmatched"] == [{"line": 6, "stamp": "7.000000000", "instance": 1, "class": "Mug"}]
-    assert report["counts"]["answers with no truth"] == 1
-    page = Path("r.html").read_text()
-    assert "<b>apple" not in page and "&lt;b&gt;apple" in page and page.count("data:image/png") == 1
 
 
 def test_truth_fields_give_part_miou_and_seen_against_unseen(dcc, recognizer, mug):

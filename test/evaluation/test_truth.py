@@ -1,7 +1,10 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from dcc_perception import DccError
-from dcc_perception.evaluation.truth import TruthDraft, read_truth
+from dcc_perception.evaluation.sightings import Run, read_runs, runs_text
+from dcc_perception.evaluation.truth import read_truth
 
 STAMP = 1_700_000_000_250_000_000
 CLEAN = "stamp,instance,class\n1700000000.25,3,mug\n"
@@ -36,10 +39,10 @@ def test_truth_reads_the_same_however_it_was_saved(tmp_path, name, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CLEAN.replace("1700000000.25", "1.70E+09"), "t.csv:2: .*spreadsheet"),
+        ("track,class,seen_in\n1,mug,3-1#2\n", "t.csv:2: cannot read '3-1#2' in seen_in"),
+        (CLEAN + ",3,can\n", "t.csv:3: no stamp and no track"),
         (CLEAN.replace(".25", ",25"), "t.csv:2: more cells"),
         (CLEAN.replace(",3,", ",three,"), "t.csv:2: cannot read instance"),
-        (CLEAN + "1700000000.250,3,can\n", "t.csv:3: the same stamp and instance as line 2"),
         ("1,2,mug\n", "no line names the columns"),
     ],
 )
@@ -49,9 +52,7 @@ def test_an_ambiguous_file_is_refused_by_line(tmp_path, text, message):
         read_truth(tmp_path / "t.csv")
 
 
-def test_a_draft_keeps_a_name_as_text_and_is_not_reviewed(tmp_path):
-    with (tmp_path / "t.csv").open("w", newline="") as file:
-        TruthDraft(file).add(STAMP + 1, 3, "=1+1", "objects", 0.5)
-    [row] = read_truth(tmp_path / "t.csv")
-    assert ",'=1+1," in (tmp_path / "t.csv").read_text()
-    assert (row.stamp, row.label, row.topic, row.reviewed) == (STAMP + 1, "=1+1", "/objects", False)
+@given(st.lists(st.tuples(st.integers(1, 99), st.integers(0, 9), st.integers(0, 2**32))))
+def test_runs_read_as_they_were_written(spans):
+    runs = tuple(Run(first, first + more, instance) for first, more, instance in spans)
+    assert read_runs(runs_text(runs)) == runs

@@ -1,12 +1,11 @@
 import re
 import signal
 import subprocess
-import sys
-from pathlib import Path
 from time import sleep
 
 import pytest
 
+from test.cli.conftest import DCC
 from test.messages import cloud
 from test.ros.live import Live
 
@@ -62,7 +61,7 @@ def test_a_missing_gpu_is_one_line_at_start_up(tmp_path):
 
 
 def test_the_demo_prints_results_and_saves_a_picture(tmp_path):
-    out = subprocess.check_output([Path(sys.executable).with_name("dcc"), "demo"], cwd=tmp_path, text=True)
+    out = subprocess.check_output([*DCC, "demo"], cwd=tmp_path, text=True)
     assert ["mug", "mug"] in [line.split()[1:3] for line in out.splitlines()]
     assert (tmp_path / "dcc_demo.png").stat().st_size > 10_000
 
