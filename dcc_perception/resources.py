@@ -28,3 +28,10 @@ def demo_objects() -> dict[str, Floats]:
     with np.load(shipped(DEMO_SCENE)) as scene:
         points, instance = scene["points"], scene["instance"]
         return {str(name): points[instance == number] for number, name in enumerate(scene["names"], 1)}
+
+
+def check_scans() -> list[tuple[str, Floats, Floats]]:
+    """Generated scans of every shipped class and of clutter, with z up: the name, points and viewpoint."""
+    with np.load(shipped(CHECK_SCANS)) as stored:
+        clouds = np.split(stored["points"].astype(np.float32), stored["offsets"][1:-1])
+        return list(zip(stored["names"].tolist(), clouds, stored["viewpoints"], strict=True))

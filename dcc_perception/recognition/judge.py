@@ -35,7 +35,7 @@ class Judge:
         shortlist = classes if paper or pool_all else min(SHORTLIST, classes)
         self.scoring = runner.scoring(tabulate(prior, names), shortlist)
         self._part_fit = PartFit(prior, names)
-        self._likeness: Likeness = Likeness(runner, prior, before._likeness.embeddings if before else {})
+        self._likeness: Likeness = Likeness(runner, prior, before._likeness if before else None)
         self._weights = {name: pair.tolist() for name, pair in runner.model.score_weights.items()}
 
     def verdicts(self, rows: Sequence[Floats]) -> list[Verdict]:
@@ -55,15 +55,18 @@ class Judge:
             )
         if self._part_fit and verdict.part_log_extents is not None:
             terms["part_sizes"] = self._part_fit.scores(verdict, seen.view.scale, metric=seen.metric)
-        if self._likeness and verdict.embedding is not None:
-            terms["examples"] = self._likeness.scores(verdict.embedding)
         evidence = {name: self._weights[name][int(seen.metric)] * scores for name, scores in terms.items()}
+        if self._likeness.applies and verdict.embedding is not None:
+            scale, so_far = seen.view.scale if seen.metric else None, sum(evidence.values(), shape)
+            weight = self._weights["examples"][int(seen.metric)]
+            evidence["examples"] = weight * self._likeness.scores(verdict.embedding, scale, so_far)
         return Judgement(seen, viewpoint, self._prior, verdict, shape, evidence=evidence)
 
     def in_full(self, judgement: Judgement) -> Judgement:
         """With every class pooled, and not only the shortlist. Other evidence stays."""
         again = self.under(self._prior.classes, judgement)
-        return replace(judgement, verdict=again.verdict, shape=again.shape)
+        evidence = {**judgement.evidence, **again.evidence}
+        return replace(judgement, verdict=again.verdict, shape=again.shape, evidence=evidence)
 
     def under(self, classes: Sequence[ObjectClass], judgement: Judgement) -> Judgement:
         """The same object among other classes. Plain torch serves, since nothing here is run twice."""

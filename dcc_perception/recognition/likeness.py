@@ -1,55 +1,96 @@
-"""The score's `examples` term: how like its stored scans an object is, for each class that has any."""
+"""The score's `examples` term: how like its stored scans an object is, for each class that has any.
 
-from collections.abc import Mapping
+All small lumps are alike to the network, while little is like a pillow. So a match counts for as much as it
+is closer than the example's nearest neighbours among generated scans of other things.
+"""
+
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
 from dcc_perception.model.inference import pack
+from dcc_perception.model.networks.part_model import PartModel
 from dcc_perception.model.runners import Runner
 from dcc_perception.recognition.preprocessing.observation import observe
 from dcc_perception.recognition.prior import PartPrior, shipped_names
 from dcc_perception.recognition.prior.examples import Example
+from dcc_perception.resources import check_scans
+from dcc_perception.vectors import UP
 
-# The cosine at which an example is neither for its class nor against it, and the score of a perfect match.
-NEUTRAL, PERFECT = 0.6, 12.0
-# An embedding that was never trained for likeness puts all objects closer together.
-NEUTRAL_UNTRAINED = 0.75
-FLOOR = -8.0
+# These are a logistic fit on tune scans. They weigh the match's closeness, the neighbours' closeness, and the
+# log of the ratio in size.
+MATCH, CROWDING, SIZE_GAP, CONSTANT = 2.5, 3.25, 1.9, 0.5
+REPLACED = 0.7  # the share of the description's own score that the examples stand in for
+# The other classes' lead over `unknown` was earned with no such class in sight, so a match takes most of it.
+INHERITED = 0.8
+NEIGHBOURS = 5
+_CROWD_STEP = 2  # The scans left out of the crowd keep `dcc classes --check` a fair test.
+_PERFECT = 1.01  # past a cosine's 1, so that closeness stays finite
+_CROWDS: WeakKeyDictionary[PartModel, Floats] = WeakKeyDictionary()
+
+
+class _Features(NamedTuple):
+    embedding: Floats
+    log_scale: float
+    crowding: float
 
 
 class Likeness:
-    def __init__(self, runner: Runner, prior: PartPrior, known: Mapping[bytes, Floats]) -> None:
-        """`known` holds an earlier prior's embeddings, so that a reload pays only for what is new."""
-        self.embeddings: dict[bytes, Floats] = {}
-        self._rows = [row for row, entry in enumerate(prior.classes) if entry.examples]
+    def __init__(self, runner: Runner, prior: PartPrior, before: "Likeness | None") -> None:
+        """What the one `before` has computed is kept, so that a reload pays only for new examples."""
+        self._features: dict[bytes, _Features] = {}
+        self._rows = np.array([row for row, entry in enumerate(prior.classes) if entry.examples], int)
+        self._others = np.setdiff1d(np.arange(len(prior.classes) + 1), self._rows)
         taught = [prior.classes[row] for row in self._rows]
-        for example in (example for entry in taught for example in entry.examples):
-            if (key := example.digest) not in self.embeddings:
-                self.embeddings[key] = known[key] if key in known else _embedded(runner, example)
-        self._bank = np.array([self.embeddings[each.digest] for entry in taught for each in entry.examples])
+        examples = [example for entry in taught for example in entry.examples]
+        known = before._features if before else {}
+        for example in examples:
+            if example.digest not in self._features:
+                self._features[example.digest] = known.get(example.digest) or _measured(runner, example)
+        features = [self._features[example.digest] for example in examples]
+        self._embeddings = np.array([each.embedding for each in features])
+        self._log_scales = np.array([each.log_scale for each in features])
+        self._offsets = CONSTANT - CROWDING * np.array([each.crowding for each in features])
         self._starts = np.cumsum([0, *(len(entry.examples) for entry in taught[:-1])])
-        self._size = len(prior.classes) + 1
         # One odd mug's scans add to the shipped description, and must not count against all other mugs.
-        self._floors = np.array([0 if entry.name in shipped_names() else FLOOR for entry in taught])
-        self._neutral = NEUTRAL if runner.model.architecture.whole_layers else NEUTRAL_UNTRAINED
+        self._floors = np.array([0 if entry.name in shipped_names() else -np.inf for entry in taught])
 
-    def __bool__(self) -> bool:
-        return bool(self._rows)
+    @property
+    def applies(self) -> bool:
+        return bool(len(self._rows))
 
-    def scores(self, embedding: Floats) -> Floats:
-        nearest = np.maximum.reduceat(self._bank @ embedding, self._starts)
-        scores = np.zeros(self._size)
-        scores[self._rows] = np.maximum(
-            PERFECT * (nearest - self._neutral) / (1 - self._neutral), self._floors
-        )
+    def scores(self, embedding: Floats, scale: float | None, so_far: Floats) -> Floats:
+        """Each class by its best example. `scale` is None for a shape with no size."""
+        matches = MATCH * closeness(self._embeddings @ embedding) + self._offsets
+        if scale is not None:
+            matches -= SIZE_GAP * np.abs(self._log_scales - np.log(scale))
+        leads = so_far - so_far[-1]
+        shift = INHERITED * np.logaddexp.reduce(leads[self._others]) - REPLACED * leads[self._rows]
+        scores = np.zeros(len(so_far))
+        scores[self._rows] = np.maximum(np.maximum.reduceat(matches, self._starts) + shift, self._floors)
         return scores
 
 
-def _embedded(runner: Runner, example: Example) -> Floats:
+def closeness(cosine: Floats) -> Floats:
+    return -np.log(_PERFECT - cosine)
+
+
+def _measured(runner: Runner, example: Example) -> _Features:
     samples = runner.model.architecture.points
     seen = observe(example.points, example.up, example.viewpoint, metric=True, samples=samples)
     if seen.view is None:
         raise DccError(f"{example.file}: {seen.warning}")
-    return runner.embed(pack(seen.view, metric=True))
+    embedding = runner.embed(pack(seen.view, metric=True))
+    nearest = np.sort(_crowd(runner) @ embedding)[-NEIGHBOURS:]
+    return _Features(embedding, float(np.log(seen.view.scale)), float(closeness(nearest.mean())))
+
+
+def _crowd(runner: Runner) -> Floats:
+    if runner.model not in _CROWDS:
+        scans, samples = check_scans()[::_CROWD_STEP], runner.model.architecture.points
+        views = (observe(points, UP, eye, metric=True, samples=samples).view for _, points, eye in scans)
+        _CROWDS[runner.model] = np.array([runner.embed(pack(view, metric=True)) for view in views if view])
+    return _CROWDS[runner.model]

@@ -255,7 +255,8 @@ class Recognizer:
         reason = explain_class(judgement, row, self.model.architecture, won=behind <= 0)
 
         def score(variants: Sequence[ObjectClass]) -> Floats:
-            return self._judge.under(variants, judgement).scores[:-1]
+            among = (*judgement.prior.classes, *variants)
+            return self._judge.under(among, judgement).scores[-1 - len(variants) : -1]
 
         return replace(reason, would_win=winning_changes(judgement.prior.classes[row], reason, behind, score))
 

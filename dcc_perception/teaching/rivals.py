@@ -1,7 +1,7 @@
 """Finds which other classes a new one takes objects from."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from dcc_perception.recognition.judgement import Judgement
 from dcc_perception.recognition.prior import load_prior
 from dcc_perception.recognition.recognizer import Recognizer
 from dcc_perception.recognition.result import UNKNOWN
-from dcc_perception.resources import CHECK_SCANS, shipped
+from dcc_perception.resources import check_scans
 from dcc_perception.vectors import UP
 
 GENERATED, EXAMPLES, SAVED = "generated", "examples", "saved"
@@ -35,15 +35,6 @@ class Loss(NamedTuple):
     source: str
     taken: int
     scans: int  # that the loser has without the taker
-
-
-def generated_scans() -> Iterator[Scan]:
-    with np.load(shipped(CHECK_SCANS)) as stored:
-        clouds = np.split(stored["points"].astype(np.float32), stored["offsets"][1:-1])
-        for name, points, viewpoint in zip(
-            stored["names"].tolist(), clouds, stored["viewpoints"], strict=True
-        ):
-            yield Scan(GENERATED, name, points, UP, viewpoint)
 
 
 def saved_scans(folder: Path) -> list[Scan]:
@@ -69,6 +60,7 @@ def own_classes(recognizer: Recognizer) -> list[str]:
 def find_losses(recognizer: Recognizer, takers: Sequence[str], saved: Iterable[Scan] = ()) -> list[Loss]:
     """The scans that have their right class without a taker, and the taker's with it. Worst first."""
     prior = recognizer.prior
+    generated = (Scan(GENERATED, name, points, UP, eye) for name, points, eye in check_scans())
     examples = (
         Scan(EXAMPLES, entry.name, each.points, each.up, each.viewpoint)
         for entry in prior.classes
@@ -76,7 +68,7 @@ def find_losses(recognizer: Recognizer, takers: Sequence[str], saved: Iterable[S
     )
     held: Counter[tuple[str, str]] = Counter()
     taken: Counter[tuple[str, str, str]] = Counter()
-    for scan in (*generated_scans(), *examples, *saved) if takers else ():
+    for scan in (*generated, *examples, *saved) if takers else ():
         (judgement,) = recognizer.judge_many([scan.points], scan.up, scan.viewpoint)
         if judgement.verdict is None or scan.name not in (None, UNKNOWN, *prior.names):
             continue

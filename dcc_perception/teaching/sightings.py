@@ -42,7 +42,7 @@ class Sightings:
         if self._track not in (None, found.track) or self._instance not in (None, found.instance):
             return
         if self._seen % self._stride == 0:
-            scan = encode_example(found.points, frame.placement.up, frame.placement.viewpoint)
+            scan = encode_example(found.points, frame.placement.up, frame.placement.viewpoint, found.colours)
             self._views.append(_View(found.recognition.points, verdict.embedding, scan))
         if len(self._views) == _KEPT:  # Every other one goes, so that those kept span the whole bag.
             self._views, self._stride = self._views[::2], 2 * self._stride

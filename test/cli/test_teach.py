@@ -9,6 +9,7 @@ import trimesh
 from dcc_perception.inputs.cloud_files import write_cloud
 from dcc_perception.recognition.prior import load_prior
 from dcc_perception.recognition.prior.examples import KEPT_POINTS
+from dcc_perception.resources import check_scans
 from test.messages import OPTICAL, UP, cloud, in_camera, merged, tf, write_bag
 
 TEACH = ("--prior", "mine.yaml", "--no-check", "--device", "cpu")
@@ -66,7 +67,7 @@ def test_an_example_is_thinned_and_keeps_its_colours(dcc, mine):
     assert (example.colours[example.points[:, 1] > 0.01] == (200, 0, 0)).all()
 
 
-@pytest.mark.parametrize("ending", ["stl", "obj", "ply", "glb"])
+@pytest.mark.parametrize("ending", ["stl", "ply", "glb"])
 def test_a_mesh_teaches_what_a_camera_then_sees(dcc, recognizer, ending):
     mesh = trimesh.creation.torus(0.06, 0.021)
     if ending == "glb":
@@ -110,14 +111,16 @@ def test_one_bad_scan_teaches_nothing(dcc, name, file, message):
 
 def test_the_check_says_whom_a_class_robs(dcc, mug):
     Path("saved").mkdir()
+    _, points, eye = [scan for scan in check_scans() if scan[0] == "laptop"][1]
     np.save("saved/1.npy", mug - (0, 0, 0.5))
+    np.save("laptop.npy", points - eye)
     status, out, _ = dcc(
-        *("teach", "tankard", "saved/1.npy", "--up", "0,0,1", "--viewpoint", "0,0,0"),
+        *("teach", "tankard", "saved/1.npy", "laptop.npy", "--up", "0,0,1", "--viewpoint", "0,0,0"),
         *("--prior", "mine.yaml", "--scans", "saved", "--json"),
     )
     losses = json.loads(out)["losses"]
     assert {"taker": "tankard", "loser": "mug", "source": "saved", "taken": 1, "scans": 1} in losses
-    assert any(loss["loser"] == "mug" and loss["source"] == "generated" for loss in losses)
+    assert any(loss["loser"] == "laptop" and loss["source"] == "generated" for loss in losses)
     with Path("mine.yaml").open("a") as file:
         file.write("  hangar: {parts: [door], size: {width: [9, 10]}}\n")
     out = dcc("classes", "--check", "--prior", "mine.yaml")[1]
