@@ -6,7 +6,7 @@ WORKDIR /ws
 
 COPY package.xml requirements.txt src/dcc_perception/
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends python3-venv libegl1 libgl1 libgomp1 libusb-1.0-0 \
+    && apt-get install -y --no-install-recommends python3-venv libgomp1 \
     && rosdep update --rosdistro jazzy \
     && rosdep install -y --rosdistro jazzy --from-paths src --ignore-src \
     && rm -rf /var/lib/apt/lists/*
@@ -15,7 +15,7 @@ RUN apt-get update \
 RUN python3 -m venv --system-site-packages /opt/dcc \
     && /opt/dcc/bin/pip install --no-cache-dir torch --index-url "https://download.pytorch.org/whl/${TORCH}" \
     && /opt/dcc/bin/pip install --no-cache-dir -r src/dcc_perception/requirements.txt \
-        open3d 'numpy<2' 'setuptools<80'
+        'numpy<2' 'setuptools<80'
 
 COPY . src/dcc_perception
 RUN . /opt/ros/jazzy/setup.sh && /opt/dcc/bin/python -m colcon build

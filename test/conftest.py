@@ -1,5 +1,7 @@
 import os
 import random
+import re
+from importlib.util import find_spec
 from pathlib import Path
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
@@ -15,6 +17,28 @@ from dcc_perception.resources import demo_objects
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 torch.set_num_threads(1)
+
+# `colcon test` has only what the package needs. A test that needs what training does then skips.
+_NO_TRAINING_TOOL = re.compile(r"ModuleNotFoundError: No module named '(h5py|open3d|tensorboard|tyro)'")
+collect_ignore = [] if find_spec("tyro") else ["training"]
+
+
+def _skip_without_training_tools(report, path):
+    if report.failed and (missing := _NO_TRAINING_TOOL.search(str(report.longrepr))):
+        report.outcome, report.longrepr = (
+            "skipped",
+            (path, 0, f"needs {missing[1]}, from requirements-dev.txt"),
+        )
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report(collector):
+    _skip_without_training_tools((yield).get_result(), collector.nodeid)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    _skip_without_training_tools((yield).get_result(), item.nodeid)
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
-"""The vertices of PLY files."""
+"""PLY files."""
 
+from itertools import pairwise
 from pathlib import Path
 from shutil import copyfileobj
 from tempfile import TemporaryFile
@@ -10,9 +11,9 @@ from numpy.lib.recfunctions import unstructured_to_structured
 from numpy.typing import NDArray
 from plyfile import PlyData, PlyElement
 
-from dcc_perception.arrays import Floats
+from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
-from dcc_perception.inputs.cloud_header import check_axes, check_whole, point_count, read_header
+from dcc_perception.inputs.cloud_header import Header, check_axes, check_whole, point_count, read_header
 
 _COLOUR_NAMES = (("red", "green", "blue"), ("diffuse_red", "diffuse_green", "diffuse_blue"), ("r", "g", "b"))
 Lines = list[list[str]]
@@ -20,7 +21,7 @@ Lines = list[list[str]]
 
 def read_ply(path: Path, colour: bool) -> Floats:
     header = read_header(path, "end_header")
-    lines = [words for words in header.lines if words[0] in ("format", "element", "property")]
+    lines = _layout(header)
     elements = [number for number, words in enumerate(lines) if words[0] == "element"]
     start = next((number for number in elements if lines[number][1] == "vertex"), None)
     if start is None:
@@ -48,11 +49,23 @@ def read_ply(path: Path, colour: bool) -> Floats:
             missing = max(0, later_rows - sum(1 for _ in rows))
         check_whole(path, max(0, len(points) - missing), count)
         return points
-    vertices = _vertices(path, lines[:end], header.size)
+    vertices = _elements(path, lines[:end], header.size)["vertex"].data
     return np.column_stack([vertices[vertices.dtype.names[column]] for column in columns]).astype(float)
 
 
-def _vertices(path: Path, lines: Lines, body_start: int) -> Any:
+def read_triangles(path: Path) -> Ints:
+    """A mesh's faces, `[triangles, 3]`. A polygon becomes a fan."""
+    header = read_header(path, "end_header")
+    faces = _elements(path, _layout(header), header.size)["face"].data
+    corners = faces[next(name for name in faces.dtype.names if faces.dtype[name].hasobject)]
+    return np.array([(face[0], *pair) for face in corners for pair in pairwise(face[1:])]).reshape(-1, 3)
+
+
+def _layout(header: Header) -> Lines:
+    return [words for words in header.lines if words[0] in ("format", "element", "property")]
+
+
+def _elements(path: Path, lines: Lines, body_start: int) -> Any:
     """plyfile gets the header without its comments, which may be in any language."""
     text = "ply\n"
     for number, words in enumerate(lines):
@@ -68,7 +81,7 @@ def _vertices(path: Path, lines: Lines, body_start: int) -> Any:
         plain.write(f"{text}end_header\n".encode())
         copyfileobj(file, plain)
         plain.seek(0)
-        return PlyData.read(plain)["vertex"].data
+        return PlyData.read(plain)
 
 
 def write_ply(path: Path, points: Floats, colours: NDArray[np.uint8]) -> None:

@@ -7,8 +7,9 @@ import numpy as np
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
-from dcc_perception.inputs.cloud_files import MAX_BYTES
+from dcc_perception.inputs.cloud_files import MAX_BYTES, read_coloured_cloud
 from dcc_perception.inputs.cloud_header import read_header
+from dcc_perception.inputs.ply import read_triangles
 from dcc_perception.recognition.prior.examples import encode_example
 from dcc_perception.vectors import UP, standing
 
@@ -54,7 +55,12 @@ def _surface(path: Path) -> tuple[Floats, Any]:
     if path.stat().st_size > MAX_BYTES:
         raise DccError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
     try:
-        mesh = trimesh.load(path, force="mesh")
+        mesh: Any
+        if path.suffix.lower() == ".ply":
+            vertices, colours = read_coloured_cloud(path)
+            mesh = trimesh.Trimesh(vertices, read_triangles(path), vertex_colors=colours)
+        else:
+            mesh = trimesh.load(path, force="mesh")
         if not mesh.area > 0:
             raise ValueError("it has no surface")
         points, faces = trimesh.sample.sample_surface(mesh, _SURFACE_POINTS, seed=0)

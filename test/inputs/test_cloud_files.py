@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from dcc_perception import DccError
 from dcc_perception.inputs.cloud_files import read_cloud, read_coloured_cloud, write_cloud
+from dcc_perception.inputs.ply import read_triangles
 
 POINTS = np.array([(0.5, -1.25, 2), (1, 0.25, 3.5), (4, 5, 6.75)])
 ROWS = "0.5 -1.25 2\n1 0.25 3.5\n4 5 6.75\n"
@@ -176,6 +177,11 @@ TRIANGLE_AND_QUAD = bytes([3, 0, 1, 2, 4, 0, 1, 2, 0])
 def test_a_binary_ply_gives_its_vertices_whatever_else_it_holds(tmp_path, content):
     (tmp_path / "a.ply").write_bytes(content)
     assert np.array_equal(read_cloud(tmp_path / "a.ply"), POINTS)
+
+
+def test_faces_of_mixed_size_become_triangles(tmp_path):
+    (tmp_path / "a.ply").write_bytes(binary_ply(after=FACES, last=TRIANGLE_AND_QUAD))
+    assert read_triangles(tmp_path / "a.ply").tolist() == [[0, 1, 2], [0, 1, 2], [0, 2, 0]]
 
 
 OTHER_FIELD = st.tuples(st.sampled_from(["_", "ring"]), st.sampled_from([1, 2, 4, 8]), st.integers(0, 3))
