@@ -1,7 +1,8 @@
 """What PCD and PLY files share: a text header that promises a number of points."""
 
+from io import TextIOWrapper
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 from dcc_perception.errors import DccError
 from dcc_perception.recognition.preprocessing.points import MAX_POINTS
@@ -16,14 +17,21 @@ class Header(NamedTuple):
 
 def read_header(path: Path, last: str) -> Header:
     """Up to the line whose first word is `last`."""
-    lines = []
+    lines, size = [], 0
     with path.open("rb") as file:
-        while line := file.readline(_MAX_BYTES - file.tell()):
+        for line in file.read(_MAX_BYTES).splitlines(keepends=True):
+            size += len(line)
             if words := line.decode("utf-8-sig", "replace").lower().split():
                 lines.append(words)
                 if words[0] == last:
-                    return Header(lines, file.tell())
+                    return Header(lines, size)
     raise DccError(f"{path}: not a {path.suffix[1:].upper()} file: its header has no {last} line")
+
+
+def text_body(path: Path, start: int) -> TextIO:
+    file = path.open("rb")
+    file.seek(start)
+    return TextIOWrapper(file, "latin-1")
 
 
 def point_count(path: Path, promised: int) -> int:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
-from dcc_perception.inputs.cloud_header import check_axes, check_whole, point_count, read_header
+from dcc_perception.inputs.cloud_header import check_axes, check_whole, point_count, read_header, text_body
 
 _PADDING = "_"
 _LENGTHS = struct.Struct("<II")  # of a compressed body, before and after unpacking
@@ -79,9 +79,8 @@ def _places(fields: list[_Field], widths: list[int], wanted: list[str]) -> list[
 
 def _text_columns(path: Path, start: int, count: int, fields: list[_Field], wanted: list[str]) -> Columns:
     columns = [column for _, column in _places(fields, [field.repeats for field in fields], wanted)]
-    with path.open("rb") as file:
-        file.seek(start)
-        rows = np.loadtxt(file, usecols=columns, ndmin=2, encoding="latin-1")
+    with text_body(path, start) as file:
+        rows = np.loadtxt(file, usecols=columns, ndmin=2)
     check_whole(path, len(rows), count)
     x, y, z, *packed = rows.T
     # Tools print a packed colour either as a whole number, or as the float with its bits.

@@ -13,7 +13,14 @@ from plyfile import PlyData, PlyElement
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
-from dcc_perception.inputs.cloud_header import Header, check_axes, check_whole, point_count, read_header
+from dcc_perception.inputs.cloud_header import (
+    Header,
+    check_axes,
+    check_whole,
+    point_count,
+    read_header,
+    text_body,
+)
 
 _COLOUR_NAMES = (("red", "green", "blue"), ("diffuse_red", "diffuse_green", "diffuse_blue"), ("r", "g", "b"))
 Lines = list[list[str]]
@@ -40,8 +47,7 @@ def read_ply(path: Path, colour: bool) -> Floats:
         raise DccError(f"{path}: damaged or cut short: its header promises more than it holds")
     if lines[0][1] == "ascii" and not any("list" in words for words in properties[: max(columns)]):
         # As doubles, whatever the header says: a float cannot hold map coordinates.
-        with path.open("rb") as file:
-            file.seek(header.size)
+        with text_body(path, header.size) as file:
             rows = (line for line in file if line.strip())
             points = np.loadtxt(rows, skiprows=earlier_rows, max_rows=count, usecols=columns, ndmin=2)
             # If vertices are missing, faces have been read in their place.

@@ -46,7 +46,9 @@ PLY = (
         ("a.pcd", PCD.format(4).replace("4 5 6.75", "4\t5  6.75").replace("TYPE F F F F", "TYPE F F F U")),
         ("a.pcd", PCD.format(4).replace("POINTS 3\n", "").replace("COUNT 1 1 1 1\n", "")),
         ("a.pcd", "COLUMNS x y z\nPOINTS 3\nDATA ascii\n" + ROWS),
+        ("a.pcd", PCD.format(4).replace("\n", "\r")),
         ("a.ply", PLY),
+        ("a.ply", PLY.replace("\n", "\r")),
         ("a.ply", "\ufeff" + PLY.replace("element", "comment Küche\n\nelement").replace("4 5", "\n4\t5")),
         ("a.ply", PLY.replace("end_header\n", "element face 0\nend_header \n")),
         (
