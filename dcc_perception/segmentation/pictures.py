@@ -11,12 +11,15 @@ from dcc_perception.vectors import cross, lengths
 
 MIN_RANGE, MAX_RANGE = 0.02, 2.5
 _PITCH = 0.0036  # radians from cell to cell: two pixels of a Kinect
+_MAX_PITCH = 4 * _PITCH
 _MIN_CELL = 0.0018  # metres; from close by, finer cells would show only noise
 _SAME_SURFACE = 5.0  # a pixel may be this many cells' widths nearer or farther than its cell
 _PROBES = 1024
 _PLAUSIBLE_RANGE = (0.01, 20.0)  # of the nearer part of a scene, in metres
 _MAX_TANGENT = 1.8  # of a ray's angle with the camera's axis
 _MAX_ASPECT = 1.5  # of a pixel; a lidar's rows are further apart, and are no picture
+_OPTICAL_COSINES = (0.8, 0.5)  # of an optical frame's rays with z: the median, and the least
+_ONE_WAY = 0.3  # the length of the rays' mean, at least
 _COARSER, _POINTS_A_CELL = 1.25, 1.8
 
 
@@ -40,8 +43,8 @@ def from_depth(depth: Floats | Ints, intrinsics: Floats, scale: float) -> Pictur
     points = np.empty((3, *z.shape), np.float32)
     np.multiply(z, (np.arange(z.shape[1], dtype=np.float32) * step - cx) / fx, out=points[0])
     np.multiply(z, (np.arange(z.shape[0], dtype=np.float32)[:, None] * step - cy) / fy, out=points[1])
-    points[2] = np.maximum(z, 0)
-    points[2][z <= 0] = np.nan
+    points[2] = z
+    points[2][z < 0] = np.nan
     return _gridded(points, depth.shape, step, step / fx, flat.take)
 
 
@@ -96,7 +99,7 @@ def _wanted_pitch(ranges: Floats) -> float:
             f"a scene {middle:.3g} m from the camera is implausible; if the points are not in metres, "
             "set `scale` (0.001 for millimetres), and if they are in a map's frame, set `sensor_frame`"
         )
-    return min(max(_PITCH, _MIN_CELL / middle), 4 * _PITCH)
+    return min(max(_PITCH, _MIN_CELL / middle), _MAX_PITCH)
 
 
 def _pixel_angle(seen: Callable[[Ints], Floats], shape: tuple[int, ...]) -> float:
@@ -111,7 +114,7 @@ def _pixel_angle(seen: Callable[[Ints], Floats], shape: tuple[int, ...]) -> floa
         return 0
     # Rays crowd together away from the image's centre, so take a high quantile.
     across, down = (float(np.percentile(own[own > 0], 80)) for own in angles)
-    return across if 1 / _MAX_ASPECT < across / down < _MAX_ASPECT and across < 8 * _PITCH else 0
+    return across if 1 / _MAX_ASPECT < across / down < _MAX_ASPECT and across < 2 * _MAX_PITCH else 0
 
 
 def _corners(image: Floats | Ints, step: int) -> Floats | Ints:
@@ -226,11 +229,11 @@ def _projected(
 
 def _camera_axes(directions: Floats) -> Floats | None:
     """Right, down and forward, as rows. None if the rays go all round, as no camera's do."""
-    if np.median(directions[2]) > 0.8 and directions[2].min() > 0.5:
-        return np.eye(3)  # an optical frame
+    if np.median(directions[2]) > _OPTICAL_COSINES[0] and directions[2].min() > _OPTICAL_COSINES[1]:
+        return np.eye(3)
     forward = directions.mean(axis=1, dtype=float)
-    if np.linalg.norm(forward) < 0.3:
+    if np.linalg.norm(forward) < _ONE_WAY:
         return None
-    right = cross(forward, np.eye(3)[2 if abs(forward[2]) < 0.9 * np.linalg.norm(forward) else 1])
+    right = cross(forward, np.eye(3)[np.abs(forward).argmin()])
     axes = np.array([right, cross(forward, right), forward])
     return axes / lengths(axes)[:, None]

@@ -15,7 +15,7 @@ from dcc_perception.segmentation.pictures import Picture
 from dcc_perception.segmentation.planes import BAND, Plane, Support
 from dcc_perception.segmentation.segments import Table
 
-_SPACING = 0.016  # metres between samples
+_SPACING, _STEPS = 0.016, (3, 8)  # between samples: metres, and the fewest and most cells
 _MAX_WARP = 0.03
 _MIN_SAMPLES = 20
 _MIN_STEP, _STEP_MARGIN = 0.004, 2.0  # metres; times the median difference across a sample
@@ -36,7 +36,7 @@ class Relief(NamedTuple):
 def measure_relief(picture: Picture, support: Support) -> Relief:
     shape, plane = picture.ranges.shape, support.table
     cell = picture.pitch * float(picture.ranges.take(support.cells).mean())
-    step = int(np.clip(round(_SPACING / cell), 3, 8))
+    step = min(max(round(_SPACING / cell), _STEPS[0]), _STEPS[1])
     ranges = picture.ranges[::step, ::step]
     points = picture.points[:, ::step, ::step].reshape(3, -1)
     known = np.zeros(ranges.shape, bool)
@@ -51,11 +51,14 @@ def measure_relief(picture: Picture, support: Support) -> Relief:
     warp = blurred(sampled, _BLUR) / (blurred(bare.astype(np.float32), _BLUR) + _PLANE_WEIGHT)
     heights -= enlarged(warp, shape, step)
     # Along a ray, noise grows with the square of the range, but a table is seen ever more aslant.
-    errors = (heights[::step, ::step] / ranges)[bare if bare.any() else known]
-    errors = np.sort(errors[np.isfinite(errors)])
-    # From the lower half alone, since nothing lies under a table's top.
-    noise = -float(errors[len(errors) // 7]) if len(errors) else 0
+    noise = _noise((heights[::step, ::step] / ranges)[bare if bare.any() else known])
     return Relief(heights, np.maximum(picture.ranges * (_NOISE_MARGIN * noise), _MIN_CLEARANCE), table, plane)
+
+
+def _noise(errors: Floats) -> float:
+    """About one standard deviation, from the low side alone, since nothing lies under a table's top."""
+    errors = np.sort(errors[np.isfinite(errors)])
+    return -float(errors[len(errors) // 7]) if len(errors) else 0
 
 
 def _bare_table(heights: Floats, known: Mask, points: Floats) -> Mask:

@@ -6,15 +6,17 @@ import numpy as np
 from scipy import ndimage
 
 from dcc_perception.arrays import Floats, Ints
-from dcc_perception.segmentation.fragments import Scene, Surface, join_surfaces
+from dcc_perception.segmentation.fragments import Scene, join_surfaces
+from dcc_perception.segmentation.pairs import Surface
 from dcc_perception.segmentation.pictures import MAX_RANGE, Picture
 from dcc_perception.segmentation.planes import MAX_WIDTH, Support
 from dcc_perception.segmentation.relief import Relief
-from dcc_perception.segmentation.surfaces import find_surfaces, touching
+from dcc_perception.segmentation.surfaces import find_surfaces, neighbour_steps, touching
 
-MAX_HEIGHT = 0.6
+_MAX_HEIGHT = 0.6
+_CEILING = 0.65  # what is cut off here is still seen to be too tall
 _MIN_HEIGHT = 0.018
-_MIN_CELLS = 16
+_MIN_CELLS, _PROBES = 16, 100
 _SPECK_CELLS, _IN_THE_AIR = 60, 0.12  # so few cells so high up are false readings
 _LOW, _CLEAR = 0.025, 1.3  # what is mostly this low must average this many clearances
 _HALO_CELLS, _HALO_PEAK, _HALO_SHARE = (4, 8), 0.055, 0.6
@@ -27,8 +29,7 @@ _MIN_VESSEL_CELLS, _MIN_FLOOR, _MAX_FLOOR = 120, 0.002, 0.03
 def standing_things(picture: Picture, support: Support, relief: Relief) -> Ints:
     """Each cell's object, from 1 and from the object with the largest surface."""
     points = picture.points.reshape(3, -1)
-    # What is cut off a little higher is still seen to be too tall.
-    raised = (relief.heights > relief.clearance) & (relief.heights < MAX_HEIGHT + 0.05)
+    raised = (relief.heights > relief.clearance) & (relief.heights < _CEILING)
     for wall in support.walls:
         raised &= (np.abs(wall.heights(points)) > _WALL_THICKNESS).reshape(raised.shape)
     numbers, inner = find_surfaces(picture, raised)
@@ -47,7 +48,7 @@ def standing_things(picture: Picture, support: Support, relief: Relief) -> Ints:
         for pieces in joined
         if sum(surface.size for surface in pieces) >= _MIN_CELLS and _is_object(pieces, relief)
     ]
-    found = [own for own in found if not _is_scenery(own[:: 1 + len(own) // 100], picture, support)]
+    found = [own for own in found if not _is_scenery(_some(own), picture, support)]
     objects = np.zeros(raised.shape, np.int32)
     for number, own in enumerate(found, 1):
         objects.ravel()[own] = number
@@ -92,9 +93,13 @@ def _starts(numbers: Ints) -> list[int]:
     return np.searchsorted(numbers, np.arange(1, numbers[-1] + 2, dtype=numbers.dtype)).tolist()
 
 
+def _some(cells: Ints) -> Ints:
+    return cells[:: 1 + len(cells) // _PROBES]
+
+
 def _is_object(pieces: list[Surface], relief: Relief) -> bool:
     peak = max(surface.peak for surface in pieces)
-    if not _MIN_HEIGHT < peak < MAX_HEIGHT:
+    if not _MIN_HEIGHT < peak < _MAX_HEIGHT:
         return False
     cells = np.concatenate([surface.cells for surface in pieces])
     places = np.concatenate([surface.sketch for surface in pieces])[:, :2].T
@@ -108,7 +113,7 @@ def _is_object(pieces: list[Surface], relief: Relief) -> bool:
         return False
     if peak > _HALO_PEAK:
         return True
-    cells = cells[:: 1 + len(cells) // 100]
+    cells = _some(cells)
     heights = relief.heights.take(cells)
     if np.count_nonzero(heights > _LOW) > len(cells) / 2:
         return True
@@ -124,7 +129,6 @@ def _is_scenery(cells: Ints, picture: Picture, support: Support) -> bool:
 
 def _is_halo(cells: Ints, relief: Relief) -> bool:
     """A time-of-flight camera lifts the table just behind an object's outline."""
-    width = relief.heights.shape[1]
-    steps = np.array([-1, 1, -width, width, -width - 1, -width + 1, width - 1, width + 1])
+    steps = neighbour_steps(relief.heights.shape[1])
     around = relief.heights.take(cells + np.outer(_HALO_CELLS, steps).reshape(-1, 1), mode="clip")
     return bool((around > _HALO_PEAK).any(axis=0).mean() > _HALO_SHARE)

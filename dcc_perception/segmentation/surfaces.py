@@ -44,6 +44,11 @@ def beside(mask: Mask) -> Mask:
     return wider
 
 
+def neighbour_steps(width: int) -> Ints:
+    """From a cell of a flat picture to its eight neighbours."""
+    return np.array([-1, 1, -width, width, -width - 1, -width + 1, width - 1, width + 1])
+
+
 def touching(surfaces: Ints) -> set[tuple[int, int]]:
     """The surfaces that meet, either way round."""
     flat, pairs = surfaces.ravel(), set()
@@ -68,10 +73,8 @@ def _borders(depths: Floats, stride: int) -> Mask:
 
 def _grow(objects: Ints, ranges: Floats, cells: Ints) -> None:
     """Gives each of the flat `cells` to the neighbouring object whose range is most like its own."""
-    width = objects.shape[1]
-    around = np.array([-1, 1, -width, width, -width - 1, -width + 1, width - 1, width + 1])[:, None]
     flat = objects.ravel()
-    neighbours = (cells + around).clip(0, len(flat) - 1)
+    neighbours = (cells + neighbour_steps(objects.shape[1])[:, None]).clip(0, len(flat) - 1)
     gaps = np.abs(ranges.take(neighbours) - ranges.take(cells))
     closeness = np.where(gaps < _GROWTH_REACH, _GROWTH_REACH - gaps, 0)
     # Closeness in the high bits and the object in the low ones: one maximum finds both.
