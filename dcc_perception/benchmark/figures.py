@@ -1,12 +1,36 @@
-"""Times as ratios, which carry over from one machine to another."""
+"""What each job is, in words, and the figures that compare one job with another."""
 
-import resource
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from dcc_perception.benchmark.camera import MOVING_CAMERA
+from dcc_perception.benchmark.priors import EXAMPLES_A_CLASS, TAUGHT_CLASSES
 from dcc_perception.benchmark.timing import Timing
-from dcc_perception.benchmark.workloads import CLASS_COUNTS
+from dcc_perception.benchmark.workloads import CLASS_COUNTS, LARGE_POINTS
 from dcc_perception.model.runners import BATCH_SIZES
+
+_TITLES = {
+    "G": "G: a 1024x1024 matrix product",
+    "baseline": "One object, by the paper's PointNet",
+    "recognize": "Recognise one object",
+    "stage: sample and pose": "  sampling and posing it",
+    "stage: network and consensus": "  the network and the consensus",
+    "stage: label and measure": "  labelling and measuring its parts",
+    "batch": f"A batch of {BATCH_SIZES[-1]} sampled objects",
+    "large object": f"One object of {LARGE_POINTS:,} points",
+    "taught classes": f"One object, with {TAUGHT_CLASSES} more classes of {EXAMPLES_A_CLASS} scans",
+    **{f"{count} classes": f"One object, among {count:,} classes" for count in CLASS_COUNTS},
+    "eight objects": "Eight new objects to messages, two threads",
+    "sixteen objects": "Sixteen new objects to messages, two threads",
+    "segment": "Segment a 640x480 depth image",
+    "segment 1280x720": "  enlarged to 1280x720",
+    "segment organised": "  as an organised cloud",
+    "segment unordered": "  as an unordered cloud",
+    "segment with colour": "  with its colour image",
+    "open3d": "  by Open3D's voxels, plane and DBSCAN",
+    "moving camera": "A moving camera's frame to messages, two threads",
+    "publish to result": "Publish one object to the node, and hear its label",
+}
 
 
 class NodeTimes(NamedTuple):
@@ -15,31 +39,44 @@ class NodeTimes(NamedTuple):
     first_result: float  # seconds from starting the process
     import_torch: float
     megabytes: float  # peak resident
+    segmenting_megabytes: float
+
+
+def titled(times: Mapping[str, Timing]) -> list[tuple[str, Timing]]:
+    rows = []
+    for name, title in _TITLES.items():
+        if name in times:
+            rows.append((title, times[name]))
+        parts = [job for job in times if job.startswith(MOVING_CAMERA) and name == "moving camera"]
+        rows += [(f"  {job.removeprefix(MOVING_CAMERA)}", times[job]) for job in parts]
+    return rows
+
+
+def all_recordings(times: Mapping[str, Timing]) -> dict[str, Timing]:
+    seconds = [each for name, own in times.items() if name.startswith(MOVING_CAMERA) for each in own.seconds]
+    return {"moving camera": Timing.of(seconds)} if seconds else {}
 
 
 def core_figures(times: Mapping[str, Timing]) -> dict[str, float]:
-    unit, single = times["G"].p50, times["recognize"].p50
-    figures = {
-        "recognize, in G": single / unit,
-        "times the baseline's speed": times["baseline"].p50 / single,
-        "eight objects on two threads, in G": times["eight objects"].p50 / unit,
-        "300,000 points, in G": times["large object"].p50 / unit,
-        "200 more classes of five examples, times recognize": times["taught classes"].p50 / single,
-    }
-    for count in CLASS_COUNTS:
-        figures[f"{count} classes, times recognize"] = times[f"{count} classes"].p50 / single
-    kibibytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    figures["peak memory of this benchmark, MB"] = kibibytes * 1024 / 1e6
+    single = times["recognize"].p50
+    figures = {"Recognising: times as fast as the paper's PointNet": times["baseline"].p50 / single}
+    for name in ("taught classes", *(f"{count} classes" for count in CLASS_COUNTS)):
+        figures[f"{_TITLES[name]}: times as long as usual"] = times[name].p50 / single
+    if "open3d" in times:
+        figures["Segmenting: times as fast as Open3D"] = times["open3d"].mean / times["segment"].mean
     if "batch" in times:
-        figures["objects a second, batched, from samples"] = BATCH_SIZES[-1] / times["batch"].p50
+        figures["Sampled objects a second, in batches"] = BATCH_SIZES[-1] / times["batch"].p50
     return figures
 
 
 def node_figures(node: NodeTimes, unit: float) -> dict[str, float]:
-    slowest = node.round_trip.p99
+    added = node.round_trip.p99 - node.recognize.p50
     return {
-        "publish to result at p99, less recognize at p50, in G": (slowest - node.recognize.p50) / unit,
-        "publish to result at p99, less recognize at p99, in G": (slowest - node.recognize.p99) / unit,
-        "peak memory of the node, MB": node.megabytes,
-        "start to first result, times import torch": node.first_result / node.import_torch,
+        "What ROS adds to a typical recognition, at p99, in ms": 1e3 * added,
+        "What ROS adds to a typical recognition, at p99, in G": added / unit,
+        "The node's peak memory on single objects, in MB": node.megabytes,
+        "The node's peak memory when it segments depth images, in MB": node.segmenting_megabytes,
+        "From the node's start to its first result, in seconds": node.first_result,
+        "From the node's start to its first result: times `import torch`": node.first_result
+        / node.import_torch,
     }

@@ -55,8 +55,8 @@ def change_figures(
                 break
         changing.result()
     return {
-        f"slowest answer during {changes} changes of prior, in G": float(np.max(seconds)) / unit,
-        f"memory gained in {changes} changes of prior, MB": _megabytes() - before,
+        f"The slowest answer during {changes} changes of prior, in G": float(np.max(seconds)) / unit,
+        f"Memory gained in {changes} changes of prior, in MB": _megabytes() - before,
     }
 
 

@@ -10,10 +10,13 @@ import numpy as np
 class Timing(NamedTuple):
     p50: float  # seconds
     p99: float
+    mean: float
+    seconds: list[float]
 
     @classmethod
     def of(cls, seconds: list[float]) -> "Timing":
-        return cls(*np.percentile(seconds, (50, 99)).tolist())
+        p50, p99 = np.percentile(seconds, (50, 99)).tolist()
+        return cls(p50, p99, float(np.mean(seconds)), seconds)
 
 
 class Job(NamedTuple):

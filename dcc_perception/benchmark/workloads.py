@@ -27,9 +27,10 @@ from dcc_perception.stream.player import Player
 from dcc_perception.stream.settings import Settings
 from dcc_perception.vectors import UP, standing
 
-OBJECT_POINTS, LARGE_POINTS, FRAME_OBJECTS = 4096, 300_000, 8
+OBJECT_POINTS, LARGE_POINTS = 4096, 300_000
 CLASS_COUNTS = (260, 1000)
 _STAGED, _FRAMES = 16, 8
+_APART = 0.35  # metres
 
 
 class Builder(NamedTuple):
@@ -37,6 +38,12 @@ class Builder(NamedTuple):
 
     outputs: Outputs
     topics: list[str]
+
+    @classmethod
+    def of(cls, recognizer: Recognizer, make: Make, topics: list[str]) -> "Builder":
+        outputs = Outputs(make)
+        outputs.register(recognizer.prior.names, recognizer.part_names)
+        return cls(outputs, topics)
 
     def on_object(self, frame: Frame, found: Found) -> None:
         self.outputs.label(frame, found)
@@ -80,7 +87,7 @@ def enlarged(prior: PartPrior, count: int) -> PartPrior:
     return PartPrior(tuple(classes), prior.affordances)
 
 
-def make_jobs(recognizer: Recognizer, objects: list[Floats], make: Make, topics: list[str]) -> dict[str, Job]:
+def make_jobs(recognizer: Recognizer, objects: list[Floats], make: Make, builder: Builder) -> dict[str, Job]:
     names, prior = recognizer.part_names, recognizer.prior
     product = matrix_product()
     class_parts = [[names.index(part) for part in entry.all_parts] for entry in prior.classes]
@@ -90,7 +97,8 @@ def make_jobs(recognizer: Recognizer, objects: list[Floats], make: Make, topics:
         "baseline": Job(lambda call: baseline(objects[call % len(objects)]), 1),
         "recognize": _recognizing(recognizer, objects, 24),
         **_stages(recognizer, objects),
-        "eight objects": _whole_frames(recognizer, objects, make, topics),
+        "eight objects": _whole_frames(recognizer, objects, 8, make, builder),
+        "sixteen objects": _whole_frames(recognizer, objects, 16, make, builder),
         "taught classes": _recognizing(with_taught_classes(recognizer, objects), objects, 24),
         "large object": _recognizing(recognizer, [densified(objects[0], LARGE_POINTS)], 2),
         **{
@@ -130,12 +138,28 @@ def _stages(recognizer: Recognizer, objects: list[Floats]) -> dict[str, Job]:
     return jobs
 
 
-def _whole_frames(recognizer: Recognizer, objects: list[Floats], make: Make, topics: list[str]) -> Job:
-    outputs = Outputs(make)
-    outputs.register(recognizer.prior.names, recognizer.part_names)
-    player = Player(Settings(up=(0, 0, 1), tracking=False), recognizer, Builder(outputs, topics))
+def _whole_frames(
+    recognizer: Recognizer, objects: list[Floats], count: int, make: Make, builder: Builder
+) -> Job:
+    """Each frame goes to a pipeline that has seen nothing, so that every object starts a track."""
+    settings = Settings(up=(0, 0, 1))
     header, endless = make("std_msgs/Header"), cycle(objects)
-    ids = np.repeat(np.arange(FRAME_OBJECTS) + 1, OBJECT_POINTS)
-    clouds = [np.concatenate([*islice(endless, FRAME_OBJECTS)]) for _ in range(_FRAMES)]
+    ids = np.repeat(np.arange(count) + 1, OBJECT_POINTS)
+    clouds = [_set_out([*islice(endless, count)]) for _ in range(_FRAMES)]
     frames = [instance_cloud(make, header, points, ids) for points in clouds]
-    return Job(lambda call: player.show("objects", frames[call % _FRAMES], call), _FRAMES)
+
+    def answer(call: int) -> None:
+        Player(settings, recognizer, builder).show("objects", frames[call % _FRAMES], 0)
+
+    return Job(answer, _FRAMES)
+
+
+def _set_out(objects: list[Floats]) -> Floats:
+    """On a table, in rows of four."""
+    places = [
+        (0.6 + _APART * (number // 4), _APART * (number % 4 - 1.5), 0) for number in range(len(objects))
+    ]
+    feet = [(*own[:, :2].mean(axis=0), own[:, 2].min()) for own in objects]
+    return (np.concatenate(objects) + np.subtract(places, feet).repeat(OBJECT_POINTS, axis=0)).astype(
+        np.float32
+    )

@@ -10,10 +10,21 @@ from typer import Option
 from dcc_perception.cli import common
 from dcc_perception.vectors import UP
 
+_STATISTICS = ("p50", "mean", "p99")
+
 
 def bench(
     scans: Annotated[
         Path | None, Option(help="A folder of real scans.", show_default="generated objects")
+    ] = None,
+    frames: Annotated[
+        list[Path] | None,
+        Option(
+            help="Real 640x480 frames: an .npz file or a folder of them; may be repeated. "
+            "A file holds `depth`, `depth_scale` and `K`, and for a moving camera `pose` and `stamp`. "
+            "A .jpg beside it is its colour.",
+            show_default="a generated recording",
+        ),
     ] = None,
     rounds: Annotated[int, Option(min=1, help="More give steadier figures.")] = 8,
     node: Annotated[bool, Option(help="Time the real node too, if ROS is installed.")] = True,
@@ -22,41 +33,64 @@ def bench(
     device: common.Device = "auto",
     as_json: common.Json = False,
 ) -> None:
-    """Time each stage, against G (a 1024x1024 matrix product on one thread) and the paper's set-up."""
-    from dcc_perception.benchmark.figures import core_figures, node_figures
+    """Time this machine on single objects, whole camera frames and the node, beside baselines."""
+    from dcc_perception.benchmark.camera import camera_jobs
+    from dcc_perception.benchmark.figures import all_recordings, core_figures, node_figures, titled
+    from dcc_perception.benchmark.footage import load_footage
     from dcc_perception.benchmark.priors import change_figures
     from dcc_perception.benchmark.timing import time_jobs
-    from dcc_perception.benchmark.workloads import load_objects, make_jobs
+    from dcc_perception.benchmark.workloads import Builder, load_objects, make_jobs
     from dcc_perception.inputs import bag_messages
     from dcc_perception.inputs.message_types import Make
 
     settings = common.settings_from(prior=prior, model=model, device=device)
     has_ros = find_spec("rclpy")
-    recognizer, objects = settings.recognizer(), load_objects(scans)
+    objects, footage, recognizer = load_objects(scans), load_footage(frames or []), settings.recognizer()
     make: Make = bag_messages.make
-    topics = ["parts", "markers"]
+    topics = ["parts", "markers", "grasps"]
     if has_ros:
         from dcc_perception.ros import transport
 
         make = transport.make
         if transport.message_class("vision_msgs/Detection3DArray"):
             topics += ["detections", "part_detections"]
-    times = time_jobs(make_jobs(recognizer, objects, make, topics), rounds)
-    figures = core_figures(times) | change_figures(recognizer, objects, times["G"].p50, min(100, 13 * rounds))
+    builder = Builder.of(recognizer, make, topics)
+    times = time_jobs(
+        make_jobs(recognizer, objects, make, builder) | camera_jobs(footage, recognizer, builder), rounds
+    )
+    times |= all_recordings(times)
+    unit = times["G"].p50
+    figures = core_figures(times) | change_figures(recognizer, objects, unit, min(100, 13 * rounds))
     if node and has_ros:
         from dcc_perception.ros.round_trip import time_node
 
         parameters = {"prior": settings.prior, "model": settings.model, "device": device}
-        live = time_node(objects, parameters, 60 * rounds, lambda points: recognizer.recognize(points, UP))
+        longest = max(footage, key=lambda each: len(each.depth))
+        live = time_node(
+            objects, longest, parameters, 60 * rounds, lambda points: recognizer.recognize(points, UP)
+        )
         times["publish to result"] = live.round_trip
-        figures |= node_figures(live, times["G"].p50)
-    subject = {"device": str(recognizer.device), "objects": "real" if scans else "generated"}
+        figures |= node_figures(live, unit)
+    subject = {
+        "device": str(recognizer.device),
+        "objects": "real" if scans else "generated",
+        "frames": "real" if frames else "generated",
+    }
     if as_json:
-        milliseconds = {name: {"p50": 1e3 * t.p50, "p99": 1e3 * t.p99} for name, t in times.items()}
-        print(json.dumps({**subject, "ms": milliseconds, "figures": figures}))
+        ms, in_g = (
+            {name: {key: getattr(own, key) / per for key in _STATISTICS} for name, own in times.items()}
+            for per in (1e-3, unit)
+        )
+        print(json.dumps({**subject, "ms": ms, "G": in_g, "figures": figures}))
         return
-    rows = [[name, f"{1e3 * t.p50:.2f}", f"{1e3 * t.p99:.2f}"] for name, t in times.items()]
+    rows = [
+        [title, *(f"{1e3 * seconds:.1f} ({seconds / unit:.2f})" for seconds in (own.p50, own.mean, own.p99))]
+        for title, own in titled(times)
+    ]
+    heading = "Milliseconds, and in brackets G, on {device} with {objects} objects and {frames} frames"
     common.print_table(
-        [["job", "p50 (ms)", "p99 (ms)"], *rows], "{objects} objects on {device}".format(**subject)
+        [["One thread, unless it says two", "median", "mean", "p99"], *rows], heading.format(**subject)
     )
-    common.print_table([["figure", "value"], *([name, f"{value:.2f}"] for name, value in figures.items())])
+    common.print_table([["Figure", "value"], *([name, f"{value:.2f}"] for name, value in figures.items())])
+    if "open3d" not in times:
+        common.warn("the segmenter's baseline needs Open3D: pip install open3d")

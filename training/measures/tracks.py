@@ -14,6 +14,7 @@ import typer
 from scipy.spatial.transform import Rotation
 
 from dcc_perception.arrays import Floats
+from dcc_perception.benchmark.footage import OPTICAL, link_message
 from dcc_perception.cli.common import print_table
 from dcc_perception.inputs.bag_messages import make
 from dcc_perception.inputs.message_types import Message
@@ -27,7 +28,6 @@ from dcc_perception.stream.player import Player
 from dcc_perception.stream.settings import Settings
 from dcc_perception.vectors import standing
 
-_OPTICAL = "camera_optical_frame"
 _MIN_OVERLAP, _MIN_POINTS = 0.5, 32
 _ONE_CLASS = {"cup": "mug"}  # a mug may hide its handle
 
@@ -57,21 +57,6 @@ def image_of(pixels: Any, encoding: str, header: Message) -> Message:
     )
 
 
-def link_of(pose: Floats, stamp: int) -> Message:
-    x, y, z, w = Rotation.from_matrix(pose[:3, :3]).as_quat().tolist()
-    turn = make("geometry_msgs/Quaternion", x=x, y=y, z=z, w=w)
-    transform = make(
-        "geometry_msgs/Transform", translation=xyz_of(make, "Vector3", pose[:3, 3].tolist()), rotation=turn
-    )
-    link = make(
-        "geometry_msgs/TransformStamped",
-        header=header_of(make, stamp, "world"),
-        child_frame_id=_OPTICAL,
-        transform=transform,
-    )
-    return make("tf2_msgs/TFMessage", transforms=[link])
-
-
 def play(
     recognizer: Recognizer, data: Mapping[str, Any], *, segment: bool, poses: bool, tracking: bool
 ) -> Iterator[list[Found]]:
@@ -94,9 +79,9 @@ def play(
         *(data[key] for key in ("depth", "instance_mask", "pose", "up", "stamp")), strict=True
     ):
         time = 1 + seconds - data["stamp"][0]
-        header = header_of(make, round(time * SECOND), _OPTICAL)
+        header = header_of(make, round(time * SECOND), OPTICAL)
         if poses:
-            player.locator.add_transforms(link_of(pose, round(time * SECOND)), static=False)
+            player.locator.add_transforms(link_message(make, pose, round(time * SECOND)), static=False)
         else:
             force = xyz_of(make, "Vector3", (9.8 * up).tolist())
             player.locator.add_imu(make("sensor_msgs/Imu", header=header, linear_acceleration=force))
