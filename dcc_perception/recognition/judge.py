@@ -9,6 +9,7 @@ from dcc_perception.arrays import Floats
 from dcc_perception.model.inference import SHORTLIST, pack
 from dcc_perception.model.runners import Runner
 from dcc_perception.model.verdict import Verdict
+from dcc_perception.recognition.familiarity import Familiarity
 from dcc_perception.recognition.judgement import Judgement, partless_terms
 from dcc_perception.recognition.likeness import Likeness
 from dcc_perception.recognition.part_fit import PartFit
@@ -34,6 +35,7 @@ class Judge:
         names, classes = runner.model.architecture.part_names, len(prior.classes)
         shortlist = classes if paper or pool_all else min(SHORTLIST, classes)
         self.scoring = runner.scoring(tabulate(prior, names), shortlist)
+        self._familiarity = Familiarity(prior, runner.model.architecture.kinds)
         self._part_fit = PartFit(prior, names)
         self._likeness: Likeness = Likeness(runner, prior, before._likeness if before else None)
         self._weights = {name: pair.tolist() for name, pair in runner.model.score_weights.items()}
@@ -48,7 +50,7 @@ class Judge:
             shape = np.append(verdict.paper, _NEVER).astype(float)
             shape[self._prior.partless] = _NEVER
             return Judgement(seen, viewpoint, self._prior, verdict, shape)
-        shape, terms = verdict.logits.astype(float), {}
+        shape, terms, familiar = verdict.logits.astype(float), {}, None
         for row in self._prior.partless:
             shape[row] = shape[-1] + sum(
                 partless_terms(self._prior.classes[row], verdict.terms[row]).values()
@@ -56,17 +58,23 @@ class Judge:
         if self._part_fit and verdict.part_log_extents is not None:
             terms["part_sizes"] = self._part_fit.scores(verdict, seen.view.scale, metric=seen.metric)
         evidence = {name: self._weights[name][int(seen.metric)] * scores for name, scores in terms.items()}
+        if self._familiarity and verdict.kind_logits is not None:
+            weight, share = (self._weights[name][int(seen.metric)] for name in ("familiar", "familiar_share"))
+            familiar = self._familiarity.scores(verdict.kind_logits, shape, weight, share)
+            shape = shape + familiar
         if self._likeness.applies and verdict.embedding is not None:
             scale, so_far = seen.view.scale if seen.metric else None, sum(evidence.values(), shape)
             weight = self._weights["examples"][int(seen.metric)]
             evidence["examples"] = weight * self._likeness.scores(verdict.embedding, scale, so_far)
-        return Judgement(seen, viewpoint, self._prior, verdict, shape, evidence=evidence)
+        return Judgement(seen, viewpoint, self._prior, verdict, shape, evidence=evidence, familiar=familiar)
 
     def in_full(self, judgement: Judgement) -> Judgement:
         """With every class pooled, and not only the shortlist. Other evidence stays."""
         again = self.under(self._prior.classes, judgement)
         evidence = {**judgement.evidence, **again.evidence}
-        return replace(judgement, verdict=again.verdict, shape=again.shape, evidence=evidence)
+        return replace(
+            judgement, verdict=again.verdict, shape=again.shape, evidence=evidence, familiar=again.familiar
+        )
 
     def under(self, classes: Sequence[ObjectClass], judgement: Judgement) -> Judgement:
         """The same object among other classes. Plain torch serves, since nothing here is run twice."""

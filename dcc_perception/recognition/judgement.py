@@ -27,6 +27,7 @@ class Judgement:
     shape: Floats  # the score by shape alone; zeros with no verdict
     shape_weight: float = 1.0
     evidence: Mapping[str, Floats] = field(default_factory=dict)  # the other scores, by name
+    familiar: Floats | None = None  # the share of `shape` that is not from the classes' descriptions
 
     def with_evidence(self, name: str, scores: Floats) -> "Judgement":
         """Adds a term to the score, or replaces the one of that name."""

@@ -90,6 +90,8 @@ def _terms(judgement: Judgement, row: int) -> dict[str, float]:
     if not described.parts:
         terms = partless_terms(described, verdict.terms[row])
         terms["no parts"] += float(verdict.logits[-1])
+    if judgement.familiar is not None:
+        terms["familiar"] = float(judgement.familiar[row])
     others = {name: float(scores[row]) for name, scores in judgement.evidence.items()}
     return {name: judgement.shape_weight * value for name, value in terms.items()} | others
 

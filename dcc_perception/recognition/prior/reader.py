@@ -47,18 +47,18 @@ def load_prior(path: Path | None, part_names: Sequence[str]) -> PartPrior:
 
 
 @cache
-def _shipped_prior() -> PartPrior:
+def shipped_prior() -> PartPrior:
     return _read_prior(shipped(DEFAULT_PRIOR), _EveryPart())
 
 
 def shipped_names() -> tuple[str, ...]:
-    return _shipped_prior().names
+    return shipped_prior().names
 
 
 @lru_cache(4)
 def _default_prior(vocabulary: frozenset[str]) -> PartPrior:
     """An older model gets the classes before the first whose parts it lacks, so that no id moves."""
-    whole = _shipped_prior()
+    whole = shipped_prior()
     known = takewhile(lambda entry: vocabulary >= {*entry.parts}, whole.classes)
     classes = tuple(entry.within(vocabulary) for entry in known)
     if not classes:
