@@ -1,6 +1,7 @@
 """Scores a model on real data: `python -m training.evaluate DATA`.
 
-DATA holds any of scans/, cad/, shapenetpart/, partnet/ and frames/. Figures are percentages, with a 95%
+DATA holds any of desks/, objects/, furniture/, scans/, cad/, shapenetpart/, partnet/ and frames/. The set
+`world` is the first four together. Figures are percentages, with a 95%
 interval over objects and the number of clouds.
 """
 
@@ -22,10 +23,11 @@ from training import command
 from training.datasets.part_tables import PARTNET, SHAPENETPART
 from training.measures.answers import Section
 from training.measures.frames import measure_frames
+from training.measures.open_world import SETS, measure_open_world
 from training.measures.scans import measure_scans
 from training.measures.shapes import measure_cad, measure_new_classes, measure_parts
 
-Set = Literal["scans", "cad", "shapenetpart", "partnet", "frames", "partnet/extra"]
+Set = Literal["world", "scans", "cad", "shapenetpart", "partnet", "frames", "partnet/extra"]
 
 
 def evaluate(
@@ -36,13 +38,14 @@ def evaluate(
     device: str = "auto",
     min_confidence: float = DEFAULT_MIN_CONFIDENCE,
     split: Literal["test", "tune"] = "test",
-    sets: tuple[Set, ...] = ("scans", "cad", "shapenetpart", "partnet", "frames"),
+    sets: tuple[Set, ...] = ("world", "scans", "cad", "shapenetpart", "partnet", "frames"),
     out: Path | None = None,
 ) -> None:
     """Prints every figure, and writes them to `out` as JSON. `test` takes all of partnet/ and frames/."""
     check_output(out)
     recognizer = Recognizer(model, prior, device, min_confidence=min_confidence)
     measures = {
+        "world": lambda _: measure_open_world(recognizer, data, split),
         "scans": lambda folder: measure_scans(recognizer, folder, split),
         "cad": lambda folder: measure_cad(recognizer, folder, split),
         "shapenetpart": lambda folder: measure_parts(recognizer, folder, split, SHAPENETPART),
@@ -50,8 +53,9 @@ def evaluate(
         "frames": lambda folder: measure_frames(recognizer, folder, "tune" if split == "tune" else None),
         "partnet": lambda folder: measure_parts(recognizer, folder, None, PARTNET),
     }
+    folders = {"world": SETS}
     usable = [name for name in sets if split == "test" or not name.startswith("partnet")]
-    present = [name for name in usable if (data / name).is_dir()]
+    present = [name for name in usable if any((data / each).is_dir() for each in folders.get(name, [name]))]
     if not present:
         raise DccError(f"{data}: found none of the folders {', '.join(sets)}")
     report = {}
@@ -69,10 +73,10 @@ def print_section(title: str, section: Section) -> None:
     for name, figure in section.figures.items():
         figures.add_row(name, str(figure))
     per_class = Table("class", "clouds", *section.per_class, box=box.SIMPLE)
-    for name, first in next(iter(section.per_class.values())).items():
+    for name, first in next(iter(section.per_class.values()), {}).items():
         values = (f"{100 * row[name].value:.0f}" for row in section.per_class.values())
         per_class.add_row(name, str(first.count), *values)
-    console.print(figures, per_class)
+    console.print(figures, *[per_class] * bool(section.per_class))
     for system, rows in section.confusions.items():
         matrix = Table("true class", f"answers, {system}", box=box.SIMPLE)
         for name, answers in rows.items():

@@ -5,8 +5,8 @@ from dcc_perception import DccError
 from dcc_perception.segmentation.instances import split_by_id
 from dcc_perception.segmentation.scenes import is_whole_scene
 from test.messages import in_camera, merged, tabletop
+from training.datasets.desks import frame_points
 from training.datasets.real import read_scans
-from training.measures.frames import frame_points
 
 
 def test_ids_split_a_cloud_and_background_is_skipped():

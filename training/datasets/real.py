@@ -29,6 +29,7 @@ class Example:
     up: Floats | None
     viewpoint: Floats | None = None
     labels: NDArray[np.str_] | None = None  # in the data set's own names
+    kind: str = "single_view"  # or fused, mesh_scan or cad
 
     def thinned(self, count: int) -> "Example":
         """Without repeated points, and at most `count` of them: density must not give a class away."""
@@ -46,13 +47,16 @@ def read_scans(folder: Path, split: str, *, raw_masks: bool = False) -> Iterator
         data = dict(np.load(path))
         for row in np.flatnonzero((data["split"] == split) & (data["expected"] != "")):
             up, viewpoint = data["up"][row], data["viewpoint"][row]
+            own = slice(*data["offsets"][row : row + 2])
             yield Example(
                 key=f"{path.stem}/{row}",
                 expected=str(data["expected"][row]),
                 object=str(data["instance"][row]),
-                points=data["points"][data["offsets"][row] : data["offsets"][row + 1]],
+                points=data["points"][own],
                 up=None if np.isnan(up).any() else up,
                 viewpoint=None if np.isnan(viewpoint).any() else viewpoint,
+                labels=data["part_names"][data["part"][own]] if "part" in data else None,
+                kind=str(data["kind"][row]) if "kind" in data else Example.kind,
             )
 
 
@@ -65,5 +69,5 @@ def read_shapes(folder: Path, split: str | None) -> Iterator[Example]:
                 labels = data["label_names"][data["labels"][row]] if "labels" in data else None
                 key = f"{path.stem}/{row}"
                 expected = _CLASS_OF_FILE.get(name, name)
-                example = Example(key, expected, key, points.astype(np.float32), UP, None, labels)
+                example = Example(key, expected, key, points.astype(np.float32), UP, None, labels, "cad")
                 yield example.thinned(len(points))

@@ -40,6 +40,11 @@ def unchanged_by_tuning(
     return share(same)
 
 
+def is_right(expected: str, label: str) -> bool:
+    """A mug may hide its handle, so mugs and cups count as each other."""
+    return label == expected or {label, expected} == {"mug", "cup"}
+
+
 def labels_of(results: Sequence[Recognition]) -> list[str]:
     return [result.label for result in results]
 
@@ -50,5 +55,9 @@ def mean_over(examples: Sequence[Example], values: Sequence[float], classes: Col
 
 
 def accuracy(examples: Sequence[Example], labels: Sequence[str], classes: Collection[str]) -> Figure:
-    hits = [float(label == e.expected) for label, e in zip(labels, examples, strict=True)]
+    """A CAD shape hides nothing, so its name must be exact."""
+    hits = [
+        float(label == e.expected if e.kind == "cad" else is_right(e.expected, label))
+        for label, e in zip(labels, examples, strict=True)
+    ]
     return mean_over(examples, hits, classes)

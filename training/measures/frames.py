@@ -1,28 +1,18 @@
 """Whole RGB-D frames, through the tabletop segmenter and through their own masks."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from dcc_perception.arrays import Floats
 from dcc_perception.evaluation.metrics import confusion, share
 from dcc_perception.recognition.recognizer import Recognizer
 from dcc_perception.recognition.result import UNKNOWN
 from dcc_perception.segmentation.tabletop import segment_depth
-from training.measures.answers import Section
+from training.datasets.desks import frame_points
+from training.measures.answers import Section, is_right
 
 MISSED = "(not cut out)"
 MIN_OVERLAP = 0.5
-
-
-def frame_points(frame: Mapping[str, Any]) -> Floats:
-    """The frame as an organised cloud, with NaN where there is no depth."""
-    depth = np.where(frame["depth"] > 0, frame["depth"] * frame["depth_scale"], np.nan)
-    rows, columns = np.indices(depth.shape)
-    rays = np.stack([columns, rows, np.ones_like(rows)], axis=-1) @ np.linalg.inv(frame["K"]).T
-    return (rays * depth[..., None]).reshape(-1, 3).astype(np.float32)
 
 
 def measure_frames(recognizer: Recognizer, folder: Path, split: str | None = None) -> Section:
@@ -51,7 +41,7 @@ def measure_frames(recognizer: Recognizer, folder: Path, split: str | None = Non
             answers["their own masks"].append(labels[1])
     section = Section()
     for row, labels in answers.items():
-        hits = np.equal(labels, truth)
+        hits = np.array([*map(is_right, truth, labels)])
         section.figures[f"named through {row}"] = share(hits)
         section.per_class[row] = {name: share(hits[np.equal(truth, name)]) for name in sorted(set(truth))}
         section.confusions[row] = confusion(truth, labels)

@@ -11,7 +11,15 @@ from dcc_perception.recognition.labelling.boxes import fit_box
 from dcc_perception.recognition.recognizer import Recognizer
 from dcc_perception.recognition.result import UNKNOWN
 from training.datasets.real import Example, read_scans
-from training.measures.answers import Section, accuracy, labels_of, mean_over, recognise, unchanged_by_tuning
+from training.measures.answers import (
+    Section,
+    accuracy,
+    is_right,
+    labels_of,
+    mean_over,
+    recognise,
+    unchanged_by_tuning,
+)
 from training.measures.handles import measure_handles
 
 SCORED = ("mug", "bowl", "can", "bottle", "box")
@@ -47,7 +55,7 @@ def measure_scans(recognizer: Recognizer, folder: Path, split: str) -> Section:
         [result.confidence >= SURE for result in results], [e.object for e in known]
     )
     section.figures["wrong, of those"] = share(
-        [result.label != e.expected for e, result in sure], [e.object for e, _ in sure]
+        [not is_right(e.expected, result.label) for e, result in sure], [e.object for e, _ in sure]
     )
     section.figures["class unchanged by tuning"] = unchanged_by_tuning(
         recognizer, everything, labels_of(answered), metric=True
@@ -82,7 +90,8 @@ def _rejection(recognizer: Recognizer, examples: Sequence[Example]) -> Section:
     rejected = np.array(labels_of(results)) == UNKNOWN
     removed, outcomes = [], []
     for name in SCORED:
-        without = recognizer.changed(prior=recognizer.prior.only(set(recognizer.prior.names) - {name}))
+        others = {other for other in recognizer.prior.names if not is_right(name, other)}
+        without = recognizer.changed(prior=recognizer.prior.only(others))
         own = [example for example in thinned if example.expected == name]
         removed += own
         outcomes += [float(label == UNKNOWN) for label in labels_of(recognise(without, own))]
@@ -104,7 +113,10 @@ def _raw_mask_errors(recognizer: Recognizer, folder: Path) -> str:
     centres = np.array([np.median(example.points, axis=0) for example in tune])
     cleaned = [tune[np.linalg.norm(centres - np.median(e.points, axis=0), axis=1).argmin()] for e in raw]
     errors = [
-        sum(result.label != e.expected for e, result in zip(group, recognise(recognizer, group), strict=True))
+        sum(
+            not is_right(e.expected, result.label)
+            for e, result in zip(group, recognise(recognizer, group), strict=True)
+        )
         for group in (raw, cleaned)
     ]
     return f"{errors[0]}; {errors[1]}, n={len(raw)}"

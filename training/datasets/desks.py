@@ -1,0 +1,65 @@
+"""Reads whole RGB-D frames with masks: their objects, and patches of their bare table."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import ndimage
+
+from dcc_perception.arrays import Floats
+from dcc_perception.recognition.preprocessing.points import MIN_POINTS
+from dcc_perception.recognition.result import UNKNOWN
+from training.datasets.real import Example
+
+_PATCHES, _PATCH_PIXELS = 6, (24, 160)  # in each frame; the least and most on a side
+_TABLE_THICKNESS, _MIN_TABLE_SHARE = 0.02, 0.8
+
+
+def frame_points(frame: Mapping[str, Any]) -> Floats:
+    """The frame as an organised cloud, with NaN where there is no depth."""
+    depth = np.where(frame["depth"] > 0, frame["depth"] * frame["depth_scale"], np.nan)
+    rows, columns = np.indices(depth.shape)
+    rays = np.stack([columns, rows, np.ones_like(rows)], axis=-1) @ np.linalg.inv(frame["K"]).T
+    return (rays * depth[..., None]).reshape(-1, 3).astype(np.float32)
+
+
+def _frames(folder: Path, split: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    for path in sorted(folder.glob("*.npz")):
+        if (frame := np.load(path))["split"] == split:
+            yield path.stem, dict(frame)
+
+
+def read_desks(folder: Path, split: str) -> Iterator[Example]:
+    """Each scored object, cut out by the data set's own mask."""
+    for name, frame in _frames(folder, split):
+        points = frame_points(frame)
+        masks = frame["instance_mask"].ravel() * np.isfinite(points[:, 0])
+        for number, expected, owner in zip(
+            frame["instance_id"], frame["expected"], frame["instance"], strict=True
+        ):
+            own = points[masks == number]
+            if expected and len(own) >= MIN_POINTS:
+                yield Example(f"{name}/{number}", str(expected), str(owner), own, frame["up"], np.zeros(3))
+
+
+def read_bare_patches(folder: Path, split: str) -> Iterator[Example]:
+    """Rectangles and ellipses of table that touch no object's mask, as a false detection would give."""
+    rng = np.random.default_rng(0)
+    for name, frame in _frames(folder, split):
+        free = ~ndimage.binary_dilation(frame["instance_mask"] > 0, iterations=5)
+        points = frame_points(frame).reshape(*free.shape, 3)
+        heights = points @ frame["up"]
+        table = np.abs(heights - np.nanmedian(heights[free])) < _TABLE_THICKNESS
+        found = 0
+        for _ in range(20 * _PATCHES):
+            sides = np.exp(rng.uniform(*np.log(_PATCH_PIXELS).tolist(), size=2)).astype(int)
+            top, left = rng.integers(0, free.shape - sides)
+            window = np.s_[top : top + sides[0], left : left + sides[1]]
+            if found < _PATCHES and free[window].all() and table[window].mean() > _MIN_TABLE_SHARE:
+                down, across = np.indices(sides) / sides[:, None, None] - 0.5
+                inside = table[window] & ((np.hypot(down, across) < 0.5) | bool(found % 2))
+                yield Example(
+                    f"{name}/{found}", UNKNOWN, name, points[window][inside], frame["up"], np.zeros(3)
+                )
+                found += 1
