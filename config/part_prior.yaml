@@ -24,6 +24,11 @@ affordances:
   seat: [support]
   mattress: [support]
   blade: [cut]
+  barrel: [grasp]
+  stem: [grasp]
+  scoop: [contain]
+  dish: [support]
+  paddle: [support]
 
 classes:
   bag:
@@ -198,3 +203,91 @@ classes:
     size: {width: [0.085, 0.42], height: [0.16, 0.7]}
     proportions: {height: [0.8, 3.8], depth: [0.85, 1.0]}
     relations: [neck above container]
+  # Stored results hold each class's place in this file, so new classes go at its end.
+  book:
+    parts: [pages]
+    size: {width: [0.16, 0.34], height: [0.008, 0.06]}
+    proportions: {height: [0.03, 0.3], depth: [0.58, 0.86]}
+    tipped: 0.08
+  bucket:
+    parts: [container, handle]
+    rare_parts: [lid]
+    size: {width: [0.18, 0.42], height: [0.14, 0.6]}
+    proportions: {height: [0.65, 1.65], depth: [0.82, 1.0]}
+    counts: {handle: 1}
+  cup:
+    parts: [container]
+    size: {width: [0.055, 0.115], height: [0.055, 0.17]}
+    proportions: {height: [0.72, 1.9], depth: [0.92, 1.0]}
+    tipped: 0.05
+  fork:
+    parts: [tines, handle]
+    size: {width: [0.135, 0.225], height: [0.006, 0.03]}
+    proportions: {height: [0.04, 0.15], depth: [0.1, 0.16]}
+    counts: {tines: 1, handle: 1}
+    tipped: 0.05
+  hammer:
+    parts: [head, handle]
+    size: {width: [0.16, 0.43], height: [0.016, 0.09]}
+    proportions: {height: [0.06, 0.25], depth: [0.25, 0.5]}
+    counts: {head: 1, handle: 1}
+    tipped: 0.08
+  pan:
+    parts: [container, handle]
+    rare_parts: [lid]
+    size: {width: [0.23, 0.52], height: [0.035, 0.17]}
+    proportions: {height: [0.09, 0.5], depth: [0.42, 0.75]}
+    counts: {handle: 1}
+    relations: [handle beside container]
+  pen:
+    parts: [barrel]
+    optional_parts: [cap]
+    size: {width: [0.115, 0.18], height: [0.007, 0.026]}
+    proportions: {height: [0.045, 0.2], depth: [0.045, 0.2]}
+    counts: {barrel: 1}
+  pitcher:
+    parts: [container, handle]
+    optional_parts: [spout]
+    rare_parts: [lid]
+    size: {width: [0.12, 0.3], height: [0.14, 0.33]}
+    proportions: {height: [0.8, 1.55], depth: [0.55, 0.85]}
+    counts: {handle: 1}
+    relations: [handle beside container]
+  plate:
+    parts: [dish]
+    size: {width: [0.135, 0.32], height: [0.011, 0.045]}
+    proportions: {height: [0.06, 0.18], depth: [0.8, 1.0]}
+    tipped: 0.02
+  pot:
+    parts: [container, handle]
+    optional_parts: [lid]
+    size: {width: [0.2, 0.43], height: [0.07, 0.3]}
+    proportions: {height: [0.28, 0.85], depth: [0.65, 0.9]}
+    counts: {handle: 2}
+    relations: [handle beside container]
+  screwdriver:
+    parts: [shaft, handle]
+    size: {width: [0.11, 0.31], height: [0.014, 0.043]}
+    proportions: {height: [0.08, 0.21], depth: [0.08, 0.21]}
+    counts: {shaft: 1, handle: 1}
+    tipped: 0.05
+  sofa:
+    parts: [seat, back]
+    optional_parts: [arm, leg]
+    rare_parts: [pillow]
+    size: {width: [1.35, 3.0], height: [0.65, 1.08]}
+    proportions: {height: [0.26, 0.65], depth: [0.3, 0.75]}
+    relations: [back above seat]
+    tipped: 0
+  spatula:
+    parts: [paddle, handle]
+    size: {width: [0.22, 0.4], height: [0.01, 0.06]}
+    proportions: {height: [0.035, 0.18], depth: [0.16, 0.4]}
+    counts: {paddle: 1, handle: 1}
+    tipped: 0.05
+  spoon:
+    parts: [scoop, handle]
+    size: {width: [0.115, 0.39], height: [0.007, 0.06]}
+    proportions: {height: [0.04, 0.17], depth: [0.14, 0.31]}
+    counts: {scoop: 1, handle: 1}
+    tipped: 0.05

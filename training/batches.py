@@ -7,69 +7,117 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from dcc_perception.arrays import Floats, Ints, Mask
 from dcc_perception.model.consensus.score import Batch
 from dcc_perception.model.networks.part_model import MAX_COUNT
-from dcc_perception.recognition.preprocessing.sampling import Sample
-from dcc_perception.recognition.preprocessing.view import canonical_view
-from training.generate import CHIMERA, CLUTTER, Clouds
+from training.generate import Clouds
+from training.objects import CHIMERA, CLUTTER, LOOKALIKE, SURFACE
 
 NO_CLASS = -100  # which cross-entropy ignores
-_WITHOUT_GRAVITY = {"scan": 0.33, "whole": 0.08}
-_GRAVITY_ERROR = 0.035
-_LEANING, _LEAN = 0.04, 0.35
-_CHIMERAS_RESIZED, _LOG_RESIZE = 0.6, 1.3
+_CPU = torch.device("cpu")
+# Each pair is for a single view, and for a whole shape.
+_WITHOUT_GRAVITY, _WITH_SIZE, _GRAVITY_ERROR = (0.2, 0.08), (0.8, 0.45), (0.035, 0.01)
+_LEANING, _LEAN = 0.05, 0.4
+_CHIMERAS_RESIZED, _LOG_RESIZE = 0.4, 1.3
+_LOG_SIZE_ERROR = 0.04
 
 
 class Truth(NamedTuple):
     labels: Tensor  # [batch, points]
     counts: Tensor  # [batch, parts]
     log_extents: Tensor  # [batch, 3], in the view's units
+    part_log_extents: Tensor  # [batch, parts, 3], likewise; NaN where not known
     classes: Tensor  # [batch]: a class, one past the last for clutter, or NO_CLASS for a misfit
+    kinds: Tensor  # [batch]: a kind, one past the last for anything else, or NO_CLASS if either may be
+    families: Tensor  # [batch]: the same for two objects of one construction
+
+
+def with_siblings(clouds: Clouds, rows: Ints) -> Ints:
+    return np.stack([rows, rows + clouds["sibling"][rows]], axis=1).ravel()
 
 
 def draw_batch(
     clouds: Clouds,
-    rows: Sequence[int],
+    rows: Ints,
     classes: Sequence[str],
+    kinds: Sequence[str],
     rng: np.random.Generator,
-    resized: float = 0.06,
+    *,
+    resized: float = 0.05,
+    device: torch.device = _CPU,
 ) -> tuple[Batch, Truth]:
     """A `resized` share of the objects take a wrong size, so that no part is tied to one."""
-    targets = {name: index for index, name in enumerate([*classes, CLUTTER])}
-    views, extents = [], []
-    for row in rows:
-        viewpoint = clouds["viewpoint"][row]
-        kind = "whole" if np.isnan(viewpoint[0]) else "scan"
-        stretch = np.array([1, 1, np.exp(rng.normal(0, 0.05))])
-        sample = Sample(
-            rows=np.empty(0, int),
-            points=clouds["points"][row].astype(np.float32) * stretch,
-            centre=np.zeros(3),
-            covariance=clouds["covariance"][row] * np.outer(stretch, stretch),
-        )
-        up = None
-        if rng.random() > _WITHOUT_GRAVITY[kind]:
-            up = rng.normal((0, 0, 1), _GRAVITY_ERROR * rng.exponential(1 if kind == "scan" else 0.3))
-            up += rng.normal(0, _LEAN, 3) * (kind == "scan" and rng.random() < _LEANING)
-        seen_from = kind == "scan" and rng.random() > (0.35 if up is None else 0.15)
-        view = canonical_view(sample, up, viewpoint if seen_from else None)
-        # Nearly symmetric objects land on either side of the canonical mirror.
-        view.points[:, 1] *= -1 if rng.random() < 0.15 else 1
-        views.append(view)
-        extents.append(np.log(clouds["extents"][row] * stretch / view.scale))
-    names = clouds["name"][rows]
-    metric = clouds["metric"][rows] & (rng.random(len(rows)) < 0.5)
-    misfit = metric & (rng.random(len(rows)) < np.where(names == CHIMERA, _CHIMERAS_RESIZED, resized))
-    log_scale = np.log([view.scale for view in views]) + misfit * rng.uniform(-1, 1, len(rows)) * _LOG_RESIZE
-    batch = Batch(
-        torch.from_numpy(np.stack([view.points for view in views])),
-        torch.from_numpy(np.stack([view.context for view in views])),
-        torch.from_numpy(log_scale).float(),
-        torch.from_numpy(metric).float(),
+
+    def upload(array: Floats | Ints | Mask, dtype: torch.dtype = torch.float32) -> Tensor:
+        return torch.from_numpy(array).to(device, non_blocking=True).to(dtype)
+
+    count, names = len(rows), clouds["name"][rows]
+    whole = np.isnan(clouds["viewpoint"][rows, 0]).astype(int)
+    stretch = np.exp(rng.normal(0, (0, 0, 0.04), (count, 3)))
+    covariance = clouds["covariance"][rows] * stretch[:, None] * stretch[..., None]
+    up, sight = _directions(clouds["viewpoint"][rows], whole, rng)
+    axes, unsigned, context = view_axes(covariance, up, sight)
+    scale = np.sqrt(np.trace(covariance, axis1=1, axis2=2))
+    points = upload(clouds["points"][rows]) @ upload(axes * stretch[:, None] / scale[:, None, None]).mT
+    # Nearly symmetric objects land on either side of the canonical mirror.
+    mirror = np.where(rng.random((count, 3)) < (0, 0.15, 0), -1.0, 1.0)
+    points = signed(points, upload(unsigned, torch.bool)) * upload(mirror)[:, None]
+
+    # Siblings are measured alike, or their likeness could not rest on size.
+    families, pair = np.unique(np.minimum(rows, rows + clouds["sibling"][rows]), return_inverse=True)
+    sized, misfit, resize = rng.random((3, len(families)))[:, pair]
+    metric = clouds["metric"][rows] & (sized < np.take(_WITH_SIZE, whole))
+    misfit = metric & (misfit < np.where(np.isin(names, (CHIMERA, LOOKALIKE)), _CHIMERAS_RESIZED, resized))
+    log_scale = (
+        np.log(scale) + misfit * (2 * resize - 1) * _LOG_RESIZE + rng.normal(0, _LOG_SIZE_ERROR, count)
     )
-    return batch, Truth(
-        torch.from_numpy(clouds["labels"][rows]).long(),
-        torch.from_numpy(clouds["counts"][rows]).long().clamp(max=MAX_COUNT),
-        torch.from_numpy(np.array(extents, dtype=np.float32)),
-        torch.from_numpy(np.where(misfit, NO_CLASS, [targets.get(name, NO_CLASS) for name in names])),
+
+    class_of = {name: index for index, name in enumerate(classes)} | dict.fromkeys(
+        (CLUTTER, SURFACE), len(classes)
     )
+    kind_of = {name: index for index, name in enumerate(kinds)} | {LOOKALIKE: NO_CLASS}
+    kind = np.array([kind_of.get(name, len(kinds)) for name in names])
+    part_extents = upload(clouds["part_extents"][rows]) / upload(scale)[:, None, None]
+    return Batch(points, upload(context), upload(log_scale), upload(metric)), Truth(
+        upload(clouds["labels"][rows], torch.long),
+        upload(clouds["counts"][rows], torch.long).clamp(max=MAX_COUNT),
+        upload(np.log(clouds["extents"][rows] * stretch / scale[:, None])),
+        part_extents.where(part_extents > 0, torch.nan).log(),
+        upload(np.where(misfit, NO_CLASS, [class_of.get(name, NO_CLASS) for name in names]), torch.long),
+        upload(np.where(misfit & (kind < len(kinds)), NO_CLASS, kind), torch.long),
+        upload(pair, torch.long),
+    )
+
+
+def _directions(viewpoints: Floats, whole: Ints, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Up and the way to the camera, as the robot believes them: NaN where it does not know."""
+    count = len(whole)
+    error = np.take(_GRAVITY_ERROR, whole) * rng.exponential(1, count)
+    error += _LEAN * (1 - whole) * (rng.random(count) < _LEANING)
+    up = rng.normal((0, 0, 1), error[:, None], (count, 3))
+    no_gravity = rng.random(count) < np.take(_WITHOUT_GRAVITY, whole)
+    no_viewpoint = rng.random(count) < np.where(no_gravity, 0.35, 0.15)
+    return np.where(no_gravity[:, None], np.nan, up), np.where(no_viewpoint[:, None], np.nan, viewpoints)
+
+
+def view_axes(covariance: Floats, up: Floats, sight: Floats) -> tuple[Floats, Mask, Floats]:
+    """`canonical_view` for a whole batch: its axes as rows, which still lack a sign, and its context."""
+    up, sight = (each / np.linalg.norm(each, axis=1, keepdims=True) for each in (up, sight))
+    has_up, has_sight = (np.isfinite(each[:, 0]) for each in (up, sight))
+    z = np.where(has_up[:, None], up, sight)
+    z[~has_up & ~has_sight] = np.linalg.eigh(covariance[~has_up & ~has_sight])[1][..., 0]
+    x = sight - z * (sight * z).sum(axis=1, keepdims=True)
+    free = ~(has_up & has_sight)
+    along = z[free, :, None] * z[free, None]
+    across, spread = np.eye(3) - along, np.trace(covariance[free], axis1=1, axis2=2)[:, None, None]
+    x[free] = np.linalg.eigh(across @ covariance[free] @ across + along * (spread + 1))[1][..., 0]
+    x /= np.linalg.norm(x, axis=1, keepdims=True)
+    seen_from = np.nan_to_num(np.c_[(sight * x).sum(axis=1), (sight * z).sum(axis=1)])
+    unsigned = np.c_[free, np.ones_like(free), ~has_up & ~has_sight]
+    return np.stack([x, np.cross(z, x), z], axis=1), unsigned, np.c_[has_up, has_sight, seen_from]
+
+
+def signed(points: Tensor, unsigned: Tensor) -> Tensor:
+    """Each `unsigned` axis turned towards the points' longer tail."""
+    backwards = unsigned & ((points * points.abs()).sum(1) < 0)
+    return torch.where(backwards[:, None], -points, points)

@@ -19,13 +19,13 @@ from dcc_perception.model.consensus.score import score_hypotheses
 from dcc_perception.model.consensus.tables import PriorTables
 from dcc_perception.model.inference import SHORTLIST
 from dcc_perception.model.networks.part_model import TERMS, PartModel
-from dcc_perception.model.networks.weights import load_memory, load_model, read_provenance, save_model
+from dcc_perception.model.networks.weights import load_model, read_provenance, save_model
 from dcc_perception.recognition.prior import PartPrior
 from dcc_perception.recognition.prior.tables import tabulate
 from training import command
-from training.batches import draw_batch
-from training.generate import Clouds, generate_shard, training_parts, training_prior
-from training.memory import remember
+from training.batches import NO_CLASS, draw_batch
+from training.generate import Clouds, generate_shard, training_prior
+from training.objects import CHIMERA, CLUTTER, FRAGMENT
 from training.recipe import VALIDATION, DataRecipe
 from training.shapes.shape import PARTS
 
@@ -40,18 +40,20 @@ _USUAL_LOG_WEIGHT, _PULL = -1.0, 0.003
 def calibrate(model: Path, out: Path, /, clouds: int = _CLOUDS) -> None:
     check_output(out)
     network, provenance = load_model(model), read_provenance(model)
-    missing = tuple(part for part in PARTS if part not in network.architecture.part_names)
-    recipe = DataRecipe(chimeras=0, seed=_HELD_OUT_SEED, without_parts=missing)
-    if "dataset" in provenance or training_parts(recipe) != network.architecture.part_names:
+    recipe = DataRecipe(chimeras=0.1, seed=_HELD_OUT_SEED)
+    if "dataset" in provenance or network.architecture.part_names != PARTS:
         raise DccError(
             f"{model}: has parts or shapes that the generator lacks; it was calibrated when it was made"
         )
     untrained = [name for name in VALIDATION if name not in provenance["classes"]]
     prior = training_prior(recipe).only({*provenance["classes"], *untrained})
     generated = generate_shard(recipe, 0, clouds, [*prior.names, *untrained * 3])
+    # Near misses and scraps are `unknown` too, unless their parts and size could be a class's.
+    names = generated["name"]
+    generated["name"] = np.where(np.isin(names, (CHIMERA, FRAGMENT)), CLUTTER, names)
     _refit(network, prior, generated, untrained)
     provenance["calibration"] = {"clouds": clouds, "absent_weight": ABSENT_WEIGHT}
-    save_model(network, out, provenance, load_memory(model) or remember(network, generated))
+    save_model(network, out, provenance)
 
 
 def calibrate_on(clouds: Clouds, prior: PartPrior, model: Path) -> None:
@@ -59,7 +61,7 @@ def calibrate_on(clouds: Clouds, prior: PartPrior, model: Path) -> None:
     network = load_model(model)
     rows = np.random.default_rng(0).permutation(len(clouds["name"]))[:_CLOUDS]
     _refit(network, prior, {key: values[rows] for key, values in clouds.items()})
-    save_model(network, model, read_provenance(model), load_memory(model))
+    save_model(network, model, read_provenance(model))
 
 
 def _refit(network: PartModel, prior: PartPrior, clouds: Clouds, untrained: Sequence[str] = ()) -> None:
@@ -85,13 +87,14 @@ def _terms(model: PartModel, prior: PartPrior, clouds: Clouds) -> tuple[Tensor, 
     rng = np.random.default_rng(0)
     terms, classes = [], []
     for start in range(0, count, _BATCH):
-        rows = range(start, min(start + _BATCH, count))
-        batch, truth = draw_batch(clouds, rows, prior.names, rng, resized=0)
+        rows = np.arange(start, min(start + _BATCH, count))
+        batch, truth = draw_batch(clouds, rows, prior.names, (), rng, resized=0)
         modes = (batch._replace(metric=torch.full_like(batch.metric, mode)) for mode in (0, 1))
-        scored = [score_hypotheses(model, model(*each), each, tables, SHORTLIST) for each in modes]
-        terms.append(torch.stack([each.terms for each in scored]))
+        judged = [score_hypotheses(model, model(*each), each, tables, SHORTLIST) for each in modes]
+        terms.append(torch.stack([each.terms for each in judged]))
         classes.append(truth.classes)
-    return torch.cat(terms, 1), torch.cat(classes)
+    scored = torch.cat(classes) != NO_CLASS
+    return torch.cat(terms, 1)[:, scored], torch.cat(classes)[scored]
 
 
 def fit_score(terms: Tensor, classes: Tensor, weights: Tensor, absent_weight: float) -> tuple[Tensor, Tensor]:

@@ -21,11 +21,11 @@ from training.datasets.own import open_own
 from training.datasets.priors import derive_prior, write_prior
 from training.datasets.samples import fingerprint, in_vocabulary, training_clouds
 from training.datasets.shapes import LabelledSet
-from training.generate import load_clouds
 from training.loop import Machine
 from training.part_task import MODEL, PartTask
 from training.recipe import DataRecipe, Recipe
 from training.shapes.shape import PARTS
+from training.supply import Supply, load_clouds
 
 # Of each batch. More than this, and the shipped classes begin to be forgotten.
 _SHARE_A_CLASS, _MAX_SHARE = 0.12, 0.3
@@ -70,7 +70,7 @@ def finetune(
     recipe = Recipe(DataRecipe(clouds=generated), steps=steps, batch_size=batch_size, learning_rate=6e-4)
     with processes.first_goes_first():
         write_prior(added, out / "prior.yaml", extends=True)
-        general = load_clouds(recipe.data, cache, machine.threads)
+        general = load_clouds(recipe.data, cache, machine.workers)
 
     sources = in_vocabulary(own, labelled.part_names, part_names), in_vocabulary(general, PARTS, part_names)
     mixed = {key: np.concatenate([source[key] for source in sources]) for key in own}
@@ -78,7 +78,7 @@ def finetune(
     own_share = min(_SHARE_A_CLASS * len(labelled.listed), _MAX_SHARE)
     shares = np.repeat(np.array([own_share, 1 - own_share]) / sizes, sizes)
     prior = PartPrior(tuple({entry.name: entry for entry in default.classes + added.classes}.values()))
-    task = PartTask(network, prior, mixed, recipe, shares.tolist())
+    task = PartTask(network, prior, Supply(mixed), recipe, shares.tolist())
     task.run(out, machine, started_from=start.name, own=sizes[0])
     print(f"Use --model {out / MODEL} --prior {out / 'prior.yaml'}")
 

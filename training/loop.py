@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from time import monotonic
 
 import numpy as np
 import torch
@@ -16,6 +17,7 @@ from torch.utils.tensorboard import SummaryWriter
 from dcc_perception.errors import DccError
 from dcc_perception.files import whole_or_nothing
 from training import processes
+from training.replayed import Replayed
 
 LOG_EVERY = 100
 
@@ -29,12 +31,18 @@ class Machine:
     compile: bool = False
     """Use torch.compile, which needs a C++ compiler."""
     save_every: int = 1000
+    workers: int = 2
+    """Processes that generate clouds."""
+    cuda_graph: bool = False
+    """On one GPU: record a whole step once and replay it, which is several times quicker."""
 
 
 class Task(nn.Module):
     """What is trained. `forward` takes a batch, and returns figures to log: `loss` is minimised."""
 
     max_gradient = 2.0
+    mixed = False  # whether this machine is quick in bfloat16
+    step = 0  # the one being taken, from 1
 
     def draw(self, rng: np.random.Generator) -> Sequence[Tensor]:
         """One whole batch."""
@@ -70,6 +78,9 @@ def fit(task: Task, schedule: Schedule, out: Path, recipe: object, seed: int, ma
     torch.set_num_threads(machine.threads)
     if device.type == "cuda" and processes.count() > 1:
         nn.SyncBatchNorm.convert_sync_batchnorm(task)
+    task.mixed = (
+        torch.cuda.is_bf16_supported(including_emulation=False) if device.type == "cuda" else machine.bfloat16
+    )
     optimisers = task.to(device).train().optimisers()
     identity = json.dumps(recipe, default=str)
     start = _resume(out, identity, task, optimisers)
@@ -77,11 +88,26 @@ def fit(task: Task, schedule: Schedule, out: Path, recipe: object, seed: int, ma
     if processes.count() > 1:
         model = DistributedDataParallel(task, find_unused_parameters=True)
     model = torch.compile(model) if machine.compile else model
-    mixed = (
-        torch.cuda.is_bf16_supported(including_emulation=False) if device.type == "cuda" else machine.bfloat16
-    )
+
+    def learn(*batch: Tensor) -> dict[str, Tensor]:
+        with torch.autocast(device.type, torch.bfloat16, enabled=task.mixed, cache_enabled=not graphed):
+            figures = model(*batch)
+        task.zero_grad()
+        figures["loss"].backward()
+        nn.utils.clip_grad_norm_(task.parameters(), task.max_gradient, foreach=True)
+        for optimiser in optimisers:
+            optimiser.step()
+        task.after_step()
+        return {name: value.detach().float() for name, value in figures.items()}
+
+    graphed = machine.cuda_graph and device.type == "cuda" and processes.count() == 1
+    rate = torch.zeros((), device=device)
+    for optimiser in optimisers:
+        optimiser.param_groups[0] |= {"lr": rate, "capturable": graphed}
+    take_step = Replayed(learn) if graphed else learn
 
     recent: list[dict[str, Tensor]] = []
+    started = monotonic()
     with ExitStack() as stack:
         curves = stack.enter_context(SummaryWriter(out, purge_step=start + 1)) if leads else None
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
@@ -89,27 +115,25 @@ def fit(task: Task, schedule: Schedule, out: Path, recipe: object, seed: int, ma
         steps = range(start + 1, schedule.steps + 1)
         for step in progress.track(steps, schedule.steps, start, description=out.name):
             # Seeded by the step, so that a resumed run draws what an unbroken one would.
-            rng = np.random.default_rng([seed, step])
+            rng, task.step = np.random.default_rng([seed, step]), step
             batch = [_own_share(item).to(device) for item in task.draw(rng)]
             torch.manual_seed(rng.integers(2**62) + processes.rank())
-            with torch.autocast(device.type, torch.bfloat16, enabled=mixed):
-                figures = model(*batch)
-            task.zero_grad()
-            figures["loss"].backward()
-            nn.utils.clip_grad_norm_(task.parameters(), task.max_gradient, foreach=True)
-            for optimiser in optimisers:
-                optimiser.param_groups[0]["lr"] = schedule.at(step - 1)
-                optimiser.step()
-            task.after_step()
+            rate.fill_(schedule.at(step - 1))
+            figures = take_step(*batch)
 
             if curves is None:
                 continue
-            recent.append({name: value.detach().float() for name, value in figures.items()})
+            recent.append(figures)
             if step % LOG_EVERY == 0 or step == schedule.steps:
                 means = {name: float(sum(row[name] for row in recent)) / len(recent) for name in figures}
                 for name, value in means.items():
                     curves.add_scalar(name, value, step)
-                print(step, *(f"{name} {value:.3f}" for name, value in means.items()), flush=True)
+                print(
+                    step,
+                    f"{monotonic() - started:.0f} s",
+                    *(f"{name} {value:.3f}" for name, value in means.items()),
+                    flush=True,
+                )
                 recent.clear()
             if step % machine.save_every == 0 or step == schedule.steps:
                 task.eval().export(out, step)

@@ -25,7 +25,10 @@ def orthogonalised(matrix: Tensor) -> Tensor:
 
 
 class Muon(torch.optim.Optimizer):
-    def __init__(self, matrices: Iterable[Tensor], *, weight_decay: float) -> None:
+    def __init__(
+        self, matrices: Iterable[Tensor], *, weight_decay: float, dtype: torch.dtype = torch.float32
+    ) -> None:
+        self._dtype = dtype
         super().__init__(matrices, {"lr": 1e-3, "momentum": 0.95, "weight_decay": weight_decay})
 
     @torch.no_grad()
@@ -37,6 +40,6 @@ class Muon(torch.optim.Optimizer):
                 continue
             average = self.state[matrix].setdefault("momentum_buffer", torch.zeros_like(matrix))
             average.lerp_(matrix.grad, 1 - momentum)
-            direction = orthogonalised(matrix.grad.lerp(average, momentum))
+            direction = orthogonalised(matrix.grad.lerp(average, momentum).to(self._dtype)).float()
             matrix *= 1 - rate * group["weight_decay"]
             matrix -= rate * _ADAMW_RMS * max(matrix.shape) ** 0.5 * direction

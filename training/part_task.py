@@ -14,28 +14,28 @@ from dcc_perception.model.networks.part_model import PartModel
 from dcc_perception.model.networks.weights import save_model
 from dcc_perception.recognition.prior import PartPrior
 from dcc_perception.recognition.prior.tables import tabulate
-from training.batches import Truth, draw_batch
-from training.generate import Clouds
+from training.batches import Truth, draw_batch, with_siblings
 from training.loop import Machine, Schedule, Task, fit
 from training.losses import compute_losses
-from training.memory import remember
 from training.muon import Muon
 from training.recipe import Recipe
+from training.supply import Supply
 
 MODEL = "model.safetensors"
+_FIRST_CLOUDS, _ALL_CLOUDS_BY = 8000, 0.9  # the second is a share of the steps
 
 
 class PartTask(Task):
     def __init__(
-        self, model: PartModel, prior: PartPrior, clouds: Clouds, recipe: Recipe, shares: Sequence[float] = ()
+        self, model: PartModel, prior: PartPrior, supply: Supply, recipe: Recipe, shares: Sequence[float] = ()
     ) -> None:
         """`shares` is each cloud's chance of being drawn; by default all are alike."""
         super().__init__()
         self.model = model
-        if not clouds["metric"].any():
+        if not supply.clouds["metric"].any():
             model.ignore_size()
         self.tables = PriorTables(tabulate(prior, model.architecture.part_names))
-        self._classes, self._clouds, self._recipe = prior.names, clouds, recipe
+        self._classes, self._supply, self._recipe = prior.names, supply, recipe
         self._shares = np.asarray(shares) if len(shares) else None
 
     def run(self, out: Path, machine: Machine, **notes: object) -> None:
@@ -45,8 +45,14 @@ class PartTask(Task):
         fit(self, Schedule(recipe.steps, recipe.learning_rate), out, self._provenance, recipe.seed, machine)
 
     def draw(self, rng: np.random.Generator) -> Sequence[Tensor]:
-        rows = rng.choice(len(self._clouds["name"]), self._recipe.batch_size, p=self._shares).tolist()
-        batch, truth = draw_batch(self._clouds, rows, self._classes, rng)
+        supply, size = self._supply, self._recipe.batch_size
+        # The first steps draw from the first clouds, so that training need not wait for them all.
+        share = self.step / (_ALL_CLOUDS_BY * self._recipe.steps) if self._shares is None else 2
+        count = min(supply.total, max(_FIRST_CLOUDS, 2 * int(share * supply.total / 2)))
+        supply.wait_for(count)
+        rows = with_siblings(supply.clouds, rng.choice(count, -(-size // 2), p=self._shares))[:size]
+        kinds, device = self.model.architecture.kinds, self.model.unknown_score.device
+        batch, truth = draw_batch(supply.clouds, rows, self._classes, kinds, rng, device=device)
         return *batch, *truth
 
     def forward(self, *items: Tensor) -> dict[str, Tensor]:
@@ -59,10 +65,14 @@ class PartTask(Task):
     def optimisers(self) -> list[torch.optim.Optimizer]:
         """Muon for the hidden matrices, and AdamW for the rest."""
         named = dict(self.model.named_parameters())
-        hidden = [name for name, value in named.items() if name.startswith("backbone") and value.ndim == 2]
+        hidden = [
+            name
+            for name, value in named.items()
+            if name.startswith(("backbone", "deliberation")) and value.ndim == 2
+        ]
         matrices = [named.pop(name) for name in hidden]
         return [
-            Muon(matrices, weight_decay=0.05),
+            Muon(matrices, weight_decay=0.05, dtype=torch.bfloat16 if self.mixed else torch.float32),
             torch.optim.AdamW(named.values(), weight_decay=0, fused=True),
         ]
 
@@ -72,5 +82,4 @@ class PartTask(Task):
             weight.data.clamp_(min=0.05)
 
     def export(self, folder: Path, step: int) -> None:
-        memory = remember(self.model, self._clouds) if step == self._recipe.steps else None
-        save_model(self.model, folder / MODEL, self._provenance | {"step": step}, memory)
+        save_model(self.model, folder / MODEL, self._provenance | {"step": step})

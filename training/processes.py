@@ -7,6 +7,7 @@ from datetime import timedelta
 
 import torch
 from torch import Tensor, distributed
+from torch.distributed.nn import all_gather
 
 from dcc_perception.model.device import choose_device
 
@@ -54,3 +55,8 @@ def batch_mean(total: Tensor, items: Tensor) -> Tensor:
     if distributed.is_initialized():
         distributed.all_reduce(items)
     return total * count() / items.clamp(min=1)
+
+
+def gathered(share: Tensor) -> Tensor:
+    """Every process's share of a batch, with gradients."""
+    return torch.cat(all_gather(share)) if distributed.is_initialized() else share

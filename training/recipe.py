@@ -12,7 +12,7 @@ _OURS = {"moment_transformer": Architecture(()).widths}
 NARROW = {name: module.NARROW for name, module in _OTHERS.items()} | _OURS
 PUBLISHED = {name: module.PUBLISHED for name, module in _OTHERS.items()} | _OURS
 
-# The paper's split. Its 24 classes are ours without box and can.
+# The paper's split. Its 24 classes are among ours.
 UNSEEN = ("bowl", "dishwasher", "door", "laptop", "mug", "refrigerator", "scissors", "trash_can")
 VALIDATION = ("bowl", "dishwasher")
 SEEN = (
@@ -26,13 +26,11 @@ class DataRecipe:
     seen_only: bool = False
     """Generate the paper's 16 seen classes only, and no unseen class's combination of parts."""
     clouds: int = 160_000
-    chimeras: float = 0.17
+    chimeras: float = 0.14
     """The share of objects that are chimeras."""
-    clutter: float = 0.09
+    clutter: float = 0.16
     """The share of objects that belong to no class."""
     seed: int = 0
-    without_parts: tuple[str, ...] = ()
-    """Take these parts off every shape, and out of the vocabulary."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,10 @@ class LossWeights:
     decomposition: float = 0.3
     """L_DeComp."""
     counts: float = 0.15
-    extents: float = 0.3
+    extents: float = 0.5
+    part_extents: float = 0.1
+    kind: float = 0.5
+    likeness: float = 0.15
 
 
 @dataclass(frozen=True)

@@ -29,10 +29,11 @@ from training.command import Flat, claim, real_data
 from training.datasets.labelled import open_dataset
 from training.datasets.samples import training_clouds
 from training.datasets.shapes import LabelledSet
-from training.generate import load_clouds, training_prior
+from training.generate import training_prior
 from training.loop import Machine
 from training.part_task import MODEL, PartTask
 from training.recipe import NARROW, PUBLISHED, UNSEEN, DataRecipe, Recipe
+from training.supply import Supply, load_clouds
 from training.synthesis.words import DEFAULT_WORDS, embed
 from training.train import new_model
 
@@ -127,9 +128,10 @@ def _ours(
             clouds = training_clouds(seen, labelled)
             prior = corpus.prior.only(set(corpus.prior.names) - set(UNSEEN))
         else:
-            clouds = load_clouds(data, cache, machine.threads)
+            clouds = load_clouds(data, cache, machine.workers)
             prior = training_prior(data)
-    PartTask(new_model(recipe, corpus.part_names), prior, clouds, recipe).run(out, machine)
+    model = new_model(recipe, corpus.part_names, () if labelled else prior.names)
+    PartTask(model, prior, Supply(clouds), recipe).run(out, machine)
     if processes.rank():
         return {}
     weights = out / MODEL

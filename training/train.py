@@ -9,23 +9,29 @@ from typing import Annotated
 
 import torch
 
+from dcc_perception.errors import DccError
 from dcc_perception.model.networks.part_model import Architecture, PartModel
+from dcc_perception.model.networks.weights import load_model, read_provenance
 from training import command, processes
 from training.calibrate import calibrate_on
 from training.command import Flat
 from training.datasets.labelled import open_dataset
 from training.datasets.priors import derive_prior, write_prior
 from training.datasets.samples import fingerprint, training_clouds
-from training.generate import load_clouds, training_parts, training_prior
+from training.generate import training_prior
 from training.loop import Machine
 from training.part_task import MODEL, PartTask
 from training.recipe import NARROW, PUBLISHED, Recipe
+from training.shapes.shape import PARTS
+from training.supply import Supply, generated, load_clouds
 
 
-def new_model(recipe: Recipe, part_names: Sequence[str]) -> PartModel:
+def new_model(recipe: Recipe, part_names: Sequence[str], kinds: tuple[str, ...] = ()) -> PartModel:
     torch.manual_seed(recipe.seed)
     widths = (PUBLISHED if recipe.published_widths else NARROW)[recipe.backbone]
-    return PartModel(Architecture(tuple(part_names), recipe.backbone, widths=widths))
+    return PartModel(
+        Architecture(tuple(part_names), recipe.backbone, widths=widths, whole_layers=2, kinds=kinds)
+    )
 
 
 def train(
@@ -34,21 +40,41 @@ def train(
     machine: Annotated[Machine, Flat] = Machine(),
     dataset: Path | None = None,
     cache: Path = Path("runs/cache"),
+    start: Path | None = None,
 ) -> PartModel:
     """
     Args:
         out: The run's folder: checkpoint, curves and model.safetensors.
         dataset: Train on this alone, and write its prior.yaml: C-PartNet, PartNet or your own clouds.
         cache: Where generated clouds are kept.
+        start: Carry on from the weights of another run on generated shapes.
     """
     processes.join(machine.device)
     if dataset:
         return _train_on_dataset(dataset, out, recipe, machine)
-    with processes.first_goes_first():
-        clouds = load_clouds(recipe.data, cache, machine.threads)
-    model = new_model(recipe, training_parts(recipe.data))
-    PartTask(model, training_prior(recipe.data), clouds, recipe).run(out, machine)
+    if processes.count() > 1:
+        with processes.first_goes_first():
+            load_clouds(recipe.data, cache, machine.workers)
+    prior = training_prior(recipe.data)
+    model = new_model(recipe, PARTS, prior.names)
+    if start:
+        _inherit(model, start)
+    notes = {"started_from": read_provenance(start)} if start else {}
+    PartTask(model, prior, generated(recipe.data, cache, machine.workers), recipe).run(out, machine, **notes)
     return model
+
+
+def _inherit(model: PartModel, path: Path) -> None:
+    """Takes every tensor that the earlier model has, with rows added for the parts that it lacked."""
+    earlier = load_model(path).with_parts(PARTS)
+    if earlier.architecture.part_names != PARTS or earlier.architecture.kinds not in (
+        (),
+        model.architecture.kinds,
+    ):
+        raise DccError(f"{path}: has other parts or classes than this recipe; use training.finetune")
+    if earlier.architecture.widths != model.architecture.widths:
+        raise DccError(f"{path}: has another backbone than this recipe")
+    model.load_state_dict(earlier.state_dict(), strict=False)
 
 
 def _train_on_dataset(dataset: Path, out: Path, recipe: Recipe, machine: Machine) -> PartModel:
@@ -60,7 +86,7 @@ def _train_on_dataset(dataset: Path, out: Path, recipe: Recipe, machine: Machine
         write_prior(prior, out / "prior.yaml")
     model = new_model(recipe, labelled.part_names)
     trained = prior.only(set(clouds["name"].tolist()))
-    PartTask(model, trained, clouds, recipe).run(out, machine, dataset=dataset.resolve().name)
+    PartTask(model, trained, Supply(clouds), recipe).run(out, machine, dataset=dataset.resolve().name)
     if not processes.rank():
         calibrate_on(clouds, trained, out / MODEL)
     return model

@@ -10,7 +10,7 @@ import torch
 from dcc_perception.inputs.bags import Bag
 from dcc_perception.inputs.pointcloud2 import Cloud
 from dcc_perception.model.networks.part_model import BACKBONES
-from dcc_perception.model.networks.weights import load_memory, load_model, read_provenance
+from dcc_perception.model.networks.weights import load_model, read_provenance
 from dcc_perception.recognition.prior import ObjectClass, Relation, load_prior
 from training.scenes.model_file import Notes, load_scene_model
 
@@ -26,7 +26,7 @@ def test_weights_give_the_outputs_that_they_gave(backbone):
     outputs = [evidence.part_logits[0, 0], evidence.log_extents[0], model.judge(evidence.features[0, 0])]
     expected = json.loads((STORED / "outputs.json").read_text())[backbone]
     assert torch.cat(outputs).tolist() == pytest.approx(expected, abs=1e-3)
-    assert read_provenance(path) == {"classes": ["jar"]} and load_memory(path).points.all()
+    assert read_provenance(path) == {"classes": ["jar"]}
 
 
 def test_a_prior_keeps_every_key(recognizer):

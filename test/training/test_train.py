@@ -9,7 +9,6 @@ import torch
 import yaml
 
 from dcc_perception import DccError, Recognizer
-from dcc_perception.model.networks.weights import load_memory
 from dcc_perception.recognition.prior import load_prior
 from test.messages import UP
 from training import loop
@@ -18,7 +17,7 @@ from training.recipe import DataRecipe, Recipe
 from training.train import train
 
 RECIPE = Recipe(DataRecipe(clouds=8), steps=4, batch_size=4)
-MACHINE = loop.Machine("cpu", threads=1, save_every=2)
+MACHINE = loop.Machine("cpu", threads=1, save_every=2, workers=1)
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +41,7 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, monkeypatch, cache):
     resumed = train(broken, recipe, MACHINE, cache=cache)
     assert all(map(torch.equal, whole.state_dict().values(), resumed.state_dict().values()))
     assert not torch.equal(halfway.part_head.weight, resumed.part_head.weight)
-    assert list(broken.glob("events.*")) and load_memory(broken / "model.safetensors").points.any()
+    assert list(broken.glob("events.*"))
     with pytest.raises(DccError, match="another recipe"):
         train(broken, replace(recipe, seed=1), MACHINE, cache=cache)
 
@@ -84,7 +83,7 @@ def test_the_papers_schedule_halves_every_fifteen_epochs_down_to_a_hundredth():
 def test_fine_tuning_adds_a_users_part_and_class(tmp_path, cache, recognizer, mug, scene):
     handle = recognizer.recognize(mug, UP).part_ids == recognizer.part_names.index("handle")
     for folder, pieces in {
-        "Tea Pot/first": {"Container": mug[~handle] * 2, "spout_1": mug[handle] * 2},
+        "Tea Pot/first": {"Container": mug[~handle] * 2, "nozzle_1": mug[handle] * 2},
         "bowl/a": {"container": scene["bowl"]},
     }.items():
         (tmp_path / "clouds" / folder).mkdir(parents=True)
@@ -94,9 +93,9 @@ def test_fine_tuning_adds_a_users_part_and_class(tmp_path, cache, recognizer, mu
     finetune(tmp_path / "clouds", out, steps=3, batch_size=4, generated=8, machine=MACHINE, cache=cache)
     tuned = Recognizer(out / "model.safetensors", out / "prior.yaml")
     classes = {entry.name: entry for entry in tuned.prior.classes}
-    assert tuned.part_names == (*recognizer.part_names, "spout") and tuned.model.part_head.weight[-1].any()
+    assert tuned.part_names == (*recognizer.part_names, "nozzle") and tuned.model.part_head.weight[-1].any()
     assert (
-        classes["tea_pot"].parts == ("container", "spout")
+        classes["tea_pot"].parts == ("container", "nozzle")
         and 0.12 < classes["tea_pot"].size["width"][0] < 0.3
     )
     assert classes["bowl"] in load_prior(None, tuned.part_names).classes

@@ -22,8 +22,9 @@ from training.camera import sample_surface
 from training.datasets.part_tables import PARTNET, SHAPENETPART, PartTable, their_labels
 from training.datasets.real import Example, read_shapes
 from training.datasets.shapes import LabelledSet, LabelledShape
-from training.generate import posed_objects, training_prior
+from training.generate import training_prior
 from training.measures.shapes import CAD_POINTS, OTHER
+from training.objects import posed_objects
 from training.recipe import SEEN, UNSEEN, VALIDATION, DataRecipe
 from training.shapes.shape import PARTS, Dice
 

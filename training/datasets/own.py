@@ -15,7 +15,7 @@ from dcc_perception.recognition.prior.fields import identifier
 from dcc_perception.recognition.result import UNKNOWN
 from dcc_perception.vectors import standing
 from training.datasets.shapes import LabelledSet, LabelledShape, Split, vocabulary
-from training.generate import CHIMERA, CLUTTER
+from training.objects import CHIMERA, CLUTTER
 
 MAX_PARTS = 200
 _NOTES = ("readme", "notes", "license")

@@ -42,6 +42,8 @@ def _rows(
         "name": shape.name,
         "extents": fit_box(points[named], UP).size,
         "counts": counts.astype(np.uint8),
+        "part_extents": np.zeros((parts, 3), np.float16),
+        "sibling": 0,
     }
     for copy in range(copies):
         kept = rng.permutation(len(points))
@@ -56,7 +58,9 @@ def in_vocabulary(clouds: Clouds, own: Sequence[str], wider: Sequence[str]) -> C
     rows = np.array([wider.index(name) for name in own], np.uint8)
     counts = np.zeros((len(clouds["name"]), len(wider)), np.uint8)
     counts[:, rows] = clouds["counts"]
-    return clouds | {"labels": rows[clouds["labels"]], "counts": counts}
+    extents = np.zeros((*counts.shape, 3), np.float16)
+    extents[:, rows] = clouds["part_extents"]
+    return clouds | {"labels": rows[clouds["labels"]], "counts": counts, "part_extents": extents}
 
 
 def fingerprint(clouds: Clouds, part_names: Sequence[str]) -> str:

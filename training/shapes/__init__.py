@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from training.shapes import cupboards, devices, fixtures, furniture, handheld, vessels
+from training.shapes import cupboards, devices, fixtures, furniture, hats, kitchenware, tools, vessels
 from training.shapes.shape import Dice, Shape
 
 BUILDERS: dict[str, Callable[[Dice], Shape]] = {
@@ -19,17 +19,31 @@ BUILDERS: dict[str, Callable[[Dice], Shape]] = {
     "door": furniture.door,
     "earphone": devices.earphone,
     "faucet": fixtures.faucet,
-    "hat": handheld.hat,
+    "hat": hats.hat,
     "keyboard": devices.keyboard,
-    "knife": handheld.knife,
+    "knife": tools.knife,
     "lamp": fixtures.lamp,
     "laptop": devices.laptop,
     "microwave": cupboards.microwave,
     "mug": vessels.mug,
     "refrigerator": cupboards.refrigerator,
-    "scissors": handheld.scissors,
+    "scissors": tools.scissors,
     "storage_furniture": cupboards.storage_furniture,
     "table": furniture.table,
     "trash_can": vessels.trash_can,
     "vase": vessels.vase,
+    "book": vessels.book,
+    "bucket": kitchenware.bucket,
+    "cup": kitchenware.cup,
+    "fork": tools.fork,
+    "hammer": tools.hammer,
+    "pan": kitchenware.pan,
+    "pen": tools.pen,
+    "pitcher": kitchenware.pitcher,
+    "plate": kitchenware.plate,
+    "pot": kitchenware.pot,
+    "screwdriver": tools.screwdriver,
+    "sofa": furniture.sofa,
+    "spatula": tools.spatula,
+    "spoon": tools.spoon,
 }

@@ -120,7 +120,7 @@ def refrigerator(dice: Dice) -> Shape:
 
 
 def storage_furniture(dice: Dice) -> Shape:
-    width, depth, height = dice.log(0.4, 1.8), dice(0.28, 0.62), dice.log(0.45, 2.1)
+    width, depth, height = dice.log(0.38, 2), dice(0.28, 0.65), dice.log(0.45, 2.1)
     wall, front = dice(0.012, 0.03), -depth / 2
     columns = max(1, round(width / dice(0.4, 0.9)))
     edges = np.linspace(-width / 2, width / 2, columns + 1)
@@ -131,9 +131,12 @@ def storage_furniture(dice: Dice) -> Shape:
     dividers = [box(wall, depth, height).at(x=x) for x in edges[1:-1]] * dice.chance(0.6)
     shape = Shape().add("cabinet", merge([shell, *dividers]))
     cut = {"drawers": 0, "mixed": height * dice(0.5, 0.82)}.get(style, height)
-    small, handled = dice.chance(0.4), dice.chance(0.9)
+    small, handled = dice.chance(0.4), dice.chance(0.75)
     if cut and (style == "open" or dice.chance(0.7)):
-        shape.add("shelf", *_shelves(width, depth * 0.95, 0, cut, max(1, int(cut / dice(0.3, 0.5)))))
+        shelves = _shelves(width, depth * 0.95, 0, cut, max(1, int(cut / dice(0.3, 0.5))))
+        if style == "open" and dice.chance(0.6):
+            shelves = [shelf + _stock(dice, width, depth).at(z=shelf.vertices[0, 2]) for shelf in shelves]
+        shape.add("shelf", *shelves)
     if cut and style != "open":
         grip = knob(0.015) if small else pull(dice, min(cut / 2, dice(0.08, 0.3)), upright=True)
         leaves = np.linspace(-width / 2, width / 2, max(1, round(width / dice(0.35, 0.6))) + 1)
@@ -159,6 +162,12 @@ def storage_furniture(dice: Dice) -> Shape:
         legs = four_legs(dice, width - 0.06, depth - 0.06, rise, dice(0.03, 0.06))
         return shape.add("leg", *(leg.at(z=-rise) for leg in legs))
     return _stand(dice, shape, width, depth, plinth=0.4)
+
+
+def _stock(dice: Dice, width: float, depth: float) -> Mesh:
+    """Rows of things on a shelf."""
+    rows = [box(width * dice(0.1, 0.35), depth * dice(0.5, 0.9), dice(0.08, 0.26)) for _ in range(3)]
+    return merge([row.at(width * dice(-0.32, 0.32)) for row in rows])
 
 
 def _drawer(width: float, depth: float, height: float, with_tray: bool) -> Mesh:

@@ -1,7 +1,9 @@
 """Parts that many classes share."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from dcc_perception.arrays import Floats
 from training.shapes.mesh import Mesh, arc, box, corners, cushion, cylinder, lathe, merge, tube
 from training.shapes.mesh import smooth as rounded
 from training.shapes.shape import Dice
@@ -101,3 +103,39 @@ def open_shell(width: float, depth: float, height: float, wall: float, back: boo
     walls = [box(wall, depth, height).at(x=side * (width - wall) / 2) for side in (-1, 1)]
     walls += [box(width, depth, wall).at(z=z) for z in (0, height - wall)]
     return merge(walls + [box(width, wall, height).at(y=(depth - wall) / 2)] * back)
+
+
+def hollow(outside: ArrayLike, wall: float, power: float = 2, floor: bool = True) -> Mesh:
+    """An open vessel with an outer `(radius, z)` profile, and a lining `wall` inside it."""
+    outer = np.asarray(outside, dtype=float)
+    inner = outer[::-1] - (wall, 0)
+    inner[:, 0] = inner[:, 0].clip(min=1e-4)
+    inner[:, 1] = inner[:, 1].clip(min=outer[0, 1] + wall)
+    bottom, lining = [(0, outer[0, 1])] * floor, [(0, inner[-1, 1])] * floor
+    return lathe([*bottom, *outer, *inner, *lining], power)
+
+
+def _radius_at(profile: Floats, z: float) -> float:
+    return float(np.interp(z, profile[:, 1], profile[:, 0]))
+
+
+def handle_on(dice: Dice, profile: Floats, low: float, high: float, reach: float) -> Mesh:
+    lower, upper = _radius_at(profile, low), _radius_at(profile, high)
+    bulge = max(0, _radius_at(profile, (low + high) / 2) - (lower + upper) / 2)
+    return side_handle(dice, reach + bulge, high - low, upper - lower).at(x=lower, z=low)
+
+
+def lid(dice: Dice, radius: float, power: float = 2) -> Mesh:
+    rim, dome = radius * dice(0.05, 0.25), radius * dice.choice([0.02, dice(0.1, 0.7)])
+    profile = [(radius, 0), (radius, rim), (radius * 0.7, rim + dome * 0.7), (0, rim + dome)]
+    cover = lathe(profile, power)
+    if dice.chance(0.5):
+        cover += knob(radius * dice(0.1, 0.18)).turned("x", -90).at(z=rim + dome)
+    return cover
+
+
+def straight_handle(dice: Dice, length: float, radius: float) -> Mesh:
+    """A tool's grip, from the origin towards -x."""
+    swell = [dice(0.6, 1), *(dice(0.85, 1.12) for _ in range(4)), dice(0.7, 1.1)]
+    path = [(-length * t, 0, 0) for t in (0, 0.15, 0.4, 0.65, 0.92, 1)]
+    return tube(path, radius * np.array(swell), power=dice.choice([2, 2, dice(2, 5)]))

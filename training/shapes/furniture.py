@@ -1,4 +1,4 @@
-"""Chairs, tables, beds and doors."""
+"""Chairs, sofas, tables, beds and doors."""
 
 import numpy as np
 
@@ -148,6 +148,34 @@ def _chair_arm(dice: Dice, depth: float, level: float, under: float, *, soft: bo
     return rest + box(0.028, 0.035, top - level).at(y=front * dice(0, 1), z=level)
 
 
+def sofa(dice: Dice) -> Shape:
+    width, depth, level = dice(1.25, 2.7), dice(0.75, 1.05), dice(0.36, 0.5)
+    under, thick, rise = dice.choice([0, dice(0.03, 0.2)]), dice(0.14, 0.3), dice(0.28, 0.55)
+    places = dice.choice([1, max(2, round(width / 0.7))])
+    broad, middles = width / places, ((np.arange(places) + 0.5) / places - 0.5) * width
+    pad, rest = cushion(broad, depth, 0.18, dice(3.5, 9)), cushion(broad, thick, rise, dice(3, 8))
+    seat = merge(
+        [
+            board(dice, width, depth, level - 0.1 - under).at(z=under),
+            *(pad.at(x, 0, level - 0.18) for x in middles),
+        ]
+    )
+    rest = rest.turned("x", -dice(3, 20)).at(y=depth / 2 - thick * 1.2, z=level)
+    frame = board(dice, width, thick * 0.7, level + rise * dice(0.6, 1) - under).at(
+        y=depth / 2 - thick * 0.3, z=under
+    )
+    if dice.chance(0.15):
+        seat += board(dice, 0.8, dice(0.5, 1), level - under).at(width / 2 - 0.4, -depth / 2 - 0.25, under)
+    shape = Shape().add("seat", seat).add("back", merge([frame, *(rest.at(x) for x in middles)]))
+    if dice.chance(0.88):
+        arm = board(dice, dice(0.1, 0.3), depth, level + dice(0.1, 0.3) - under).at(width / 2, 0, under)
+        shape.add("arm", arm, arm.scaled(x=-1))
+    if dice.chance(0.3):
+        pillow = cushion(0.42, 0.42, 0.15, 3).turned("x", dice(45, 75)).at(y=0.05, z=level + 0.17)
+        shape.add("pillow", *(pillow.at(x * (width / 2 - 0.35)) for x in dice.choice([[1], [1, -1]])))
+    return shape.add("leg", *four_legs(dice, width - 0.1, depth - 0.1, under, 0.05) if under else ())
+
+
 def table(dice: Dice) -> Shape:
     style = dice.pick(legs=9, pedestal=3, frames=2.5, panels=2, desk=2.5)
     width = dice(0.45, 1.3) if style == "pedestal" else dice.triangular(0.45, 2.2, 1.3)
@@ -195,13 +223,19 @@ def bed(dice: Dice) -> Shape:
     clear, rail, thick = dice.choice([0, dice(0.06, 0.35)]), dice(0.08, 0.3), dice(0.14, 0.3)
     margin, level = dice.choice([0.03, dice(0.03, 0.3)]), clear + rail + thick
     shape = Shape().add("mattress", cushion(width, length, thick, dice(6, 16)).at(z=clear + rail))
-    if dice.chance(0.85):
+    if dice.chance(0.4):
+        drop = thick + rail * dice(0.3, 1) + clear * dice(0, 1)
+        quilt = cushion(width + 0.12, length * dice(0.75, 1.03), drop, dice(4, 10))
+        shape = Shape().add(
+            "mattress", shape.pieces[0][1] + quilt.at(y=-length * 0.06, z=level + 0.04 - drop)
+        )
+    if dice.chance(0.7):
         shape.add("frame", box(width + margin, length + margin, rail).at(z=clear))
     else:
         shape.add("mattress", board(dice, width, length, rail).at(z=clear))
     if clear:
         shape.add("leg", *four_legs(dice, width - 0.05, length - 0.05, clear, dice(0.04, 0.1)))
-    ends = [(1, level + dice(0.2, 0.8))] * dice.chance(0.9)
+    ends = [(1, level + dice(0.2, 0.8))] * dice.chance(0.8)
     ends += [(-1, level + dice(-0.1, 0.35))] * dice.chance(0.35)
     open_work, bunk = dice.chance(0.3), width < 1.4 and dice.chance(0.15)
     if bunk:
@@ -214,7 +248,7 @@ def bed(dice: Dice) -> Shape:
     if dice.chance(0.7):
         places = [0.0] if width < 1.2 else [-0.25, 0.25]
         pillow = cushion(min(0.7, width * 0.8 / len(places)), dice(0.3, 0.5), dice(0.1, 0.2), 3)
-        pillow = pillow.turned("x", dice(0, 45)).at(y=length / 2 - 0.28, z=level - 0.02)
+        pillow = pillow.turned("x", dice(0, 70)).at(y=length / 2 - 0.28, z=level + dice(-0.02, 0.12))
         shape.add("pillow", *(pillow.at(x=x * width) for x in places))
     return shape
 

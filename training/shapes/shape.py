@@ -19,15 +19,31 @@ PARTS = (
     *("keyboard", "leg", "lid", "lump", "mattress", "neck", "pillow", "pipe", "plant", "pole"),
     *("pouch", "ring", "screen", "seal", "seat", "shade", "shelf", "stretcher", "tabletop"),
     *("valve", "wheel"),
+    # Stored results hold each part's place in this list, so new parts go at its end.
+    *("barrel", "dish", "head", "limb", "paddle", "pages", "scoop", "shaft", "spout", "stem", "surface"),
+    "tines",
 )
+_SIBLING_DRIFT = 0.2  # of a measure's range
 
 
 class Dice(random.Random):
+    _drift: random.Random | None = None
+
     def __call__(self, low: float, high: float) -> float:
-        return self.uniform(low, high)
+        share = self.random()
+        if self._drift:
+            share = 1 - abs(1 - abs(share + self._drift.gauss(0, _SIBLING_DRIFT)))
+        return low + (high - low) * share
 
     def log(self, low: float, high: float) -> float:
-        return math.exp(self.uniform(math.log(low), math.log(high)))
+        return math.exp(self(math.log(low), math.log(high)))
+
+    def siblings(self) -> tuple[Dice, Dice]:
+        """Dice that make the same choices with other measures, and so build two objects of one kind."""
+        seed = self.getrandbits(64)
+        first, second = Dice(seed), Dice(seed)
+        second._drift = random.Random(seed + 1)
+        return first, second
 
     def chance(self, probability: float) -> bool:
         return self.random() < probability
@@ -77,3 +93,14 @@ class Shape:
 
     def part_counts(self) -> Ints:
         return np.bincount([PARTS.index(part) for part, _ in self.pieces], minlength=len(PARTS))
+
+    def part_extents(self) -> Floats:
+        """The sides of each part's largest piece, longest first: `[parts, 3]`, zero where it has none."""
+        extents = np.zeros((len(PARTS), 3))
+        for part, mesh in self.pieces:
+            offsets = mesh.vertices - mesh.vertices.mean(axis=0)
+            own_axes = np.linalg.eigh(offsets.T @ offsets)[1]
+            boxes = (np.ptp(points, axis=0).clip(min=1e-3) for points in (offsets, offsets @ own_axes))
+            sides = sorted(min(boxes, key=math.prod), reverse=True)
+            extents[PARTS.index(part)] = max(sides, list(extents[PARTS.index(part)]))
+        return extents

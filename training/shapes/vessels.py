@@ -1,41 +1,10 @@
 """Things that hold things. An open vessel is a `container`; a closed one is a `body`."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from dcc_perception.arrays import Floats
-from training.shapes.fittings import arch, knob, ring, side_handle, stubs
-from training.shapes.mesh import Mesh, box, cushion, cylinder, lathe, merge, smooth, tube
+from training.shapes.fittings import arch, handle_on, hollow, lid, ring, side_handle, stubs
+from training.shapes.mesh import Mesh, box, cushion, cylinder, lathe, merge, plate, smooth, tube
 from training.shapes.shape import Dice, Shape
-
-
-def _hollow(outside: ArrayLike, wall: float, power: float = 2, floor: bool = True) -> Mesh:
-    """An open vessel with an outer `(radius, z)` profile, and a lining `wall` inside it."""
-    outer = np.asarray(outside, dtype=float)
-    inner = outer[::-1] - (wall, 0)
-    inner[:, 0] = inner[:, 0].clip(min=1e-4)
-    inner[:, 1] = inner[:, 1].clip(min=outer[0, 1] + wall)
-    bottom, lining = [(0, outer[0, 1])] * floor, [(0, inner[-1, 1])] * floor
-    return lathe([*bottom, *outer, *inner, *lining], power)
-
-
-def _radius_at(profile: Floats, z: float) -> float:
-    return float(np.interp(z, profile[:, 1], profile[:, 0]))
-
-
-def _handle_on(dice: Dice, profile: Floats, low: float, high: float, reach: float) -> Mesh:
-    lower, upper = _radius_at(profile, low), _radius_at(profile, high)
-    bulge = max(0, _radius_at(profile, (low + high) / 2) - (lower + upper) / 2)
-    return side_handle(dice, reach + bulge, high - low, upper - lower).at(x=lower, z=low)
-
-
-def _lid(dice: Dice, radius: float, power: float = 2) -> Mesh:
-    rim, dome = radius * dice(0.05, 0.25), radius * dice.choice([0.02, dice(0.1, 0.7)])
-    profile = [(radius, 0), (radius, rim), (radius * 0.7, rim + dome * 0.7), (0, rim + dome)]
-    lid = lathe(profile, power)
-    if dice.chance(0.5):
-        lid += knob(radius * dice(0.1, 0.18)).turned("x", -90).at(z=rim + dome)
-    return lid
 
 
 def mug(dice: Dice) -> Shape:
@@ -49,11 +18,11 @@ def mug(dice: Dice) -> Shape:
         "waisted": (dice(0.9, 1.12), 0.98, dice(0.85, 0.95), 0.92, 1),
     }[dice.pick(straight=5, tapered=3, barrel=1.3, cup=2, waisted=1)]
     profile = smooth(np.c_[radii, (0, dice(0.04, 0.2), 0.5, 0.8, 1)] * (radius, height), 1)
-    shape = Shape().add("container", _hollow(profile, dice(0.002, 0.007)))
+    shape = Shape().add("container", hollow(profile, dice(0.002, 0.007)))
     low, high = height * dice(0.12, 0.38), height * dice(0.74, 0.92)
-    shape.add("handle", _handle_on(dice, profile, low, high, dice(0.02, 0.046)))
+    shape.add("handle", handle_on(dice, profile, low, high, dice(0.02, 0.046)))
     if dice.chance(0.02):
-        shape.add("lid", _lid(dice, profile[-1, 0]).at(z=height))
+        shape.add("lid", lid(dice, profile[-1, 0]).at(z=height))
     return shape
 
 
@@ -65,7 +34,7 @@ def bowl(dice: Dice) -> Shape:
     knots += [(dice(1.03, 1.15), 1)] if dice.chance(0.25) else [(dice(0.96, 1.02), 1)]
     profile = smooth(np.array(knots) * (radius, height))
     power = dice(3, 6) if dice.chance(0.07) else 2
-    vessel = _hollow(profile, radius * dice(0.02, 0.09), power)
+    vessel = hollow(profile, radius * dice(0.02, 0.09), power)
     shape = Shape().add("container", vessel.scaled(y=dice(0.75, 1) if dice.chance(0.08) else 1))
     if dice.chance(0.25):
         rise = height * dice(0.05, 0.16)
@@ -89,16 +58,16 @@ def vase(dice: Dice) -> Shape:
     }[style] + [(throat, shoulder)] * (style == "necked")
     profile = smooth(np.array(knots) * (radius, height), dice.choice([0, 1, 2, 2, 2]))
     wall = radius * dice(0.02, 0.09)
-    shape = Shape().add("container", _hollow(profile, wall, power))
+    shape = Shape().add("container", hollow(profile, wall, power))
     mouth = profile[-1, 0]
     if style == "necked":
         mouth = radius * min(1, throat * dice(0.9, 2.4))
         waist = (throat * radius * dice(0.7, 1), height * (1 + shoulder) / 2)
         neck = smooth([profile[-1], waist, (mouth, height)])
-        shape.add("neck", _hollow(neck, wall, power, floor=False))
+        shape.add("neck", hollow(neck, wall, power, floor=False))
         profile = np.concatenate([profile, neck])
         if dice.chance(0.12):
-            handle = _handle_on(dice, profile, height * 0.5, height * 0.88, radius * dice(0.3, 0.6))
+            handle = handle_on(dice, profile, height * 0.5, height * 0.88, radius * dice(0.3, 0.6))
             shape.add("handle", handle, handle.turned("z", 180))
     if dice.chance(0.35):
         rise, stem = height * dice.log(0.05, 0.5), profile[0, 0]
@@ -107,7 +76,7 @@ def vase(dice: Dice) -> Shape:
     if dice.chance(0.1):
         shape.add("plant", _plant(dice, height * dice(0.4, 1.1)).at(z=height * 0.9))
     elif dice.chance(0.06):
-        shape.add("lid", _lid(dice, mouth * 1.05, power).at(z=height))
+        shape.add("lid", lid(dice, mouth * 1.05, power).at(z=height))
     return shape
 
 
@@ -127,12 +96,12 @@ def trash_can(dice: Dice) -> Shape:
     profile = [(radius * dice.choice([1, dice(0.68, 0.95)]), 0), (radius, height * 0.94)]
     lip = radius * dice(1, 1.08)
     profile += [(lip, height * 0.945), (lip, height)]
-    shape = Shape().add("container", _hollow(profile, radius * dice(0.01, 0.06), power))
+    shape = Shape().add("container", hollow(profile, radius * dice(0.01, 0.06), power))
     if dice.chance(0.55):
-        lid = _lid(dice, lip * 1.02, power)
+        cover = lid(dice, lip * 1.02, power)
         if dice.chance(0.25):
-            lid = lid.turned("x", -dice(20, 100), about=(0, lip, 0))
-        shape.add("lid", lid.at(z=height))
+            cover = cover.turned("x", -dice(20, 100), about=(0, lip, 0))
+        shape.add("lid", cover.at(z=height))
     if power > 2 and dice.chance(0.3):
         wheel = cylinder(height * 0.1, radius * 0.15).turned("y", 90).at(y=radius * 0.8)
         shape.add("wheel", *(wheel.at(x=x * radius, z=height * 0.08) for x in (-1, 0.85)))
@@ -178,14 +147,14 @@ def bottle(dice: Dice) -> Shape:
         shape.add("cap", closure.at(z=height - cap))
     if style == "jug":
         low, high = height * dice(0.25, 0.5), height * min(0.88, collar)
-        shape.add("handle", _handle_on(dice, profile, low, high, radius * dice(0.3, 0.7)))
+        shape.add("handle", handle_on(dice, profile, low, high, radius * dice(0.3, 0.7)))
     return shape
 
 
 def can(dice: Dice) -> Shape:
-    style = dice.pick(drink=3, food=4, tube=1.5, flat=1, tin=0.6)
+    style = dice.pick(drink=4, food=4, tube=2, flat=1, tin=0.6)
     radius, height = {
-        "drink": (dice(0.026, 0.035), dice(0.09, 0.17)),
+        "drink": (dice(0.026, 0.035), dice.triangular(0.085, 0.175, 0.115)),
         "food": (wide := dice(0.03, 0.07), wide * dice(1.9, 3.4)),
         "tube": (dice(0.032, 0.05), dice(0.15, 0.26)),
         "flat": (dice(0.035, 0.055), dice(0.03, 0.07)),
@@ -212,37 +181,69 @@ def _packet(dice: Dice, width: float, depth: float, height: float) -> Mesh:
     return lathe(profile, dice(10, 30)).scaled(width / 2, depth / 2, height)
 
 
+def _drink_carton(dice: Dice) -> Mesh:
+    """A brick or a gable top, perhaps with its cap."""
+    width = dice(0.045, 0.1)
+    depth, height = width * dice(0.58, 1), min(width * dice(1.3, 3.6), 0.26)
+    carton = _packet(dice, width, depth, height)
+    if dice.chance(0.4):
+        gable = plate([(-depth / 2, 0), (depth / 2, 0), (0, depth * dice(0.25, 0.6))], width)
+        carton += gable.turned("x", 90).turned("z", 90).at(-width / 2, 0, height)
+    return (
+        carton + cylinder(0.014, 0.015).at(width * 0.2, -depth * 0.15, height) if dice.chance(0.4) else carton
+    )
+
+
+def book(dice: Dice) -> Shape:
+    """Closed, in soft or hard covers, or lying open."""
+    length = dice(0.17, 0.31)
+    broad, thick = length * dice(0.6, 0.83), dice.log(0.009, 0.055)
+    style = dice.pick(soft=5, hard=4, open=0.5)
+    if style == "open":
+        half = cushion(broad, length, thick / 2 + 0.004, 6).at(broad / 2).turned("y", -dice(0, 8))
+        return Shape().add("pages", half + half.scaled(x=-1))
+    block = box(length, broad, thick)
+    if style == "hard":
+        covers = [box(length + 0.008, broad + 0.005, 0.003).at(z=z) for z in (-0.002, thick - 0.001)]
+        block = merge([block, *covers, cushion(length, thick * 0.6, thick, 4).at(y=broad / 2)])
+    lifted = (block.vertices[:, 2] > thick / 2) * (block.vertices[:, 1] < 0)
+    block.vertices[:, 2] += lifted * thick * dice.choice([0, dice(-0.2, 0.3)])
+    return Shape().add("pages", block)
+
+
 def carton(dice: Dice) -> Shape:
-    width = dice.log(0.06, 0.45)
+    if dice.chance(0.27):
+        return Shape().add("case", _drink_carton(dice))
+    width = dice.log(0.06, 0.55)
     height = float(np.clip(width * dice.log(0.25, 2.3), 0.03, 0.45))
     depth = max(0.02, width * dice.log(0.17, 1))
     style = dice.pick(closed=18, lidded=2, flaps=1.5, hinged=1.5)
     if style == "closed":
         return Shape().add("case", _packet(dice, width, depth, height))
-    tub = _hollow([(1, 0), (1, height)], 0.01, power=30).scaled(width / 2, depth / 2)
+    tub = hollow([(1, 0), (1, height)], 0.01, power=30).scaled(width / 2, depth / 2)
     shape = Shape().add("case", tub)
     if style == "flaps":
         for turn, (long, short) in enumerate([(width, depth), (depth, width)] * 2):
             flap = box(long, depth / 2, 0.003).at(y=-depth / 4).turned("x", -dice(20, 220))
             shape.add("lid", flap.at(y=short / 2, z=height).turned("z", 90 * turn))
         return shape
-    lid = box(width * 1.03, depth * 1.03, height * dice(0.03, 0.25))
+    cover = box(width * 1.03, depth * 1.03, height * dice(0.03, 0.25))
     opening = dice(20, 130) if style == "hinged" else 0
-    return shape.add("lid", lid.turned("x", -opening, (0, depth / 2, 0)).at(z=height * 0.95))
+    return shape.add("lid", cover.turned("x", -opening, (0, depth / 2, 0)).at(z=height * 0.95))
 
 
 def bag(dice: Dice) -> Shape:
     width = dice(0.22, 0.55)
     height, depth = width * dice(0.35, 1.4), width * dice(0.15, 0.6)
     if dice.chance(0.3):
-        pouch = _hollow([(dice(0.8, 1), 0), (1, height)], 0.01, dice(3, 12))
+        pouch = hollow([(dice(0.8, 1), 0), (1, height)], 0.01, dice(3, 12))
         pouch = pouch.scaled(width / 2, depth / 2)
     else:
         pouch = cushion(width, depth, height, dice.log(2.8, 20))
     taper = pouch.vertices[:, 2:] / height * (dice(-0.1, 0.25), dice(0, 0.7), 0) * dice.chance(0.6)
     shape = Shape().add("pouch", Mesh(pouch.vertices * (1 - taper), pouch.faces))
     style = dice.pick(pair=4, single=3, strap=2, backpack=1)
-    span, rise = width * dice(0.22, 0.65), width * dice.log(0.09, 0.65)
+    span, rise = width * dice(0.22, 0.65), width * dice.log(0.06, 0.65)
     if style == "strap":
         span, rise = width * 0.85, width * dice(0.4, 1.2)
     grip = arch(dice, span, rise, dice(0.004, 0.014)).at(z=height * 0.96)

@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -17,7 +17,8 @@ from dcc_perception.model.networks.part_model import Architecture, PartModel
 FORMAT = "2"
 MAX_POINTS_SAMPLED = 16_384
 MAX_DEPTH = 64
-_MEMORY, _SCORE = "memory.", "score_weights."
+_SCORE = "score_weights."
+_MEMORY = "memory."  # format 1 may hold examples of features, which recognition never used
 # Format 1 kept the score's weights in one tensor, in this order.
 _FORMAT_1_TERMS = (
     *("explained", "consensus", "visible", "expected", "optional", "foreign"),
@@ -25,40 +26,20 @@ _FORMAT_1_TERMS = (
 )
 
 
-class Memory(NamedTuple):
-    """Features that each part had in training, which let a part be added later with no data."""
-
-    points: Tensor  # [parts, examples, channels]; zero for a part that never showed
-    descriptors: Tensor
-
-
-def save_model(
-    model: PartModel, path: Path, provenance: dict[str, object], memory: Memory | None = None
-) -> None:
+def save_model(model: PartModel, path: Path, provenance: dict[str, object]) -> None:
     metadata = {
         "format": FORMAT,
         "architecture": json.dumps(asdict(model.architecture)),
         "provenance": json.dumps(provenance),
     }
-    remembered = {
-        _MEMORY + name: value.half() for name, value in (memory._asdict() if memory else {}).items()
-    }
     with whole_or_nothing(path) as draft:
-        draft.write_bytes(save(model.state_dict() | remembered, metadata))
+        draft.write_bytes(save(model.state_dict(), metadata))
 
 
 def read_provenance(path: Path) -> dict[str, Any]:
     """How a model was trained, and on which classes. Recognition never uses it."""
     with safe_open(path, "pt") as file:
         return dict(json.loads((file.metadata() or {}).get("provenance", "{}")))
-
-
-def load_memory(path: Path) -> Memory | None:
-    with safe_open(path, "pt") as file:
-        names = [_MEMORY + name for name in Memory._fields]
-        if not {*names} <= {*file.keys()}:
-            return None
-        return Memory(*(file.get_tensor(name).float() for name in names))
 
 
 def load_model(path: Path) -> PartModel:
