@@ -1,50 +1,48 @@
-"""Prints where each mug's handle is, from the node's coloured cloud.
+"""Prints the grasp for the handle of each mug and knife, in the robot's frame.
 
-ros2 launch dcc_perception dcc.launch.py demo:=true
+ros2 launch dcc_perception dcc.launch.py demo:=true target_frame:=base_link
 python3 examples/find_handle.py
+
+docs/grasps.md shows how a grasp becomes a MoveIt goal.
 """
 
 import json
 from contextlib import suppress
+from typing import Any
 
-import numpy as np
 import rclpy
 from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
-from sensor_msgs.msg import PointCloud2
-from sensor_msgs_py import point_cloud2
 from std_msgs.msg import String
+
+WANTED = ("mug", "knife")
 
 
 class HandleFinder(Node):
     def __init__(self) -> None:
         super().__init__("handle_finder")
-        self._ids: dict[str, dict[str, int]] = {}
-        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        self.create_subscription(String, "dcc/names", self._on_names, latched)
-        self.create_subscription(PointCloud2, "dcc/parts", self._on_parts, 10)
+        self.create_subscription(String, "dcc/labels", self._on_label, 100)
 
-    def _on_names(self, message: String) -> None:
-        names = json.loads(message.data)
-        self._ids = {
-            kind: {name: int(key) for key, name in names[kind].items()} for kind in ("classes", "parts")
-        }
+    def _on_label(self, message: String) -> None:
+        found = json.loads(message.data)
+        if found["label"] in WANTED:
+            self.get_logger().info(f"{found['label']} {found['track']}: {advice(found)}")
 
-    def _on_parts(self, message: PointCloud2) -> None:
-        if "mug" not in self._ids.get("classes", {}):
-            return
-        points = point_cloud2.read_points(message)
-        mugs = points[points["class_id"] == self._ids["classes"]["mug"]]
-        for instance in np.unique(mugs["instance"]):
-            handle = mugs[(mugs["instance"] == instance) & (mugs["part_id"] == self._ids["parts"]["handle"])]
-            if len(handle):
-                x, y, z = (handle[axis].mean() for axis in "xyz")
-                self.get_logger().info(
-                    f"mug {instance}: handle at {x:.3f} {y:.3f} {z:.3f} in {message.header.frame_id}"
-                )
-            else:
-                self.get_logger().info(f"mug {instance}: its handle is hidden; look from another side")
+
+def advice(found: dict[str, Any]) -> str:
+    handle = next((part for part in found["parts"] if part["name"] == "handle"), None)
+    if handle is None:
+        return "its handle is hidden; look from another side"
+    if not handle["grasps"]:
+        return "no grasp on its handle is safe from here"
+    grasp = handle["grasps"][0]
+    position, quaternion = (
+        " ".join(f"{value:.3f}" for value in grasp[key]) for key in ("position", "quaternion")
+    )
+    return (
+        f"grasp its handle at {position} in {found['frame_id']}, "
+        f"turned by {quaternion}, with the fingers {grasp['width']:.3f} m apart"
+    )
 
 
 if __name__ == "__main__":

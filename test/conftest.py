@@ -12,6 +12,7 @@ import torch
 from hypothesis import settings
 
 from dcc_perception import Recognizer
+from dcc_perception.model.image_text import DEFAULT_IMAGE_MODEL
 from dcc_perception.resources import demo_objects
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -62,3 +63,21 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("needs the real data, which is not in the repository; set DCC_DATA to its folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def image_model_folder():
+    hub = pytest.importorskip("huggingface_hub", reason="needs the appearance extra")
+    try:
+        return hub.snapshot_download(
+            DEFAULT_IMAGE_MODEL, allow_patterns=["*.json", "*.model", "*.safetensors"]
+        )
+    except Exception as error:
+        pytest.skip(
+            f"needs {DEFAULT_IMAGE_MODEL}, and the model hub cannot be reached ({type(error).__name__})"
+        )
+
+
+@pytest.fixture(scope="session")
+def seeing(image_model_folder):
+    return Recognizer(device="cpu", appearance=image_model_folder)

@@ -64,6 +64,24 @@ def imu(force, seconds=1.0, frame=OPTICAL, make=make_for_bags, **fields):
     )
 
 
+def detections(found, seconds=1.0, make=make_for_bags):
+    """`found` are (label, score, (left, top, right, bottom), id)."""
+
+    def one(label, score, box, name):
+        (x, y), (wide, tall) = np.add(box[:2], box[2:]) / 2.0, np.subtract(box[2:], box[:2]) * 1.0
+        centre = make("vision_msgs/Pose2D", position=make("vision_msgs/Point2D", x=x, y=y))
+        guess = make("vision_msgs/ObjectHypothesis", class_id=label, score=score)
+        return make(
+            "vision_msgs/Detection2D",
+            results=[make("vision_msgs/ObjectHypothesisWithPose", hypothesis=guess)],
+            bbox=make("vision_msgs/BoundingBox2D", center=centre, size_x=wide, size_y=tall),
+            id=name,
+        )
+
+    listed = [one(*each) for each in found]
+    return make("vision_msgs/Detection2DArray", header=header(seconds, OPTICAL, make), detections=listed)
+
+
 def write_bag(path, records, storage=StoragePlugin.MCAP):
     """`records` are (topic, seconds, message)."""
     with BagWriter(path, storage) as bag:

@@ -29,6 +29,7 @@ from training.shapes.shape import Dice
 
 _HIDDEN = (96, 48)
 _BATCH, _EPOCHS = 256, 14
+_OFF_CENTRE = 0.85  # what a grasp counts for that holds only because the pads are broad
 _HAND_SIZED = 0.5  # metres: classes that are always larger are drawn a quarter as often
 
 
@@ -50,9 +51,11 @@ def tried_grasps(recognizer: Recognizer, views: int, seed: str) -> tuple[Floats,
         if found := candidates(result, scene, widest):
             judge = GraspJudge(view.shape, widest)
             for row in np.flatnonzero(found.fits.clear).tolist():
-                verdict = judge.verdict(as_grasp(found, row, 0, scene), result.parts[found.parts[row]].name)
+                tried = as_grasp(found, row, 0, scene), result.parts[found.parts[row]].name
                 features.append(found.features[row])
-                held.append(verdict == HOLDS)
+                held.append(
+                    judge.verdict(*tried) == HOLDS and (1 if judge.is_centred(*tried) else _OFF_CENTRE)
+                )
     return np.array(features), np.array(held, np.float32)
 
 

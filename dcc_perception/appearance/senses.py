@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
-from dcc_perception.appearance.colours import COLOURS, TaughtColours, as_colours, has_colour
+from dcc_perception.appearance.colours import COLOURS, Colours, TaughtColours, as_colours, has_colour
 from dcc_perception.appearance.hints import HINTS, HintReader, unknown_hint
 from dcc_perception.appearance.looks import APPEARANCE, NO_COLOUR, SHAPE_WEIGHT, Looks, Picture
 from dcc_perception.appearance.pictures import painting, photo
@@ -35,30 +35,40 @@ class Senses:
         seen = judgement.observation
         if judgement.verdict is None:
             return judgement
-        said = []
+        terms, said = {}, []
         if hints is not None:
-            judgement = judgement.with_evidence(HINTS, self.hints.scores(hints))
+            terms[HINTS] = self.hints.scores(hints)
             said += [unknown_hint(label) for label in hints if not self.hints.knows(label)]
-        own = None if colours is None else as_colours(colours, seen.rows)[seen.valid]
-        own = own if own is not None and has_colour(own) else None
-        if self.looks:
-            if image is not None:
-                picture = Picture(photo(image), is_photo=True)
-            elif own is not None:
-                picture = Picture(painting(seen.points, own, seen.up, judgement.viewpoint), is_photo=False)
-            else:
-                picture, said = None, [*said, NO_COLOUR]
-            if picture:
-                judgement = with_appearance(judgement, self.looks.scores(self.looks.see(picture)))
-        if self.taught and own is not None:
-            judgement = judgement.with_evidence(COLOURS, self.taught.scores(own, judgement.scores))
+        painted = None if colours is None else as_colours(colours, seen.rows)
+        if self.looks and (picture := _picture(judgement, painted, image)):
+            terms[APPEARANCE] = self.looks.scores(self.looks.see(picture))
+        elif self.looks:
+            said.append(NO_COLOUR)
         for text in said:
             if text not in self._said:
                 self._said.add(text)
                 warn(text)
+        return self.join(judgement, terms, painted)
+
+    def join(
+        self, judgement: Judgement, terms: Mapping[str, Floats], colours: Colours | None = None
+    ) -> Judgement:
+        """Adds terms to a judgement by shape alone. `colours` has a row for each row of its input."""
+        if APPEARANCE in terms:
+            # Both see the outline, which must not count twice.
+            lighter = {name: SHAPE_WEIGHT * scores for name, scores in judgement.evidence.items()}
+            judgement = replace(judgement, shape_weight=SHAPE_WEIGHT, evidence=lighter)
+        for name, scores in terms.items():
+            judgement = judgement.with_evidence(name, scores)
+        if self.taught and colours is not None and has_colour(own := colours[judgement.observation.valid]):
+            judgement = judgement.with_evidence(COLOURS, self.taught.scores(own, judgement.scores))
         return judgement
 
 
-def with_appearance(judgement: Judgement, scores: Floats) -> Judgement:
-    """Shape and appearance both see the outline, which must not count twice."""
-    return replace(judgement.with_evidence(APPEARANCE, scores), shape_weight=SHAPE_WEIGHT)
+def _picture(judgement: Judgement, colours: Colours | None, image: ArrayLike | None) -> Picture | None:
+    seen = judgement.observation
+    if image is not None:
+        return Picture(photo(image), is_photo=True)
+    if colours is not None and has_colour(own := colours[seen.valid]):
+        return Picture(painting(seen.points, own, seen.up, judgement.viewpoint), is_photo=False)
+    return None

@@ -40,6 +40,7 @@ class NodeOptions:
     gripper_width: Annotated[float | None, common.as_in_node("gripper_width")] = None
     appearance: Annotated[bool, common.as_in_node("appearance")] = False
     appearance_model: Annotated[str | None, common.as_in_node("appearance_model")] = None
+    hints_topic: Annotated[str | None, common.as_in_node("hints_topic")] = None
     up: common.Up = None
     upright_frame: Annotated[str | None, common.as_in_node("upright_frame")] = None
     imu_topic: Annotated[str | None, common.as_in_node("imu_topic")] = None

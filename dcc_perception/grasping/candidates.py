@@ -10,14 +10,14 @@ from dcc_perception.grasping import proposals as propose
 from dcc_perception.grasping.fitting import Fits, fit
 from dcc_perception.grasping.proposals import Kind, Proposal
 from dcc_perception.grasping.revolution import Revolution, fit_revolution
-from dcc_perception.grasping.scene import OPEN_VESSEL, Scene
+from dcc_perception.grasping.scene import RIMMED, Scene
 from dcc_perception.recognition.result import UNKNOWN, Grasp, Part, Recognition
 
 _ROUND, _NEARLY_ROUND = 0.05, 0.12  # a revolution's misfit
 _ON_THE_AXIS = ("neck", "cap")
 _MOST_PARTS = 6
 _LOOP_HEIGHT = 0.03
-_MOST_OF_IT, _ALL_OF_IT = 0.6, 0.7
+_MOST_OF_IT, _ALL_OF_IT = 0.6, 0.8
 _LARGEST_BODY = 0.35
 _HANDLES_FIRST = 0.8  # how much a body or a rim is liked, beside a part that is made to be held
 
@@ -32,24 +32,25 @@ class Candidates(NamedTuple):
 
 
 def graspable(recognition: Recognition) -> list[int]:
-    """The parts tagged `grasp` or `contain`; or else the body of a small, named thing that is all body."""
+    """The parts tagged `grasp`, and vessels; or else the body of a small, named thing that is all body."""
     parts = recognition.parts
     safe = [row for row, part in enumerate(parts) if "cut" not in part.affordances and part.name != "blade"]
-    tagged = [row for row in safe if {"grasp", "contain"} & set(parts[row].affordances)]
+    tagged = [row for row in safe if "grasp" in parts[row].affordances or _is_vessel(parts[row])]
     if tagged or recognition.label == UNKNOWN or len(safe) < len(parts):
         return tagged
     return [row for row in safe[:1] if _is_all_body(parts[row], recognition)]
 
 
 def _is_all_body(part: Part, recognition: Recognition) -> bool:
-    return part.points > _ALL_OF_IT * recognition.points and part.box.size[0] < _LARGEST_BODY
+    is_most = part.points > _ALL_OF_IT * sum(each.points for each in recognition.parts)
+    return is_most and part.box.size[0] < _LARGEST_BODY and not recognition.missing_parts
 
 
 def candidates(
     recognition: Recognition, scene: Scene, widest: float, previous: Sequence[Grasp] = ()
 ) -> Candidates | None:
     parts, rows = recognition.parts, graspable(recognition)[:_MOST_PARTS]
-    vessel = next((row for row, part in enumerate(parts) if "contain" in part.affordances), None)
+    vessel = next((row for row, part in enumerate(parts) if _is_vessel(part)), None)
     axis = None if vessel is None or not scene.upright else fit_revolution(scene.pieces[vessel])
     found = [
         (row, proposal)
@@ -74,6 +75,13 @@ def candidates(
     return Candidates(proposals, owners, fits, preference, features, earlier)
 
 
+def _is_vessel(part: Part) -> bool:
+    """What a spoon holds is no reason to hold the spoon there."""
+    return part.name != "scoop" and (
+        "contain" in part.affordances or (part.name in RIMMED and bool(part.affordances))
+    )
+
+
 def _is_handle(part: Part) -> bool:
     return "grasp" in part.affordances and "contain" not in part.affordances and part.name not in _ON_THE_AXIS
 
@@ -86,20 +94,22 @@ def _proposals(
     misfit = axis.misfit if axis and coaxial else 1.0
     if axis and misfit < _NEARLY_ROUND:
         yield from propose.around(points, axis, scene, widest)
-    looped = _is_handle(part) and axis is not None and np.ptp(points[2]) > _LOOP_HEIGHT
+    height = np.ptp(points[2])
+    looped = _is_handle(part) and axis is not None and height > max(_LOOP_HEIGHT, part.box.size[0] / 2)
     if (misfit > _ROUND or row != vessel) and not looped:
         yield from propose.across(points, scene, widest)
-    if part.name == OPEN_VESSEL and scene.upright:
+    if part.name in RIMMED and scene.upright:
         if axis and misfit < _NEARLY_ROUND:
             yield from propose.round_rim(points, axis)
-        if misfit > _ROUND:
+        if misfit > _ROUND or (misfit > _ROUND / 2 and part.box.size[0] > 0.2):
             yield from propose.straight_rim(points)
     if _is_handle(part):
         if axis and looped:
             yield from propose.loop(points, axis)
         if points[2].max() - scene.floor_under(0, 0) > 0.035:
-            body = (axis.x, axis.y) if axis else scene.pieces[0][:2].mean(axis=1)
-            yield from propose.bar(points, scene, np.asarray(body))
+            yield from propose.bar(
+                points, scene, scene.points[:, (scene.owners >= 0) & (scene.owners != row)]
+            )
 
 
 def _features(
@@ -114,7 +124,7 @@ def _features(
     of_parts = np.array(
         [
             (part.score, np.log(part.points) / 5, *np.sqrt(part.box.size) * 3, _is_handle(part))
-            + (part.name == OPEN_VESSEL, part.name in _ON_THE_AXIS, part.name == "ring", row == 0)
+            + (part.name in RIMMED, part.name in _ON_THE_AXIS, part.name == "ring", row == 0)
             for row, part in enumerate(recognition.parts)
         ]
     )

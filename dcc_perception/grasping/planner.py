@@ -20,7 +20,8 @@ from dcc_perception.recognition.result import Grasp, Recognition
 MIN_CHANCE = 0.5
 MOST_PER_PART = 3
 WIDEST_GRIPPER = 1.0
-_STILL_HOLDS = 0.4  # the share of MIN_CHANCE that an earlier grasp needs
+_SAFE = 0.85  # above this chance, preference alone decides
+_STILL_HOLDS = 0.2  # the share of MIN_CHANCE that an earlier grasp needs
 _MUCH_BETTER = 0.3
 
 
@@ -60,7 +61,9 @@ def with_grasps(
 def _ranked(found: Candidates, scene: Scene) -> list[tuple[int, Grasp]]:
     """The grasps that are likely to hold, best first, with their parts."""
     chance, fits, parts = chances(found.features), found.fits, found.parts.tolist()
-    scores = np.where(fits.clear & (chance >= MIN_CHANCE), chance * found.preference, 0)
+    scores = np.where(
+        fits.clear & (chance >= MIN_CHANCE), np.minimum(chance / _SAFE, 1) * found.preference, 0
+    )
     kept = []
     for row, grasp in found.earlier.items():
         off_centre = abs((fits.positions[row] - found.proposals[row].position) @ fits.frames[row, 1])

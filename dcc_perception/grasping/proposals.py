@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from math import atan2, cos, hypot, pi, sin, sqrt
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -22,6 +22,8 @@ _DEEPEST = FINGER_LENGTH - 0.008
 _BITE, _RIM_BITE = 0.022, 0.014  # how far below the top the fingers go
 _THIN = 0.018  # a rim or a bar lies within this of where it was proposed
 _LOWEST_FROM_THE_SIDE = 0.03
+_PAST_THE_MIDDLE = 0.002  # of a bar, so that the pads and not their edges hold it
+_MOUNT = 0.12
 _NEAR, _ALIKE = 0.016, cos(pi / 6)
 
 
@@ -47,6 +49,7 @@ class Proposal(NamedTuple):
 def across(points: Floats, scene: Scene, widest: float) -> Iterator[Proposal]:
     """Around the whole part, from above or from the side: a lying handle, a carton, a flat bottle."""
     long = _heading(points[:2])
+    long = long if long[0] + 0.3 * long[1] > 0 else (-long[0], -long[1])
     axes = np.array([long, (-long[1], long[0])])
     plan, z = axes @ points[:2], points[2]
     low, high = plan.min(axis=1).tolist(), plan.max(axis=1).tolist()
@@ -66,7 +69,7 @@ def across(points: Floats, scene: Scene, widest: float) -> Iterator[Proposal]:
                 continue
             x, y = along * ux + side * vx, along * uy + side * vy
             for rank, height in enumerate(_heights(z[held], plan[second, held], scene, x, y)):
-                preference = favour - 0.4 * abs(shift) - 0.1 * rank
+                preference = favour - 0.4 * abs(shift) - 0.1 * shift - 0.1 * rank
                 yield Proposal(Kind.ACROSS, (x, y, height), closing, _DOWN, breadth, preference)
 
         near = 1 if ux >= 0 else -1
@@ -117,7 +120,7 @@ def around(points: Floats, axis: Revolution, scene: Scene, widest: float) -> Ite
         for turn in (0.0, 0.8, -0.8) if from_above or preference == 1 else (0.0,):
             if from_above or height - floor > _LOWEST_FROM_THE_SIDE:
                 approach = _DOWN if from_above else (-cos(turn), -sin(turn), 0.0)
-                closing, liking = (-sin(turn), cos(turn), 0.0), preference - 0.2 * abs(turn)
+                closing, liking = (-sin(turn), cos(turn), 0.0), preference - 0.2 * abs(turn) - 0.04 * turn
                 yield Proposal(Kind.ROUND, position, closing, approach, radius + 0.006, liking, radius)
 
 
@@ -139,7 +142,7 @@ def round_rim(points: Floats, axis: Revolution) -> Iterator[Proposal]:
         c, s = cos(eighth * pi / 4), sin(eighth * pi / 4)
         position = (axis.x + radius * c, axis.y + radius * s, height)
         closing, approach = (rise * c, rise * s, -outward), (-outward * c, -outward * s, -rise)
-        yield Proposal(Kind.RIM, position, closing, approach, _THIN, preference)
+        yield Proposal(Kind.RIM, position, closing, approach, max(_THIN, radius / 5), preference)
 
 
 def straight_rim(points: Floats) -> Iterator[Proposal]:
@@ -173,14 +176,18 @@ def loop(points: Floats, axis: Revolution) -> Iterator[Proposal]:
         position = (x - 0.003 * max(c, 0) * c, y - 0.003 * max(c, 0) * s, height)
         for dip, loss in ((pi / 4, 0.0), (0.0, 0.08), (pi / 2, 0.12)):
             approach = (-c * cos(dip), -s * cos(dip), -sin(dip))
-            yield Proposal(Kind.LOOP, position, (-s, c, 0.0), approach, _THIN, preference - loss)
+            deeper = cast(
+                Vector, tuple(a + _PAST_THE_MIDDLE * b for a, b in zip(position, approach, strict=True))
+            )
+            yield Proposal(Kind.LOOP, deeper, (-s, c, 0.0), approach, _THIN, preference - loss)
 
 
-def bar(points: Floats, scene: Scene, body: Floats) -> Iterator[Proposal]:
+def bar(points: Floats, scene: Scene, others: Floats) -> Iterator[Proposal]:
     """Across a thin part that runs any way: a bag's strap, a pot's ear, a drawer's pull."""
     mean = points.sum(axis=1) / points.shape[1]
     along = np.linalg.eigh((points - mean[:, None]) @ (points - mean[:, None]).T)[1][:, 2] @ points
     low, high = float(along.min()), float(along.max())
+    inward = _towards_the_mount(others - mean[:, None])
     for share in (0.5, 0.3, 0.7):
         seed = points[:, np.abs(along - low - share * (high - low)).argmin()]
         offsets = points - seed[:, None]
@@ -194,11 +201,22 @@ def bar(points: Floats, scene: Scene, body: Floats) -> Iterator[Proposal]:
         weights = np.exp(-((direction @ patch / 0.007) ** 2)) + 1e-9
         x, y, z = (seed + centre + patch @ weights / weights.sum() - 0.003 * scene.sight).tolist()
         tangent = direction.tolist()
-        inward = (body[0] - x, body[1] - y, 0.0)
         for rank, towards in enumerate((_DOWN, inward, tuple((-scene.sight).tolist()))):
             if frame := _square_to(tangent, towards):
                 preference = 0.85 - 0.3 * abs(share - 0.5) - 0.04 * rank
-                yield Proposal(Kind.BAR, (x, y, z), *frame, _THIN + 0.006, preference)
+                dx, dy, dz = (_PAST_THE_MIDDLE * each for each in frame[1])
+                yield Proposal(Kind.BAR, (x + dx, y + dy, z + dz), *frame, _THIN + 0.006, preference)
+
+
+def _towards_the_mount(offsets: Floats) -> tuple[float, ...]:
+    """Square on to what a bar is fixed to. `offsets` lead from the bar to the other parts."""
+    near = offsets[:, np.einsum("ij,ij->j", offsets, offsets) < _MOUNT**2]
+    if near.shape[1] < 8:
+        return tuple(offsets.sum(axis=1).tolist())
+    mean = near.sum(axis=1) / near.shape[1]
+    spreads, directions = np.linalg.eigh((near - mean[:, None]) @ (near - mean[:, None]).T)
+    normal = directions[:, 0] * np.copysign(1, directions[:, 0] @ mean)
+    return tuple((normal if spreads[0] < 0.15 * spreads[1] else mean).tolist())
 
 
 def again(grasp: Grasp, scene: Scene, fresh: Sequence[Proposal]) -> tuple[int, Proposal] | None:

@@ -7,11 +7,12 @@ import numpy as np
 
 from dcc_perception.arrays import Floats, Ints, Mask
 from dcc_perception.recognition.result import Part
-from dcc_perception.vectors import cross
+from dcc_perception.vectors import cross, lengths
 
 Plane = tuple[Floats, float]  # a unit normal, and the origin's height above the plane
 NEIGHBOUR = -1
-OPEN_VESSEL = "container"
+RIMMED = ("container", "dish")
+_LARGE, _BEHIND_A_HANDLE = 0.35, 0.09
 _RIM_HEIGHT = 0.035
 _POINTS_OF_LARGEST, _POINTS_OF_OTHERS = 448, 192
 _NEIGHBOURS, _NEIGHBOURHOOD = 384, 0.12
@@ -51,8 +52,10 @@ def level_scene(
     rows = [part.rows[_spread(len(part.rows), count)] for part, count in zip(parts, counts, strict=True)]
     if up is None and table is not None:
         up = table[0]
-    if up is not None and parts[0].name == OPEN_VESSEL and len(parts[0].rows) > _POINTS_OF_LARGEST:
+    if up is not None and parts[0].name in RIMMED and len(parts[0].rows) > _POINTS_OF_LARGEST:
         rows[0] = np.concatenate([rows[0], _rim_rows(points, parts[0].rows, up)])
+    if parts[0].box.size[0] > _LARGE:
+        rows[0] = np.concatenate([rows[0], _rows_behind_handles(points, parts)])
     own = points.take(np.concatenate(rows), axis=0).astype(float)
     origin = own.sum(axis=0) / len(own)
     own -= origin
@@ -104,6 +107,16 @@ def _rim_rows(points: Floats, rows: Ints, up: Floats) -> Ints:
     rank = len(rows) * 98 // 100
     rim = rows[heights > np.partition(heights, rank)[rank] - _RIM_HEIGHT]
     return rim[_spread(len(rim), _POINTS_OF_OTHERS + 128)] if len(rim) < len(rows) / 3 else rim[:0]
+
+
+def _rows_behind_handles(points: Floats, parts: Sequence[Part]) -> Ints:
+    """More of a door or a bag where the fingers will come near it."""
+    rows = parts[0].rows[:: 1 + len(parts[0].rows) // 8192]
+    large, near = points.take(rows, axis=0), np.zeros(len(rows), bool)
+    for part in parts[1:]:
+        if "grasp" in part.affordances:
+            near |= lengths(large - part.centroid) < _BEHIND_A_HANDLE + part.box.size[0] / 4
+    return rows[near][_spread(np.count_nonzero(near), _POINTS_OF_LARGEST)]
 
 
 def _nearby(others: Floats, own: Floats) -> Floats:

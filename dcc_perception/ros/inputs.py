@@ -83,11 +83,16 @@ def subscribe_to_sensors(
     full = settings.with_full_names(partial(resolve, node))
     # Subscribed to as they were given, since a full name could be remapped a second time.
     given = [*settings.cloud_topics, *(topic for name in IMAGE_TOPICS for topic in getattr(settings, name))]
-    spelling = {resolve(node, topic): topic for topic in given}
+    spelling = {resolve(node, topic): topic for topic in [*given, *settings.hints_topic]}
     kinds: dict[str, Any] = dict.fromkeys(full.cloud_topics, PointCloud2)
     for camera in full.cameras:
         kinds |= {topic: CompressedImage if is_compressed(topic) else Image for topic in camera if topic}
         kinds[camera.camera_info] = CameraInfo
+
+    detections = message_class("vision_msgs/Detection2DArray")
+    if full.hints_topic and detections is None:
+        raise DccError("hints_topic needs vision_msgs: sudo apt install ros-$ROS_DISTRO-vision-msgs")
+    kinds |= dict.fromkeys(full.hints_topic, detections)
 
     def count_damaged(topic: str, problem: str) -> None:
         counts.update(["received", "malformed"] if topic in full.triggers else [])

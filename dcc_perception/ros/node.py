@@ -110,7 +110,7 @@ class DccNode(LifecycleNode):
         settings = self._settings.with_full_names(partial(resolve, self))
         recognizer = settings.recognizer()
         recognizer.warm_up()
-        pipeline = Pipeline(settings, recognizer, self._results)
+        pipeline = Pipeline(settings, recognizer, self._results, live=True)
         self._locator = Locator(settings)
         self._placement_inputs = PlacementInputs(self, settings, self._locator)
         self._results.announce(recognizer.prior.names, recognizer.part_names, settings.min_confidence)

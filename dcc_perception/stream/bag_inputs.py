@@ -10,6 +10,7 @@ from dcc_perception.stream.settings import IMAGE_TOPICS, Settings
 
 _IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 _CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
+_DETECTIONS = "vision_msgs/msg/Detection2DArray"
 _OWN_CLOUD = "/dcc/parts"
 _MASK_NAME = re.compile("mask|instance|segment", re.IGNORECASE)
 _OTHER_NAME = re.compile("infra|confidence|disparity|(^|/)ir(/|_|$)", re.IGNORECASE)
@@ -36,14 +37,17 @@ def choose_inputs(bag: Bag, settings: Settings, *, launch: bool = False) -> Sett
         settings = settings.updated({"background_ids": ()})
     if settings.imu_topic:
         chooser.check(absolute(settings.imu_topic), (IMU,), "Imu")
+    settings = settings.updated({"hints_topic": list(map(absolute, settings.hints_topic))})
+    for topic in settings.hints_topic:
+        chooser.check(topic, (_DETECTIONS,), "Detection2DArray")
     settings.check_inputs()
     return settings
 
 
 def sensor_topics(settings: Settings) -> list[str]:
-    """The clouds, the images and their CameraInfo, for settings from `choose_inputs`."""
+    """The clouds, images, CameraInfo and detections, for settings from `choose_inputs`."""
     images = [topic for camera in settings.cameras for topic in camera if topic]
-    return list(dict.fromkeys([*settings.cloud_topics, *images]))
+    return list(dict.fromkeys([*settings.cloud_topics, *images, *settings.hints_topic]))
 
 
 def input_topics(bag: Bag, settings: Settings) -> list[str]:

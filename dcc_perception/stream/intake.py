@@ -15,7 +15,13 @@ class Arrival(NamedTuple):
 
 
 class Intake:
-    def __init__(self, settings: Settings, on_dropped: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        on_dropped: Callable[[str], None],
+        on_detections: Callable[[Envelope[Any]], None],
+    ) -> None:
+        self._hints, self._on_detections = settings.hints_topic, on_detections
         self._clouds = settings.cloud_topics
         self._cameras = [ImagePairing(topics, on_dropped) for topics in settings.cameras]
         self._assembler = Assembler(settings.frame_gap, whole_frames=settings.segment)
@@ -24,6 +30,8 @@ class Intake:
         """What this message completes."""
         if envelope.topic in self._clouds:
             return [self._placed(CloudShot(envelope, envelope.time))]
+        if envelope.topic in self._hints:
+            self._on_detections(envelope)
         for camera in self._cameras:
             camera.add(envelope)
         return self.ready(envelope.time)

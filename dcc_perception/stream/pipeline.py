@@ -1,6 +1,6 @@
 """One capture in; its objects and finished frames out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import tee
 from threading import Lock
 from time import perf_counter
@@ -14,8 +14,10 @@ from dcc_perception.inputs.placement import Placement
 from dcc_perception.recognition.judgement import Judgement
 from dcc_perception.recognition.recognizer import Recognizer
 from dcc_perception.stream.bursts import Burst
+from dcc_perception.stream.detector import Detector
 from dcc_perception.stream.emitting import Emitter, Listener
 from dcc_perception.stream.following import Stopwatch, TrackedTurn
+from dcc_perception.stream.lookout import Lookout
 from dcc_perception.stream.scene import describe_scene
 from dcc_perception.stream.settings import Settings
 from dcc_perception.stream.splitting import Split, Splitter
@@ -34,8 +36,14 @@ class Pipeline:
         settings: Settings,
         recognizer: Recognizer,
         listener: Listener,
-        witnesses: Sequence[Witness] = (),
+        *,
+        live: bool = False,
     ) -> None:
+        """When `live`, the image model works beside the geometry; otherwise each frame waits for it."""
+        detector = Detector(listener.on_warning, many_cameras=len(settings.sources) > 1)
+        self.hear_detections = detector.hear
+        witnesses: list[Witness] = [detector] if settings.hints_topic else []
+        witnesses += [Lookout(listener.on_warning, live=live)] if recognizer.senses.looks else []
         self._reader = CaptureReader(settings.scale, settings.instance_field, listener.on_warning)
         self._splitter, self._emitter = Splitter(settings, listener.on_warning), Emitter(listener)
         self._tracker = Tracker(self._forget) if settings.tracking else None

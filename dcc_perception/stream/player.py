@@ -13,7 +13,7 @@ from dcc_perception.stream.settings import Settings
 class Player:
     def __init__(self, settings: Settings, recognizer: Recognizer, listener: Listener) -> None:
         self.pipeline, self.locator = Pipeline(settings, recognizer, listener), Locator(settings)
-        self.intake = Intake(settings, self.skip)
+        self.intake = Intake(settings, self.skip, self.pipeline.hear_detections)
         self.skipped = 0
         self._listener = listener
 

@@ -52,6 +52,9 @@ class Settings:
     gripper_width: float = _setting(0.085, "Metres between the open fingers.", (0.005, 1))
     appearance: bool = _setting(False, "Add an image model's evidence, from the colour image or the cloud's.")
     appearance_model: str = _setting("", "The image model's folder or hub name. Empty is SigLIP base.")
+    hints_topic: tuple[str, ...] = _setting(
+        (), "A detector's Detection2DArray, whose labels add to the score."
+    )
     model: str = _setting("", "Weights file. Empty is the shipped one.")
     prior: str = _setting("", "Part prior file. Empty is the shipped one.", live=True)
     classes: tuple[str, ...] = _setting((), "Classes to report; others are unknown. Empty is all.", live=True)
@@ -133,7 +136,9 @@ class Settings:
 
     def with_full_names(self, resolve: Callable[[str], str]) -> "Settings":
         """The same, with each input topic as `resolve` names it."""
-        named = {name: getattr(self, name) for name in IMAGE_TOPICS} | {"topics": self.cloud_topics}
+        named = {name: getattr(self, name) for name in (*IMAGE_TOPICS, "hints_topic")} | {
+            "topics": self.cloud_topics
+        }
         return self.updated({name: list(map(resolve, topics)) for name, topics in named.items()})
 
     def check_inputs(self) -> None:

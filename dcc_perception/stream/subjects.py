@@ -7,7 +7,7 @@ from typing import Protocol
 from dcc_perception.arrays import Floats
 from dcc_perception.inputs.capture import Capture
 from dcc_perception.recognition.judgement import Judgement
-from dcc_perception.recognition.prior import PartPrior
+from dcc_perception.recognition.recognizer import Recognizer
 from dcc_perception.recognition.result import Recognition
 from dcc_perception.stream.splitting import Cutout
 from dcc_perception.tracking.sighting import Sighting
@@ -32,7 +32,7 @@ class Witness(Protocol):
     """Evidence from beside the shape, which may come late: the colour image, or a detector."""
 
     def testify(
-        self, capture: Capture, cutout: Cutout, track: int | None, prior: PartPrior
+        self, capture: Capture, cutout: Cutout, track: int | None, recognizer: Recognizer
     ) -> Mapping[str, Floats]:
         """Log-likelihoods `[classes + 1]` by name, as far as they are known now.
 

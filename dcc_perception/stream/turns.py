@@ -42,9 +42,10 @@ class Turn:
     def track(self, subject: Subject, judgement: Judgement) -> Judgement:
         """Adds what else is known of the object."""
         subject.testimony = self._testimony(subject)
-        for name, scores in subject.testimony.items():
-            judgement = judgement.with_evidence(name, scores)
-        return judgement
+        senses = self.rules.recognizer.senses
+        image = self.capture.colour if senses.taught else None
+        colours = None if image is None else image.reshape(-1, 3)[subject.cutout.rows]
+        return senses.join(judgement, subject.testimony, colours)
 
     def label(self, subject: Subject, judgement: Judgement) -> None:
         result = self.rules.recognizer.label(judgement, self.rules.wanted)
@@ -74,9 +75,10 @@ class Turn:
         )
 
     def _testimony(self, subject: Subject) -> Mapping[str, Floats]:
-        track, prior = subject.track.id if subject.track else None, self.rules.recognizer.prior
+        track, recognizer = subject.track.id if subject.track else None, self.rules.recognizer
         said = (
-            witness.testify(self.capture, subject.cutout, track, prior) for witness in self.rules.witnesses
+            witness.testify(self.capture, subject.cutout, track, recognizer)
+            for witness in self.rules.witnesses
         )
         return {name: scores for terms in said for name, scores in terms.items()}
 

@@ -33,7 +33,7 @@ class Worker:
         self._settings, self._pipeline, self._locator = settings, pipeline, locator
         self._statistics, self._warn = statistics, warn
         self._triggers = settings.triggers
-        self._intake, self._intake_lock = Intake(settings, self._unpaired), Lock()
+        self._intake, self._intake_lock = Intake(settings, self._unpaired, pipeline.hear_detections), Lock()
         self._backlog = Backlog(settings.max_latency, statistics.counts)
         self._device_faults = 0
         self._stopping = Event()

@@ -13,6 +13,8 @@ from training.shapes.shape import PARTS, Shape
 
 FRICTION = 0.5
 HOLDS = "holds"
+_SETTLING = 0.003  # how far past its first touch a pad gives, or the part turns to lie against it
+_PAD_STEP = 0.0025
 _IN_THE_CONE = 1 / np.hypot(1, FRICTION)
 _SEARCH_POINTS, _SEARCH_TURNS, _SEARCH_TRIES = 150, 8, 120
 
@@ -31,7 +33,11 @@ class GraspJudge:
         breadth = np.linspace(-0.5, 0.5, 7) * gripper.FINGER_BREADTH
         back = -gripper.FINGER_LENGTH - gripper.PALM_LENGTH
         self._finger = _grid(breadth, np.linspace(0, gripper.FINGER_THICKNESS, 5), [back])
-        self._pad = _grid(breadth, [0], np.linspace(-gripper.FINGER_LENGTH, gripper.TIP, 18))
+        self._pad = _grid(
+            np.arange(-gripper.FINGER_BREADTH / 2, gripper.FINGER_BREADTH / 2 + 1e-6, _PAD_STEP),
+            [0],
+            np.arange(gripper.TIP, -gripper.FINGER_LENGTH, -_PAD_STEP),
+        )
         span = np.linspace(-1, 1, 21) * (gripper_width / 2 + gripper.FINGER_THICKNESS)
         self._palm = _grid(np.linspace(-0.5, 0.5, 7) * gripper.PALM_BREADTH, span, [back])
 
@@ -53,17 +59,26 @@ class GraspJudge:
             return "hits the table"
         if (self.cast(bodies, frame[2])[0] < lengths).any():
             return "hits the object"
+        antipodal = np.ones(len(self._pad), bool)
         for side in (1, -1):
-            # The first ray runs through the grasp's position; the others cover the finger's face.
-            starts = (np.concatenate([[(0, 0, 0)], self._pad]) + side * aside) @ frame + position
+            starts = (self._pad + side * aside) @ frame + position
             distances, labels, normals = self.cast(starts, -side * frame[1])
-            if distances[0] > opening:
+            first = distances.argmin()
+            if distances[first] > opening:
                 return "closes on air"
-            if {PARTS[labels[0]], PARTS[labels[distances.argmin()]]} != {part}:
+            if PARTS[labels[first]] != part:
                 return "on another part"
-            if abs(normals[0] @ frame[1]) < _IN_THE_CONE:
-                return "slips"
-        return HOLDS
+            antipodal &= (distances < distances[first] + _SETTLING) & (labels == labels[first])
+            antipodal &= np.abs(normals @ frame[1]) > _IN_THE_CONE
+        return HOLDS if antipodal.any() else "slips"
+
+    def is_centred(self, grasp: Grasp, part: str) -> bool:
+        """A stricter test, for fingers that are points: the contacts are in line with the position."""
+        closing = Rotation.from_quat(grasp.quaternion).as_matrix()[:, 1]
+        sides = np.outer((1, -1), closing)
+        distances, labels, normals = self.cast(grasp.position + sides * grasp.width / 2, -sides)
+        touching = (distances < grasp.width) & (labels == PARTS.index(part))
+        return bool((touching & (np.abs(normals @ closing) > _IN_THE_CONE)).all())
 
     def has_a_grasp(self, affordances: Mapping[str, tuple[str, ...]]) -> bool:
         """Searches the parts tagged `grasp`, the rims, and the bodies that fit, knowing the whole mesh."""
@@ -71,7 +86,7 @@ class GraspJudge:
             PARTS.index(part)
             for part, mesh in self._shape.pieces
             if "grasp" in affordances.get(part, ())
-            or part == "container"
+            or part in ("container", "dish")
             or ("contain" in affordances.get(part, ()) and np.ptp(mesh.vertices, axis=0).min() < self._widest)
         ]
         faces = np.flatnonzero(np.isin(self._labels, wanted))
