@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from dcc_perception.arrays import Floats
@@ -13,7 +12,6 @@ from dcc_perception.tracking.sighting import Sighting
 _SLACK = 0.02  # metres, besides the radius
 _REACH = 1.3  # radii
 _SIZE_COST = 0.7
-_NO_MATCH = 2.0
 _FARTHEST_SHIFT = 0.5  # metres that the scene may seem to move between two frames
 _MOST_VOTERS, _MOST_SHIFTS = 24, 64
 _CAMERA_WEIGHT = 0.3
@@ -33,12 +31,14 @@ def costs(known: Sequence[Sighting], seen: Sequence[Sighting], expected: Floats)
 
 
 def assign(cost: Floats) -> list[tuple[int, int]]:
-    rows, columns = linear_sum_assignment(cost.clip(max=_NO_MATCH))
-    return [
-        (row, column)
-        for row, column in zip(rows.tolist(), columns.tolist(), strict=True)
-        if cost[row, column] < _NO_MATCH
-    ]
+    """The best pairs first. Pairing as many as possible would give an object's track to a fragment of it."""
+    rows, columns = np.nonzero(np.isfinite(cost))
+    order = np.argsort(cost[rows, columns], kind="stable")
+    pairs: dict[int, int] = {}
+    for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
+        if row not in pairs and column not in pairs.values():
+            pairs[row] = column
+    return list(pairs.items())
 
 
 def scene_motion(known: Sequence[Sighting], seen: Sequence[Sighting], camera: Floats) -> Floats | None:

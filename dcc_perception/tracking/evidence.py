@@ -5,12 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from dcc_perception.arrays import Floats
+from dcc_perception.recognition.judgement import Judgement
 from dcc_perception.recognition.prior import PartPrior
 from dcc_perception.recognition.result import Recognition
 from dcc_perception.tracking.sighting import Sighting
 
 _SAME_DIRECTION = 0.45  # about 25 degrees, between unit vectors
 _SAME_RADIUS = 1.12
+_MUCH_LARGER = 1.3
+_AGREEMENT = 0.85
 _MAX_VIEWS = 16
 _FULL_WEIGHT = 10.0  # judgements
 _FADING = 0.97  # a judgement
@@ -37,14 +40,20 @@ class Evidence:
         self.prior = prior
         self._views: list[_View] = []
         self._newest: Floats = np.ones(len(prior.classes) + 1)
+        self._belief = self._newest
         self._name: int | None = None  # the row of the last answer
         self._proofs: dict[
             int, list[int]
         ] = {}  # a class whose parts were seen clearly, and those that lack one
 
-    def agreement(self, belief: Floats) -> float:
-        """The Bhattacharyya overlap of a new view's belief with all the earlier ones'."""
-        return float(np.sqrt(self._pooled() * self._with_proofs(belief)).sum()) if self._views else 1.0
+    def overlaps(self, belief: Floats) -> Floats:
+        """The terms of the Bhattacharyya coefficient between a new view's belief and the earlier ones'."""
+        return np.sqrt(self._belief * self._with_proofs(belief))
+
+    def agrees_with(self, judgement: Judgement) -> bool:
+        return self.prior is judgement.prior and bool(
+            self.overlaps(judgement.probabilities).sum() > _AGREEMENT
+        )
 
     def add(self, sighting: Sighting, belief: Floats) -> Floats:
         """Returns the belief over all views."""
@@ -60,7 +69,8 @@ class Evidence:
         else:
             self._views = sorted(self._views, key=lambda view: -view.weight)[: _MAX_VIEWS - 1]
             self._views.append(_View(direction, radius, belief))
-        return self._pooled()
+        self._belief = self._pooled(radius)
+        return self._belief
 
     def loyalty(self, scores: Floats, min_confidence: float) -> Floats:
         """What to add to the scores so that a near tie does not change the name."""
@@ -89,12 +99,14 @@ class Evidence:
         ]
         self._proofs[row] = sorted({*self._proofs.get(row, ()), *lacking})
 
-    def _pooled(self) -> Floats:
+    def _pooled(self, radius: float) -> Floats:
         beliefs = np.array([self._with_proofs(view.belief) for view in self._views])
         if len(beliefs) == 1:
             return beliefs[0]
-        # A view that shows less of the object counts for less.
-        weights = np.array([view.weight * view.radius**3 for view in self._views])
+        # A view that shows less of the object counts for less. Far more may have been two objects as one.
+        weights = np.array(
+            [view.weight * min(view.radius, _MUCH_LARGER * radius) ** 3 for view in self._views]
+        )
         directions = np.array([view.direction for view in self._views])
         weights /= weights.sum()
         alike = np.linalg.norm(directions[:, None] - directions, axis=2) < _SAME_DIRECTION

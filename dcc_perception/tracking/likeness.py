@@ -1,5 +1,6 @@
 """Whether two sightings can be of one object."""
 
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -7,12 +8,20 @@ import numpy as np
 from dcc_perception.arrays import Floats
 from dcc_perception.tracking.sighting import Sighting
 
-_QUERIES = 64
+_QUERIES = 48
 _NOISE = 0.003  # metres
+_SAMPLING = 1.2  # spacings of the probes
 _HIDDEN = 0.35  # radii of misfit that a radian of new viewing angle excuses
-_PART_OF, _ALIKE = 0.8, 1.2  # misfits
-_AGREE, _CLASH = 0.6, 0.3  # overlaps of two beliefs
-_RESIZED = 1.3
+# Misfits. In real recordings, one of two successive sightings lies within 0.9 of the other.
+_PART_OF, _ALIKE, _LOOSE_FIT, _ABRUPT = 0.7, 1.2, 1.35, 1.5
+_UNANIMOUS, _SAME_NAME, _DOUBTFUL, _CLASH = 0.9, 0.8, 0.75, 0.15  # overlaps of two beliefs
+SAME_SIZE = 0.2  # between radii, as a logarithm
+
+
+class Likeness(IntEnum):
+    ANOTHER = 0
+    ALTERED = 1  # it may be the same object, but what was believed of it no longer counts
+    SAME = 2
 
 
 class Misfit(NamedTuple):
@@ -22,45 +31,48 @@ class Misfit(NamedTuple):
     most: float  # low if they show the same
 
 
-def misfit(earlier: Sighting, later: Sighting) -> Misfit:
-    motion = earlier.motion_to(later)
-    old, new = (earlier.probes @ motion[:3, :3].T).astype(np.float32), later.probes
-    stayed = (motion[:3, :3] @ earlier.centre + motion[:3, 3] - later.centre).astype(np.float32)
-    turn = float(np.linalg.norm(earlier.direction - later.direction))
-    excused = _NOISE + _HIDDEN * turn * min(earlier.radius, later.radius)
-    old_spacing, new_spacing = _spacing(old), _spacing(new)
-    options = [
-        sorted(
-            [
-                _distance(new, placed) / (old_spacing * 1.2 + excused),
-                _distance(placed, new) / (new_spacing * 1.2 + excused),
-            ]
-        )
-        for placed in (old + stayed, old)
-    ]
-    return Misfit(min(least for least, _ in options), min(most for _, most in options))
-
-
-def is_another_object(earlier: Sighting, later: Sighting, agreement: float) -> bool:
-    """`agreement`, from 0 to 1, is the overlap between the class beliefs of the two."""
-    resized = max(earlier.radius, later.radius) > _RESIZED * min(earlier.radius, later.radius)
-    if agreement > _AGREE and not resized:
-        return False
+def likeness(earlier: Sighting, later: Sighting, overlaps: Floats) -> Likeness:
+    """`overlaps` are those of the two beliefs, by class and with `unknown` last; they add up to 1 at most."""
     least, most = misfit(earlier, later)
-    # A part of the old shape is the old object, half hidden, unless it is plainly something else.
-    return least > 1 or (least > _PART_OF and most > _ALIKE and agreement < _CLASH)
+    agreement = overlaps.sum()
+    if 1 < least < _LOOSE_FIT and agreement > _DOUBTFUL:
+        return Likeness.SAME if most < _ALIKE and agreement > _UNANIMOUS else Likeness.ALTERED
+    if least > 1:
+        # A hand may have turned it, or the camera may have moved unseen.
+        is_same_size = abs(np.log(earlier.radius / later.radius)) < SAME_SIZE
+        return Likeness.ALTERED if is_same_size and overlaps[:-1].max() > _SAME_NAME else Likeness.ANOTHER
+    # A part of the old shape is the old object, half hidden, unless it came at once and is named otherwise.
+    if least > _PART_OF and most > _ALIKE and agreement < _CLASH:
+        return Likeness.ANOTHER
+    return (
+        Likeness.ALTERED if least > _PART_OF and most > _ABRUPT and agreement < _DOUBTFUL else Likeness.SAME
+    )
 
 
 def looks_the_same(earlier: Sighting, later: Sighting) -> bool:
     return misfit(earlier, later).most < _ALIKE
 
 
+def misfit(earlier: Sighting, later: Sighting) -> Misfit:
+    """The better of two readings: that the object stood still, and that its centre moved with it."""
+    motion = earlier.motion_to(later)
+    old, new = (earlier.probes @ motion[:3, :3].T).astype(np.float32), later.probes
+    stayed = (motion[:3, :3] @ earlier.centre + motion[:3, 3] - later.centre).astype(np.float32)
+    turn = float(np.linalg.norm(earlier.direction - later.direction))
+    excused = _NOISE + _HIDDEN * turn * min(earlier.radius, later.radius)
+    old_limit, new_limit = (_SAMPLING * _spacing(probes) + excused for probes in (old, new))
+    readings = []
+    for placed in (old + stayed, old):
+        readings.append(sorted([_distance(new, placed) / old_limit, _distance(placed, new) / new_limit]))
+        if readings[-1][1] < _PART_OF:
+            break
+    return Misfit(min(least for least, _ in readings), min(most for _, most in readings))
+
+
 def _distance(points: Floats, surface: Floats) -> float:
     queries = points[:_QUERIES]
-    squares = ((surface * surface).sum(axis=1) - 2 * queries @ surface.T).min(axis=1) + (
-        queries * queries
-    ).sum(axis=1)
-    return float(np.sqrt(squares.clip(0)).mean())
+    squares = (np.einsum("ij,ij->i", surface, surface) - 2 * queries @ surface.T).min(axis=1)
+    return float(np.sqrt(np.abs(squares + np.einsum("ij,ij->i", queries, queries))).sum()) / len(queries)
 
 
 def _spacing(probes: Floats) -> float:

@@ -10,7 +10,7 @@ from dcc_perception.recognition.judgement import Judgement
 from dcc_perception.recognition.result import Recognition
 from dcc_perception.tracking.carrying import KeptAnswer
 from dcc_perception.tracking.evidence import Evidence
-from dcc_perception.tracking.likeness import is_another_object
+from dcc_perception.tracking.likeness import Likeness, likeness
 from dcc_perception.tracking.motion import Motion
 from dcc_perception.tracking.sighting import Sighting
 
@@ -59,13 +59,12 @@ class Track:
         )
         self.sighting, self.sightings = sighting, self.sightings + 1
 
-    def rejects(self, sighting: Sighting, judgement: Judgement) -> bool:
-        """Whether the object that was found in its place is another one."""
+    def likeness_to(self, sighting: Sighting, judgement: Judgement) -> Likeness:
         if self.evidence is None or judgement.verdict is None:
-            return False
-        has_same_classes = self.evidence.prior is judgement.prior
-        agreement = self.evidence.agreement(judgement.probabilities) if has_same_classes else 0.5
-        return is_another_object(self.sighting, sighting, agreement)
+            return Likeness.SAME
+        own = judgement.probabilities
+        overlaps = self.evidence.overlaps(own) if self.evidence.prior is judgement.prior else own / 2
+        return likeness(self.sighting, sighting, overlaps)
 
     def earlier_views(self, sighting: Sighting, judgement: Judgement) -> Floats:
         """Adds this view to the evidence, and returns what the others add to its scores."""

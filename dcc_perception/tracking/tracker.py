@@ -11,7 +11,7 @@ from dcc_perception.arrays import Floats
 from dcc_perception.recognition.judgement import Judgement
 from dcc_perception.rigid import moved
 from dcc_perception.tracking.association import assign, costs, places_of, scene_motion
-from dcc_perception.tracking.likeness import looks_the_same
+from dcc_perception.tracking.likeness import SAME_SIZE, Likeness, looks_the_same
 from dcc_perception.tracking.sighting import Moment, Sighting
 from dcc_perception.tracking.track import Track
 
@@ -19,11 +19,10 @@ MEMORY_SECONDS = 10.0
 MAX_TRACKS = 1024
 _JUMP_SECONDS = 0.25  # back in time; less is a message that was overtaken
 _REST_SECONDS = 0.5
-_ABSENCE_COST, _YOUTH_COST = 0.25, 0.25
+_ABSENCE_COST, _YOUTH_COST = 0.45, 0.25
 _TWIN = 0.3  # the cost under which a second object of a frame is the first one again
 # How far a hand takes an object: at once, each second, and at most.
 _LEAP, _SPEED, _FARTHEST = 0.1, 1.5, 0.5
-_SAME_SIZE = 0.2  # as a logarithm
 _MOST_TRIES = 3
 
 
@@ -38,12 +37,12 @@ class _Clock:
 
 
 class Tracker:
-    """Ids are never used twice. `on_end` hears of each that is over."""
+    """Ids are never used twice. `on_forget` hears of each track that ends or starts afresh."""
 
-    def __init__(self, on_end: Callable[[int], None] = lambda _: None) -> None:
+    def __init__(self, on_forget: Callable[[int], None] = lambda _: None) -> None:
         self.tracks: dict[int, Track] = {}
         self._clocks: dict[str, _Clock] = {}
-        self._ids, self._on_end = count(1), on_end
+        self._ids, self._on_forget = count(1), on_forget
 
     def advance(self, moment: Moment) -> float:
         """Call this for every capture, empty ones too. Returns the seconds between that camera's frames."""
@@ -90,8 +89,12 @@ class Tracker:
         self, track: Track | None, sighting: Sighting, judgement: Judgement, taken: Collection[Track]
     ) -> Track:
         """The track that `match` proposed, unless the judgement shows another object to be in its place."""
-        if track and track.rejects(sighting, judgement):
-            track = self._returning(sighting, judgement, {track, *taken})
+        verdict = track.likeness_to(sighting, judgement) if track else Likeness.ANOTHER
+        if verdict is Likeness.ANOTHER:
+            track, verdict = self._returning(sighting, judgement, {track, *taken})
+        if track and verdict is Likeness.ALTERED:
+            track.evidence = None
+            self._on_forget(track.id)
         if track is None:
             if len(self.tracks) >= MAX_TRACKS:
                 self._end([max(self.tracks.values(), key=self.unseen_for)])
@@ -107,8 +110,10 @@ class Tracker:
     def _costs(self, tracks: Sequence[Track], seen: Sequence[Sighting]) -> Floats:
         """Of two tracks in one place, the one that was seen lately, and often, is the likelier."""
         expected = np.array([track.expected_at(seen[0].moment.time) for track in tracks])
+        period = self._clocks[seen[0].moment.camera].period
         doubts = [
-            _ABSENCE_COST * min(self.unseen_for(track), 1) + _YOUTH_COST / (1 + track.sightings / 4)
+            _ABSENCE_COST * min(max(self.unseen_for(track) - period, 0) / _REST_SECONDS, 1) ** 0.5
+            + _YOUTH_COST / (1 + track.sightings / 4)
             for track in tracks
         ]
         return costs([track.sighting for track in tracks], seen, expected) + np.array(doubts)[:, None]
@@ -139,43 +144,40 @@ class Tracker:
         new = [column for column, match in enumerate(matches) if match is None]
         if not (free and new):
             return
-        moment = seen[0].moment
-        distances = cdist(
-            places_of([track.sighting for track in free]), places_of([seen[column] for column in new])
-        )
-        radii = np.log([track.sighting.radius for track in free])
-        unlike = np.abs(radii[:, None] - np.log([seen[column].radius for column in new]))
-        # What left the view of a camera that has moved on is more likely still there than carried here.
-        seconds = [
-            unseen
-            if (unseen := self.unseen_for(track)) < _REST_SECONDS
-            or _stood_still(track.sighting.moment, moment)
-            else 0
-            for track in free
-        ]
-        reach = np.minimum(_LEAP + _SPEED * np.array(seconds), _FARTHEST)[:, None]
-        cost = np.where(
-            (distances < reach) & (unlike < _SAME_SIZE), distances / _FARTHEST + 4 * unlike, np.inf
-        )
+        cost = self._leaps(free, [seen[column] for column in new])
         for row, place in assign(cost):
             if looks_the_same(free[row].sighting, seen[new[place]]):
                 matches[new[place]] = free[row]
 
-    def _returning(self, sighting: Sighting, judgement: Judgement, taken: Collection[Track]) -> Track | None:
-        """One that was in this place before, until something hid it or took its place."""
+    def _leaps(self, tracks: Sequence[Track], seen: Sequence[Sighting]) -> Floats:
+        """The cost of each track's having been carried to each sighting; infinite where it cannot have."""
+        distances = cdist(places_of([track.sighting for track in tracks]), places_of(seen))
+        radii = np.log([track.sighting.radius for track in tracks])
+        unlike = np.abs(radii[:, None] - np.log([each.radius for each in seen]))
+        seconds = np.array([self.unseen_for(track) for track in tracks])
+        # What left the view of a camera that has moved on is more likely still there than carried here.
+        stillness = [_stood_still(track.sighting.moment, seen[0].moment) for track in tracks]
+        reach = np.minimum(_LEAP + _SPEED * seconds * ((seconds < _REST_SECONDS) | stillness), _FARTHEST)
+        cost = distances / _FARTHEST + unlike / SAME_SIZE
+        return np.where((distances < reach[:, None]) & (unlike < SAME_SIZE), cost, np.inf)
+
+    def _returning(
+        self, sighting: Sighting, judgement: Judgement, taken: Collection[Track | None]
+    ) -> tuple[Track | None, Likeness]:
+        """One that something had hidden, or one of the same name that has only just vanished nearby."""
         free = [track for track in self._in_frame_of(sighting.moment) if track not in taken]
-        cost = self._costs(free, [sighting])[:, 0] if free else np.empty(0)
-        nearest = (
+        cost = self._leaps(free, [sighting])[:, 0] if free else np.empty(0)
+        last_frame = 1.5 * self._clocks[sighting.moment.camera].period
+        for track in (
             free[row] for row in np.argsort(cost, kind="stable")[:_MOST_TRIES] if np.isfinite(cost[row])
-        )
-        return next(
-            (
-                each
-                for each in nearest
-                if looks_the_same(each.sighting, sighting) and not each.rejects(sighting, judgement)
-            ),
-            None,
-        )
+        ):
+            is_alike = looks_the_same(track.sighting, sighting)
+            if not (is_alike or self.unseen_for(track) <= last_frame):
+                continue
+            verdict = track.likeness_to(sighting, judgement)
+            if verdict and track.evidence and track.evidence.agrees_with(judgement):
+                return track, verdict
+        return None, Likeness.ANOTHER
 
     def _change_frame(self, old: Moment, new: Moment) -> None:
         """TF has come, or gone. The camera is taken not to have moved meanwhile."""
@@ -188,7 +190,7 @@ class Tracker:
     def _end(self, tracks: Sequence[Track]) -> None:
         for track in tracks:
             del self.tracks[track.id]
-            self._on_end(track.id)
+            self._on_forget(track.id)
 
 
 def _stood_still(earlier: Moment, later: Moment) -> bool:
