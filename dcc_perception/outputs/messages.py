@@ -4,7 +4,9 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
+from dcc_perception.arrays import Ints
 from dcc_perception.inputs.message_types import Make, Message
 from dcc_perception.inputs.pointcloud2 import XYZ, point_cloud
 from dcc_perception.outputs.frames import Found, Frame
@@ -36,8 +38,10 @@ class Outputs:
     def register(self, class_names: Iterable[str], part_names: Sequence[str]) -> None:
         """Call this before the first message, and whenever the prior changes."""
         rgb = colour_table(part_names).astype("<u4")
-        self._part_names = part_names
-        self._packed_colours = (rgb[:, 0] << 16 | rgb[:, 1] << 8 | rgb[:, 2]).view("<f4")
+        rows = np.zeros(len(rgb), _PART_POINT)
+        rows["rgb"] = (rgb[:, 0] << 16 | rgb[:, 1] << 8 | rgb[:, 2]).view("<f4")
+        rows["part_id"] = [*range(len(part_names)), NO_ID]
+        self._part_names, self._rows_by_part = part_names, rows
         for name in class_names:
             self._class_ids.setdefault(name, min(len(self._class_ids), NO_ID))
 
@@ -62,16 +66,17 @@ class Outputs:
     def parts(self, frame: Frame) -> Message:
         """Every valid input point, in order. One that was dropped is grey, with no part."""
         rows, start = np.empty(sum(found.recognition.points for found in frame.objects), _PART_POINT), 0
+        # Whole rows are copied from a table, which is several times quicker than filling in each field.
+        table, to_target = self._rows_by_part.copy(), frame.placement.to_target
         for found in frame.objects:
-            result, valid, to_target = found.recognition, found.valid, frame.placement.to_target
+            result, valid = found.recognition, found.valid
             block, start = rows[start : start + result.points], start + result.points
-            points, part_ids = found.points[valid], result.part_ids[valid]
-            points = points if to_target is None else moved(points, to_target)
+            table["class_id"], table["instance"] = self._class_ids.get(result.label, NO_ID), found.instance
+            _words(table).take(result.part_ids[valid], axis=0, out=_words(block), mode="wrap")
+            points = found.points[valid] if to_target is None else moved(found.points[valid], to_target)
             block["x"], block["y"], block["z"] = (
                 points if points.dtype == np.float32 else points.clip(-1e30, 1e30)
             ).T
-            block["rgb"], block["part_id"] = self._packed_colours.take(part_ids), part_ids.astype("<u2")
-            block["class_id"], block["instance"] = self._class_ids.get(result.label, NO_ID), found.instance
         return point_cloud(self._make, self._header(frame), rows)
 
     def grasps(self, frame: Frame) -> Message:
@@ -119,6 +124,10 @@ class Outputs:
 
     def _header(self, frame: Frame) -> Message:
         return header_of(self._make, frame.stamp, frame.frame_id)
+
+
+def _words(rows: NDArray[np.void]) -> Ints:
+    return rows.view("<u4").reshape(-1, rows.itemsize // 4)
 
 
 def _track_id(found: Found) -> str:

@@ -1,7 +1,7 @@
 """Follows a stream's objects: which may keep their answers, and what earlier views add to the others'."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,13 +16,12 @@ from dcc_perception.stream.subjects import Subject
 from dcc_perception.stream.turns import Turn
 from dcc_perception.tracking.carrying import KeptAnswer
 from dcc_perception.tracking.headings import steadied
+from dcc_perception.tracking.judged import Judged
 from dcc_perception.tracking.sighting import Moment
-from dcc_perception.tracking.track import Judged, Track
+from dcc_perception.tracking.track import Track
 from dcc_perception.tracking.tracker import Tracker
 
 REFRESH_SECONDS = 1 / 3
-# An object has moved when its centre has gone this far, besides what all the others have.
-_STIR_METRES, _STIR_RADII = 0.004, 0.08
 _FEWEST_TO_AGREE = 3
 _NEW_TESTIMONY = 0.25  # log-likelihood
 
@@ -56,10 +55,11 @@ class TrackedTurn(Turn):
         ):
             subject.track = track
         self.taken.update(each.track for each in sighted if each.track)
-        still = self._still({each: judged for each in sighted if (judged := self._judged(each))})
+        still = self._unmoved({each: judged for each in sighted if (judged := self._judged(each))})
         ages = {each: self.moment.time - judged.time for each, judged in still.items()}
         # The oldest go early, or all would fall due in the same frame.
-        early = sorted(ages, key=ages.__getitem__, reverse=True)[: int(len(ages) * period / REFRESH_SECONDS)]
+        spare = int(len(ages) * period / REFRESH_SECONDS + 0.5) - (len(sighted) - len(still))
+        early = sorted(ages, key=ages.__getitem__, reverse=True)[: max(spare, 0)]
         keeping = [
             each for each, age in ages.items() if 0 <= age <= REFRESH_SECONDS - period and each not in early
         ]
@@ -97,7 +97,8 @@ class TrackedTurn(Turn):
                 )
             elif self.surroundings.disturb(result):
                 result = subject.recognition = self._with_grasps(subject, result, _grasps(result))
-                track.judged[camera].answer = KeptAnswer(sighting, subject.cutout.points, result)
+                answer = KeptAnswer(sighting, subject.cutout.points, result)
+                track.judged[camera] = replace(track.judged[camera], answer=answer, drift=np.zeros(3))
             track.show(sighting, result)
 
     def _finished(self, subject: Subject, result: Recognition) -> Recognition:
@@ -115,19 +116,15 @@ class TrackedTurn(Turn):
         judged = subject.track.judged.get(self.moment.camera) if subject.track else None
         return judged if judged and judged.rules is self.rules else None
 
-    def _still(self, judged: Mapping[Subject, Judged]) -> dict[Subject, Judged]:
+    def _unmoved(self, judged: Mapping[Subject, Judged]) -> dict[Subject, Judged]:
         """An error in the camera's pose seems to move every object alike, and is no reason to judge them."""
-        steps = np.array(
-            [each.sighting.place - kept.sighting.place for each, kept in judged.items() if each.sighting]
-        )
+        pairs = [(each.sighting, kept) for each, kept in judged.items() if each.sighting]
+        steps = np.array([sighting.place - kept.sighting.place for sighting, kept in pairs])
         if len(steps) >= _FEWEST_TO_AGREE:
             steps -= np.sort(steps, axis=0)[len(steps) // 2]
-        for (subject, kept), step in zip(judged.items(), steps, strict=True):
-            assert subject.sighting
-            kept.drift, kept.sighting = kept.drift + step, subject.sighting
-            subject.has_changed = bool(
-                kept.drift @ kept.drift > (_STIR_METRES + _STIR_RADII * subject.sighting.radius) ** 2
-            )
+        for subject, (sighting, kept), step in zip(judged, pairs, steps, strict=True):
+            kept.follow(sighting, step)
+            subject.has_changed = kept.has_moved
         return {subject: kept for subject, kept in judged.items() if not subject.has_changed}
 
     def _carry(self, subject: Subject, judged: Judged) -> bool:
@@ -136,7 +133,7 @@ class TrackedTurn(Turn):
         has_gaps = isinstance(subject.cutout.rows, slice) and not valid_rows(points).all()
         if has_gaps or _differs(self._testimony(subject), judged.testimony):
             return False
-        subject.recognition = judged.answer.carried_to(subject.sighting, points)
+        subject.recognition = judged.carried_to(points)
         subject.has_changed = subject.recognition is None
         if subject.recognition:
             subject.judgement, subject.is_carried = judged.judgement, True

@@ -5,10 +5,11 @@ from functools import cached_property
 from itertools import product
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.recognition.result import DROPPED, Recognition
-from dcc_perception.rigid import inverse
+from dcc_perception.tracking.headings import box_around
 from dcc_perception.tracking.motion import Motion
 from dcc_perception.tracking.sighting import Sighting
 
@@ -23,6 +24,7 @@ _SEEDS = 1024
 _NEW_SURFACE = 0.04
 _PART_CHANGE, _PART_NOISE = 0.35, 0.01
 _RESIZED = 0.08
+_OVERLAP, _MOST_GROWTH = 0.6, 1.6  # of the points, and of the radius
 
 
 class KeptAnswer:
@@ -31,24 +33,71 @@ class KeptAnswer:
         self._cell = max(sighting.radius / _CELLS_A_RADIUS, _SMALLEST_CELL)
 
     def carried_to(self, sighting: Sighting, points: Floats) -> Recognition | None:
-        """The answer for these points, which must all be valid; None if they show something else."""
-        kept = self.recognition
+        """The answer for these points, which must all be valid; None unless they show just the same."""
         if points.shape == self._points.shape and np.array_equal(points, self._points):
-            return kept
-        if abs(sighting.radius / self.sighting.radius - 1) > _RESIZED:
+            return self.recognition
+        if self.is_resized(sighting):
             return None
         matrix = self.sighting.following(sighting)
-        offsets = np.subtract(points.T, sighting.centre[:, None], dtype=points.dtype, order="C")
-        pieces = self._grid.take(self._cells(inverse(matrix)[:3, :3], offsets))
-        members = [np.flatnonzero(pieces == piece) for piece in range(len(kept.parts))]
+        offsets, pieces = self._looked_up(points, matrix, sighting.centre)
+        members = self._members(pieces)
         if self._has_changed([len(rows) / len(points) for rows in members]):
             return None
-        motion, parts = Motion(matrix), []
+        return self._answer(Motion(matrix), sighting.centre, offsets, pieces, members)
+
+    def refitted_to(self, sighting: Sighting, points: Floats, drift: Floats) -> Recognition | None:
+        """The same for an object that stands where it stood, of which a moving camera sees more or less.
+
+        `drift` is how far that has shifted its centre, in the fixed frame. New surface is never guessed at
+        on an object that has grasps.
+        """
+        kept, matrix = self.recognition, self.sighting.following(sighting)
+        matrix[:3, 3] -= drift @ sighting.to_fixed[:3, :3]
+        centre = sighting.centre - drift @ sighting.to_fixed[:3, :3]
+        offsets, pieces = self._looked_up(points, matrix, centre)
+        new = np.flatnonzero(pieces == DROPPED)
+        if (
+            len(points) - len(new) < _OVERLAP * min(len(points), kept.points)
+            or sighting.radius > _MOST_GROWTH * self.sighting.radius
+        ):
+            return None
+        motion = Motion(matrix)
+        if len(new) > _NEW_SURFACE * len(points):
+            if any(part.grasps for part in kept.parts):
+                return None
+            centroids = np.array([motion.point(part.centroid) for part in kept.parts]) - centre
+            pieces[new] = cdist(centroids, offsets.take(new, axis=1).T, "sqeuclidean").argmin(axis=0)
+        members = self._members(pieces)
+        result = self._answer(motion, centre, offsets, pieces, members)
+        assert result.box and result.whole_box
+        labelled = offsets.compress(pieces != DROPPED, axis=1)
+        parts = [
+            replace(part, box=box_around(offsets.take(part.rows, axis=1), centre, part.box))
+            for part in result.parts
+        ]
+        whole_box = box_around(labelled, centre, result.whole_box, at_least=True)
+        return replace(
+            result, parts=tuple(parts), box=box_around(labelled, centre, result.box), whole_box=whole_box
+        )
+
+    def is_resized(self, sighting: Sighting) -> bool:
+        return abs(sighting.radius / self.sighting.radius - 1) > _RESIZED
+
+    def _looked_up(self, points: Floats, matrix: Floats, centre: Floats) -> tuple[Floats, Ints]:
+        """The points as `[3, N]` from the centre, and each one's place in `parts`."""
+        offsets = np.subtract(points.T, centre[:, None], dtype=points.dtype, order="C")
+        return offsets, self._grid.take(self._cells(matrix[:3, :3].T, offsets))
+
+    def _members(self, pieces: Ints) -> list[Ints]:
+        return [np.flatnonzero(pieces == piece) for piece in range(len(self.recognition.parts))]
+
+    def _answer(
+        self, motion: Motion, centre: Floats, offsets: Floats, pieces: Ints, members: list[Ints]
+    ) -> Recognition:
+        kept, parts = self.recognition, []
         for part, rows in zip(kept.parts, members, strict=True):
             if len(rows):
-                centroid = tuple(
-                    (offsets.take(rows, axis=1).sum(axis=1) / len(rows) + sighting.centre).tolist()
-                )
+                centroid = tuple((offsets.take(rows, axis=1).sum(axis=1) / len(rows) + centre).tolist())
                 box, grasps = motion.box(part.box), motion.grasps(part.grasps)
                 parts.append(
                     replace(part, points=len(rows), rows=rows, centroid=centroid, box=box, grasps=grasps)
@@ -57,7 +106,7 @@ class KeptAnswer:
         return replace(
             kept,
             part_ids=self._part_ids.take(pieces),
-            points=len(points),
+            points=len(pieces),
             parts=tuple(parts),
             box=motion.box(kept.box),
             whole_box=motion.box(kept.whole_box),

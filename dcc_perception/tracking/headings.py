@@ -48,18 +48,29 @@ def steadied(result: Recognition, last: Recognition, points: Floats) -> Recognit
     )
 
 
+def box_around(offsets: Floats, origin: Floats, like: Box, *, at_least: bool = False) -> Box:
+    """The box of points, `[3, N]` from the origin, with the other's axes; `at_least` as large."""
+    axes = _axes(like)
+    local = axes.astype(offsets.dtype) @ offsets
+    low, high = local.min(axis=1), local.max(axis=1)
+    if at_least:
+        middle, half = axes @ (like.center - origin), np.array(like.size) / 2
+        low, high = np.minimum(low, middle - half), np.maximum(high, middle + half)
+    return Box(
+        tuple((origin + (low + high) / 2 @ axes).tolist()), like.quaternion, tuple((high - low).tolist())
+    )
+
+
 def _steady(box: Box, last: Box, points: Floats, *, upright: bool) -> Box:
     axes, size, back = _renamed(box, last, upright)
     if abs(back) < _SAME:
         return _box(box.center, axes, size)
-    offsets = np.subtract(points.T, np.array(box.center)[:, None], order="C")
+    offsets = np.subtract(points.T, np.array(box.center)[:, None], dtype=points.dtype, order="C")
     x, y = axes[:2] @ offsets[:, :: 1 + len(points) // _PROBES]
     cosines, sines = np.cos(_SHARES * back), np.sin(_SHARES * back)
     areas = np.ptp(cosines * x + sines * y, axis=1) * np.ptp(cosines * y - sines * x, axis=1)
     axes = _turned(axes, back * _SHARES[np.argmax(areas <= _LOOSER * areas[-1]), 0])
-    local = axes @ offsets
-    low, high = local.min(axis=1), local.max(axis=1)
-    return _box(box.center + (low + high) / 2 @ axes, axes, high - low)
+    return box_around(offsets, np.array(box.center), _box(box.center, axes, size))
 
 
 def _steady_whole(box: Box, last: Box, points: Floats, *, upright: bool) -> Box:
@@ -77,11 +88,15 @@ def _steady_whole(box: Box, last: Box, points: Floats, *, upright: bool) -> Box:
 
 def _renamed(box: Box, last: Box, upright: bool) -> tuple[Floats, Floats, float]:
     """The same box with its axes, as rows, nearest the last one's; and the angle about z that is left."""
-    axes, wanted = (matrix_of((0, 0, 0), each.quaternion)[:3, :3].T for each in (box, last))
+    axes, wanted = _axes(box), _axes(last)
     renamings = _UPRIGHT_RENAMINGS if upright else _RENAMINGS
     renaming = renamings[(renamings.reshape(-1, 9) @ (wanted @ axes.T).ravel()).argmax()]
     axes = renaming @ axes
     return axes, np.abs(renaming) @ box.size, float(np.arctan2(axes[1] @ wanted[0], axes[0] @ wanted[0]))
+
+
+def _axes(box: Box) -> Floats:
+    return matrix_of((0, 0, 0), box.quaternion)[:3, :3].T
 
 
 def _turned(axes: Floats, angle: float) -> Floats:

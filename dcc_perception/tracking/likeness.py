@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dcc_perception.arrays import Floats
-from dcc_perception.tracking.sighting import Sighting
+from dcc_perception.tracking.sighting import Sighting, surface_distance
 
-_QUERIES = 48
 _NOISE = 0.003  # metres
 _SAMPLING = 1.2  # spacings of the probes
 _HIDDEN = 0.35  # radii of misfit that a radian of new viewing angle excuses
@@ -60,21 +59,12 @@ def misfit(earlier: Sighting, later: Sighting) -> Misfit:
     stayed = (motion[:3, :3] @ earlier.centre + motion[:3, 3] - later.centre).astype(np.float32)
     turn = float(np.linalg.norm(earlier.direction - later.direction))
     excused = _NOISE + _HIDDEN * turn * min(earlier.radius, later.radius)
-    old_limit, new_limit = (_SAMPLING * _spacing(probes) + excused for probes in (old, new))
+    old_limit, new_limit = (_SAMPLING * each.spacing + excused for each in (earlier, later))
     readings = []
     for placed in (old + stayed, old):
-        readings.append(sorted([_distance(new, placed) / old_limit, _distance(placed, new) / new_limit]))
+        readings.append(
+            sorted([surface_distance(new, placed) / old_limit, surface_distance(placed, new) / new_limit])
+        )
         if readings[-1][1] < _PART_OF:
             break
     return Misfit(min(least for least, _ in readings), min(most for _, most in readings))
-
-
-def _distance(points: Floats, surface: Floats) -> float:
-    queries = points[:_QUERIES]
-    squares = (np.einsum("ij,ij->i", surface, surface) - 2 * queries @ surface.T).min(axis=1)
-    return float(np.sqrt(np.abs(squares + np.einsum("ij,ij->i", queries, queries))).sum()) / len(queries)
-
-
-def _spacing(probes: Floats) -> float:
-    held_out = len(probes) // 8
-    return _distance(probes[:held_out], probes[held_out:]) if held_out else 0.0

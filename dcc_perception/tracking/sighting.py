@@ -12,6 +12,7 @@ from dcc_perception.rigid import inverse
 
 _MOST_POINTS = 8192
 _PROBES = np.arange(256) * (5**0.5 - 1) / 2 % 1  # every prefix is spread evenly over the rows
+_QUERIES = 48
 _STRAY = 3.5  # median distances from the middle
 _SMALLEST_RADIUS = 0.005
 
@@ -60,7 +61,13 @@ class Sighting:
         """The centre in the fixed frame."""
         return self.to_fixed[:3, :3] @ self.centre + self.to_fixed[:3, 3]
 
-    @property
+    @cached_property
+    def spacing(self) -> float:
+        """How far a point of the surface lies from the nearest probe."""
+        held_out = len(self.probes) // 8
+        return surface_distance(self.probes[:held_out], self.probes[held_out:]) if held_out else 0.0
+
+    @cached_property
     def direction(self) -> Floats:
         """From the object to the camera, in the fixed frame; zero if the viewpoint is not known."""
         if self.moment.viewpoint is None:
@@ -70,7 +77,8 @@ class Sighting:
 
     def shift_world(self, motion: Floats) -> None:
         self.to_fixed = motion @ self.to_fixed
-        self.__dict__.pop("place", None)
+        for cached in ("place", "direction"):
+            self.__dict__.pop(cached, None)
 
     def motion_to(self, later: "Sighting") -> Floats:
         """Takes this capture's points into a later one's frame, if the object stood still."""
@@ -81,3 +89,10 @@ class Sighting:
         motion = self.motion_to(later)
         motion[:3, 3] = later.centre - motion[:3, :3] @ self.centre
         return motion
+
+
+def surface_distance(points: Floats, surface: Floats) -> float:
+    """The mean distance of the first few points from the nearest of the others."""
+    queries = points[:_QUERIES]
+    squares = (np.einsum("ij,ij->i", surface, surface) - 2 * queries @ surface.T).min(axis=1)
+    return float(np.sqrt(np.abs(squares + np.einsum("ij,ij->i", queries, queries))).sum()) / len(queries)

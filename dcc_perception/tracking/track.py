@@ -1,6 +1,5 @@
 """One object, over time."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -8,8 +7,8 @@ import numpy as np
 from dcc_perception.arrays import Floats
 from dcc_perception.recognition.judgement import Judgement
 from dcc_perception.recognition.result import Recognition
-from dcc_perception.tracking.carrying import KeptAnswer
 from dcc_perception.tracking.evidence import Evidence
+from dcc_perception.tracking.judged import Judged
 from dcc_perception.tracking.likeness import Likeness, likeness
 from dcc_perception.tracking.motion import Motion
 from dcc_perception.tracking.sighting import Sighting
@@ -17,19 +16,6 @@ from dcc_perception.tracking.sighting import Sighting
 _NO_ROWS = np.empty(0, np.int32)
 _STEADY_SECONDS = 0.5  # for which a speed is taken to hold
 _WANDER = 0.1  # radii
-
-
-@dataclass(eq=False)
-class Judged:
-    """The last answer that one camera's view was judged to have, and what it rested on."""
-
-    answer: KeptAnswer
-    judgement: Judgement
-    testimony: Mapping[str, Floats]
-    rules: object  # the answer lapses when these change
-    time: float
-    sighting: Sighting  # that camera's newest
-    drift: Floats = field(default_factory=lambda: np.zeros(3))  # how far the object has moved since
 
 
 @dataclass(eq=False)
