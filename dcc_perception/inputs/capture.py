@@ -1,7 +1,7 @@
 """What one camera saw at one moment, free of the messages that carried it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 import numpy as np
@@ -57,6 +57,7 @@ class CaptureReader:
     scale: float
     instance_field: str
     warn: Callable[[str], None]
+    _x_forward: dict[str, bool] = field(default_factory=dict)  # by topic, once its points have shown it
 
     def read(self, shot: Shot, placement: Placement) -> Capture:
         return self._cloud(shot, placement) if isinstance(shot, CloudShot) else self._images(shot, placement)
@@ -64,7 +65,7 @@ class CaptureReader:
     def _cloud(self, shot: CloudShot, placement: Placement) -> Capture:
         lead, cloud = shot.lead, Cloud(shot.lead.open())
         points = cloud.points() if self.scale == 1 else cloud.points() * self.scale
-        if placement.trusts_optical_axes and _is_x_forward(points):
+        if placement.trusts_optical_axes and self._is_x_forward(lead.topic, points):
             self.warn(
                 f"{lead.topic}: the points run along x, though {lead.frame_id[:80]!r} looks along z, as "
                 "Gazebo's do; they are turned to match. Publish them in the camera's link frame instead"
@@ -81,6 +82,15 @@ class CaptureReader:
         return Capture(
             lead.topic, lead.stamp, lead.frame_id, placement, grid, ids, name, cloud.colours, cloud
         )
+
+    def _is_x_forward(self, topic: str, points: Floats) -> bool:
+        probes = points[:: 1 + len(points) // 257]
+        x, y, z = probes[valid_rows(probes)].T
+        if (x < 0).any() or (len(x) and np.mean(x < _OUT_OF_VIEW * z) > 0.5):
+            self._x_forward[topic] = False
+        elif len(x) and (x > _OUT_OF_VIEW * np.abs(y)).all() and np.mean(z < _OUT_OF_VIEW * x) > 0.5:
+            self._x_forward.setdefault(topic, True)
+        return self._x_forward.get(topic, False)
 
     def _images(self, shot: ImageShot, placement: Placement) -> Capture:
         lead, ids = shot.lead, None
@@ -122,9 +132,3 @@ def _resized(colour: Colours, height: int, width: int) -> Colours:
 
 def _size(shape: tuple[int, ...]) -> str:
     return f"{shape[1]}x{shape[0]}"
-
-
-def _is_x_forward(points: Floats) -> bool:
-    probes = points[:: 1 + len(points) // 257]
-    x, y, z = probes[valid_rows(probes)].T
-    return bool(len(x) and (x > _OUT_OF_VIEW * np.abs(y)).all() and np.mean(z < _OUT_OF_VIEW * x) > 0.5)
