@@ -42,7 +42,8 @@ def whole_or_nothing(path: Path) -> Iterator[Path]:
         yield draft
         draft.replace(path)
     except OSError as error:
-        raise DccError(f"{path}: {error.strerror or error}") from error
+        # Under the name that the user gave. Not a DccError, which in a replay would only skip a message.
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
 

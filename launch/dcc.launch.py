@@ -20,8 +20,8 @@ _FOLDERS = ("lib/dcc_perception", "bin")  # where colcon and pip put executables
 
 
 def _planner() -> Path:
-    own_prefix = Path(__file__).absolute().parent.parent.parent.parent
-    for prefix in (own_prefix, *filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))):
+    own_prefix = str(Path(__file__).absolute().parent.parent.parent.parent)
+    for prefix in filter(None, [own_prefix, *os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)]):
         for folder in _FOLDERS:
             if (planner := Path(prefix, folder, _PLANNER)).is_file():
                 return planner

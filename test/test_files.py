@@ -9,7 +9,7 @@ from dcc_perception.files import new_file, refuse_existing, unused_name, whole_o
 
 def test_a_full_disk_leaves_the_old_file_and_no_stub(tmp_path):
     (tmp_path / "a.txt").write_text("old")
-    with pytest.raises(DccError, match="a.txt: No space"), whole_or_nothing(tmp_path / "a.txt") as draft:
+    with pytest.raises(OSError, match="No space.*/a.txt"), whole_or_nothing(tmp_path / "a.txt") as draft:
         draft.write_text("ha")
         raise OSError(errno.ENOSPC, "No space left on device")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

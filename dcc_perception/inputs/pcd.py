@@ -2,6 +2,7 @@
 
 import struct
 from itertools import accumulate
+from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,8 +39,8 @@ def read_pcd(path: Path, colour: bool) -> Floats:
     entries, start = _entries(path)
     if "points" not in entries and "width" not in entries:
         raise DccError(f"{path}: not a PCD file: its header gives no point count")
-    promised = entries.get("points") or [int(entries["width"][0]) * int(entries.get("height", "1")[0])]
-    count = point_count(path, int(promised[0]))
+    sides = entries.get("points") or entries["width"] + entries.get("height", [])
+    count = point_count(path, prod(map(int, sides)))
     fields = _fields(path, entries)
     names = [field.name for field in fields if field.repeats]
     check_axes(path, names)

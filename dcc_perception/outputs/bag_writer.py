@@ -18,7 +18,6 @@ from rosbags.interfaces import (
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.rosbag2.storage_mcap import McapWriter
 
-from dcc_perception.errors import DccError
 from dcc_perception.files import refuse_existing
 from dcc_perception.inputs.bag_messages import typestore
 
@@ -80,7 +79,7 @@ class BagWriter:
                 # The disk is full. An index would point into half a record; without one, the rest reads.
                 with suppress(OSError):
                     self._writer.abort()
-                raise DccError(f"{self._writer.path}: {error.strerror}") from error
+                raise OSError(error.errno, error.strerror, str(self._writer.path)) from error
 
     def write(self, topic: str, time: int, message: Any, *, latched: bool = False) -> None:
         kind = message.__msgtype__

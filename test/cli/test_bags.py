@@ -1,4 +1,5 @@
 import json
+import resource
 import signal
 import subprocess
 from pathlib import Path
@@ -121,6 +122,19 @@ def test_what_an_interrupted_run_had_answered_is_kept(dcc, tmp_path, mug, stop):
         assert b"Traceback" not in process.communicate()[1]
     assert 4 <= len(dcc("replay", "out", "--json")[1].splitlines()) < 899
     assert read_truth(Path("t.csv"))[0].label == "mug"
+
+
+def test_a_full_disk_ends_the_run_with_one_line_and_keeps_what_was_answered(dcc, mug):
+    write_bag(Path("in"), [("/objects", n, cloud(mug, n)) for n in range(1, 30)])
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, limits[1]))
+    try:
+        status, _, errors = dcc("replay", "in", "--out", "out")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (status, errors) == (1, "dcc: out: File too large")
+    with Bag(Path("out")) as bag:
+        assert 2 < sum(bool(record.message) for record in bag.read(["/dcc/parts"])) < 29
 
 
 def test_segment_finds_the_objects_in_a_raw_frame(dcc, scene):

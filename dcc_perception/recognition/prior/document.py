@@ -74,4 +74,5 @@ def _check_extent(path: Path, text: str) -> None:
             anchored[anchor] = values - before
         if values > MAX_VALUES or len(opened) > MAX_DEPTH:
             limits = f"{MAX_VALUES:,} values, counting those that aliases repeat, and {MAX_DEPTH} levels"
-            raise DccError(f"{path}:{event.start_mark.line + 1}: past the limit of {limits}")
+            line = event.start_mark.line + 1 if event.start_mark else 1
+            raise DccError(f"{path}:{line}: past the limit of {limits}")
