@@ -29,7 +29,7 @@ def training_prior(recipe: DataRecipe) -> PartPrior:
 
 
 def scan_of(name: str, shape: Shape, dice: Dice) -> Scan:
-    style = dice.pick(view=7.2, cad=4 if name in _OFTEN_WHOLE else 1.5, mesh=0.7, fused=0.35)
+    style = dice.pick(view=7.2, cad=4.5 if name in _OFTEN_WHOLE else 1.3, mesh=0.7, fused=0.35)
     if style == "cad" and name not in (SURFACE, FRAGMENT):
         return sample_surface(shape, dice, dice.choice([1024, 1024, 2048]))
     camera = Camera(shape, dice)
@@ -37,7 +37,7 @@ def scan_of(name: str, shape: Shape, dice: Dice) -> Scan:
     raised = name in _RAISED or (name == CLUTTER and camera.is_furniture) or dice.chance(0.04)
     viewpoint = camera.random_viewpoint(from_front=front, raised=raised)
     if name in (SURFACE, FRAGMENT):
-        share = dice(0.3, 0.9) if name == SURFACE else dice.log(0.03, 0.15)
+        share = dice.log(0.12, 0.8) if name == SURFACE else dice.log(0.03, 0.15)
         return camera.scan(viewpoint, bleed=False, share=share)
     if style == "mesh":
         return camera.outer_surface(2048)

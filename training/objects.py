@@ -16,20 +16,13 @@ from training.shapes.shape import PARTS, Dice, Shape
 # Beside the classes: a chimera that could pass for one, another chimera, a thing of no class, bare table
 # or wall, and a scrap of an object.
 LOOKALIKE, CHIMERA, CLUTTER, SURFACE, FRAGMENT = "lookalike", "chimera", "clutter", "surface", "fragment"
-_SURFACES, _FRAGMENTS = 0.26, 0.06  # of the clutter
+_SURFACES, _FRAGMENTS = 0.3, 0.06  # of the clutter
 # What robots pick up, and what has many constructions, is drawn more often.
-_FREQUENCY = {"mug": 2.2, "bottle": 2.2, "can": 3, "box": 3.5, "bowl": 1.8, "cup": 1.8, "book": 1.6}
-_FREQUENCY |= {"chair": 2, "table": 2, "lamp": 2.2, "storage_furniture": 2.6, "bed": 1.2, "vase": 1.2}
-_FREQUENCY |= {
-    "knife": 1.6,
-    "spoon": 1.6,
-    "pen": 1.5,
-    "fork": 1.2,
-    "laptop": 1.3,
-    "display": 1.3,
-    "scissors": 1.5,
-}
-_FREQUENCY |= dict.fromkeys(("clock", "dishwasher", "bucket", "door", "faucet", "microwave", "pitcher"), 0.7)
+_FREQUENCY = {"mug": 2.2, "bottle": 2.2, "can": 3, "box": 3.5, "bowl": 1.7, "cup": 1.8, "book": 1.6}
+_FREQUENCY |= {"chair": 2, "table": 2, "lamp": 2.2, "storage_furniture": 4, "bed": 1.1, "trash_can": 1.3}
+_FREQUENCY |= {"knife": 1.6, "spoon": 1.8, "pen": 1.5, "fork": 1.2, "scissors": 1.4, "hammer": 1.2}
+_FREQUENCY |= {"laptop": 1.3, "display": 1.3, "vase": 1.1, "dishwasher": 0.55}
+_FREQUENCY |= dict.fromkeys(("clock", "bucket", "faucet", "microwave", "pitcher", "refrigerator"), 0.7)
 # These measure how well a user can add a class, so no chimera may happen to be one. Each is the
 # parts that it needs, as groups of which one will do, and the parts that it may have too.
 _RESERVED = {
@@ -111,7 +104,7 @@ def posed_objects(recipe: DataRecipe, dice: Dice, classes: Sequence[str]) -> Ite
 def _surface(dice: Dice) -> Shape:
     """More table, floor or wall than the mask will take."""
     if dice.chance(0.8):
-        side = dice.log(0.06, 0.9) if dice.chance(0.9) else dice(1, 3)
+        side = dice.log(0.08, 1) if dice.chance(0.9) else dice(1, 3)
         return Shape().add("surface", box(side, side * dice(0.7, 1.4), 0.0005))
     side = dice.log(0.2, 2.2)
     return Shape().add("surface", box(side, 0.0005, side * dice(0.6, 1.2)))

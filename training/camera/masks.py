@@ -39,7 +39,7 @@ def hidden(outline: Mask, most: float, dice: Dice) -> Mask:
     style = dice.pick(edge=4, neighbour=4, any=2)
     if style == "neighbour":
         across, down = dice(0, 1) * outline.shape[1], dice(0.7, 1.3) * outline.shape[0]
-        power = dice.choice([2, 6])
+        power = dice.choice([2, 8, 8])
         field = -(np.abs((columns - across) * dice.log(0.5, 3)) ** power) - np.abs(rows - down) ** power
     else:
         angle = np.radians(
@@ -47,7 +47,7 @@ def hidden(outline: Mask, most: float, dice: Dice) -> Mask:
         )
         field = np.cos(angle) * columns + np.sin(angle) * rows
         field += Noise(outline.shape, dice)(6) * dice(0, 8) * (style == "any")
-    return field > np.quantile(field[outline], 1 - dice.triangular(0.03, most, most / 4))
+    return field > np.quantile(field[outline], 1 - dice.triangular(0.03, most, most / 5))
 
 
 def window(outline: Mask, share: float, dice: Dice) -> Mask:
@@ -59,7 +59,7 @@ def window(outline: Mask, share: float, dice: Dice) -> Mask:
     )
     angle, stretch = (
         dice.choice([0, 0, dice(0, np.pi)]),
-        dice.choice([1, dice.log(0.5, 2), dice.log(0.3, 3.3)]),
+        dice.choice([1, dice.log(0.5, 2), dice.log(0.2, 5), dice.log(0.2, 5)]),
     )
     x = (columns - across) * np.cos(angle) + (rows - down) * np.sin(angle)
     y = (rows - down) * np.cos(angle) - (columns - across) * np.sin(angle)

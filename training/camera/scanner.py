@@ -78,10 +78,13 @@ class Camera:
             # A plane segmenter takes the object's lowest points with the table.
             floor = dice.triangular(0.002, 0.03, 0.008) * (1 + 4 * self.is_furniture)
             keep &= points[..., 2] > min(floor, stage.centre[2] * 0.8)
+        if bleed and dice.chance(0.07):
+            # Dark or shiny sides return nothing, and leave a top afloat over the table.
+            keep &= ~sight.on_object | (points[..., 2] > stage.centre[2] * dice(0.8, 1.8))
         if share < 1:
             keep &= masks.window(exact.on_object, share, dice)
         elif not whole and dice.chance(0.55 if self.is_furniture else 0.22):
-            keep &= ~masks.hidden(exact.on_object, 0.6 if self.is_furniture else 0.5, dice)
+            keep &= ~masks.hidden(exact.on_object, 0.65, dice)
         return Scan(points[keep], np.where(flying, BACKGROUND, sight.labels)[keep], viewpoint)
 
     def fused(self, views: int, *, from_front: bool = False) -> Scan:

@@ -124,20 +124,20 @@ def storage_furniture(dice: Dice) -> Shape:
     wall, front = dice(0.012, 0.03), -depth / 2
     columns = max(1, round(width / dice(0.4, 0.9)))
     edges = np.linspace(-width / 2, width / 2, columns + 1)
-    style = dice.pick(doors=4, drawers=3, mixed=3, open=2)
+    style = dice.pick(doors=4, drawers=3, mixed=3, open=2, niche=1)
     shell = open_shell(width, depth, height, wall, back=style != "open" or dice.chance(0.7))
     if dice.chance(0.45):
         shell += box(width + dice(0.01, 0.07), depth + 0.05, dice(0.02, 0.05)).at(y=-0.02, z=height)
     dividers = [box(wall, depth, height).at(x=x) for x in edges[1:-1]] * dice.chance(0.6)
     shape = Shape().add("cabinet", merge([shell, *dividers]))
-    cut = {"drawers": 0, "mixed": height * dice(0.5, 0.82)}.get(style, height)
+    cut = height * {"drawers": 0, "mixed": dice(0.5, 0.82), "niche": dice(0.5, 0.8)}.get(style, 1)
     small, handled = dice.chance(0.4), dice.chance(0.75)
     if cut and (style == "open" or dice.chance(0.7)):
         shelves = _shelves(width, depth * 0.95, 0, cut, max(1, int(cut / dice(0.3, 0.5))))
         if style == "open" and dice.chance(0.6):
             shelves = [shelf + _stock(dice, width, depth).at(z=shelf.vertices[0, 2]) for shelf in shelves]
         shape.add("shelf", *shelves)
-    if cut and style != "open":
+    if cut and style not in ("open", "niche"):
         grip = knob(0.015) if small else pull(dice, min(cut / 2, dice(0.08, 0.3)), upright=True)
         leaves = np.linspace(-width / 2, width / 2, max(1, round(width / dice(0.35, 0.6))) + 1)
         for index, (left, right) in enumerate(zip(leaves, leaves[1:], strict=False)):
