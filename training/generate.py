@@ -19,8 +19,8 @@ Clouds = dict[str, Any]  # arrays by name, each with one row a cloud
 _MIN_POINTS, _MIN_OBJECT_SHARE, _TRIES = 48, 0.2, 4
 # The CAD data sets hold these, and robots scan them less often than what they pick up.
 _OFTEN_WHOLE = {"bag", "chair", "clock", "earphone", "faucet", "hat", "lamp", "table", "vase"}
-_AGAINST_A_WALL = {"dishwasher", "microwave", "refrigerator", "storage_furniture", "clock", "display"}
-_AGAINST_A_WALL |= {"bed", "sofa", "laptop", "door", SURFACE}
+AGAINST_A_WALL = {"dishwasher", "microwave", "refrigerator", "storage_furniture", "clock", "display"}
+AGAINST_A_WALL |= {"bed", "sofa", "laptop", "door", SURFACE}
 _RAISED = {"clock", "lamp", "display", "storage_furniture", "microwave", "vase"}
 
 
@@ -33,7 +33,7 @@ def scan_of(name: str, shape: Shape, dice: Dice) -> Scan:
     if style == "cad" and name not in (SURFACE, FRAGMENT):
         return sample_surface(shape, dice, dice.choice([1024, 1024, 2048]))
     camera = Camera(shape, dice)
-    front = name in _AGAINST_A_WALL and dice.chance(0.8)
+    front = name in AGAINST_A_WALL and dice.chance(0.8)
     raised = name in _RAISED or (name == CLUTTER and camera.is_furniture) or dice.chance(0.04)
     viewpoint = camera.random_viewpoint(from_front=front, raised=raised)
     if name in (SURFACE, FRAGMENT):

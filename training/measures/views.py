@@ -8,6 +8,7 @@ import numpy as np
 from dcc_perception.arrays import Floats
 from dcc_perception.recognition.prior import PartPrior
 from training.camera import BACKGROUND, Camera, Scan
+from training.generate import AGAINST_A_WALL
 from training.shapes import BUILDERS
 from training.shapes.shape import Dice, Shape
 
@@ -41,7 +42,8 @@ def simulated_views(seed: str, prior: PartPrior, names: Sequence[str] = ()) -> I
                 shape = Shape([(part, mesh.turned(axis, angle)) for part, mesh in shape.pieces])
             shape = shape.grounded()
             camera = Camera(shape, dice)
-            scan = camera.scan(camera.random_viewpoint(), bleed=dice.chance(_LOOSE_MASKS))
+            viewpoint = camera.random_viewpoint(from_front=name in AGAINST_A_WALL)
+            scan = camera.scan(viewpoint, bleed=dice.chance(_LOOSE_MASKS))
             on_object = scan.labels != BACKGROUND
             if on_object.sum() >= _MIN_POINTS and on_object.mean() >= 0.65:
                 yield SimulatedView(name, shape, scan)
