@@ -71,7 +71,8 @@ class Judge:
     def in_full(self, judgement: Judgement) -> Judgement:
         """With every class pooled, and not only the shortlist. Other evidence stays."""
         again = self.under(self._prior.classes, judgement)
-        evidence = {**judgement.evidence, **again.evidence}
+        own = {name: judgement.shape_weight * scores for name, scores in again.evidence.items()}
+        evidence = {**judgement.evidence, **own}
         return replace(
             judgement, verdict=again.verdict, shape=again.shape, evidence=evidence, familiar=again.familiar
         )
