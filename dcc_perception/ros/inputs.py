@@ -109,6 +109,7 @@ def subscribe_to_sensors(
             receive,
             depth=MAX_OBJECTS if kind is PointCloud2 and not settings.segment else _IMAGE_QUEUE,
             reliability=settings.reliability,
+            max_lag=settings.max_latency,
             on_damaged=partial(count_damaged, topic),
             on_lost=partial(count_lost, topic in full.triggers),
         )

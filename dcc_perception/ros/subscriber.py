@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import count
+from math import inf
 from time import monotonic, time_ns
 from typing import Any
 from zlib import crc32
@@ -23,6 +24,7 @@ from dcc_perception.ros.transport import wall_clock
 _PATIENCE_SECONDS = 5.0  # discovery takes up to three
 _HANDOVER_SECONDS = 0.5
 _QUEUE_BYTES, _MIN_DEPTH = 32 * 2**20, 2
+_LARGE, _MIN_LAG = 2**20, 1.0  # bytes, and seconds
 _HEADER_BYTES = 1024
 _POLICIES = {"reliable": ReliabilityPolicy.RELIABLE, "best_effort": ReliabilityPolicy.BEST_EFFORT}
 _HAS_MESSAGE_INFO = hasattr(Subscription, "CallbackType")  # Humble's rclpy has not
@@ -45,6 +47,7 @@ class Subscriber:
         *,
         depth: int,
         reliability: str = "both",
+        max_lag: float = 0.0,
         on_damaged: Callable[[str], None] | None = None,
         on_lost: Callable[[int], None] = lambda _: None,
     ) -> None:
@@ -56,12 +59,11 @@ class Subscriber:
         self._timer = node.create_timer(_PATIENCE_SECONDS, self._explain_silence, clock=wall_clock())
         self._depth, self._readers = depth, self._new_readers(depth)
         self._retiring: list[Any] = []
-        self._retire_at = 0.0
+        self._max_lag, self._least_transit, self._last_lag = max(max_lag, _MIN_LAG), inf, inf
 
     def destroy(self) -> None:
-        self._stop_timer()
-        for reader in self._readers + self._retiring:
-            self._node.destroy_subscription(reader)
+        self._retiring += self._readers
+        self._retire()
 
     def _new_readers(self, depth: int) -> list[Any]:
         without_info: dict[str, Any] = {} if _HAS_MESSAGE_INFO else {"info": {}}
@@ -81,8 +83,9 @@ class Subscriber:
     def _receive(self, reader: int, raw: bytes, info: Mapping[str, int | None]) -> None:
         now, clock = monotonic(), time_ns()
         sent, number = info.get("source_timestamp"), info.get("publication_sequence_number")
-        self._stop_timer()
-        self._fit_queue(len(raw), now)
+        if not self._retiring:
+            self._stop_timer()
+        self._fit_queue(len(raw))
         if not self._copies.is_first((len(raw), (sent, number) if sent else crc32(raw)), reader, now):
             return
         if number:
@@ -95,10 +98,15 @@ class Subscriber:
             return
         # The time spent in the reader's queue counts, or an old message would pass for a new one.
         received = min(info.get("received_timestamp") or clock, clock)
-        arrived, transit = now - (clock - received) / SECOND, max(received - (sent or received), 0) / SECOND
+        arrived, transit = now - (clock - received) / SECOND, (received - (sent or received)) / SECOND
+        if self._is_behind(transit, len(raw)):
+            self._on_lost(1)
+            return
         opened = partial(self._decoded, raw, self._kind)
         stamp = nanoseconds(header.stamp)
-        self._callback(Envelope(self._full_name, stamp, header.frame_id, arrived, len(raw), opened, transit))
+        self._callback(
+            Envelope(self._full_name, stamp, header.frame_id, arrived, len(raw), opened, max(transit, 0))
+        )
 
     def _decoded(self, raw: bytes, kind: Any) -> Any:
         try:
@@ -106,15 +114,37 @@ class Subscriber:
         except (MemoryError, RuntimeError, UnicodeError):
             raise DccError(f"its bytes are not a {self._kind.__name__}") from None
 
-    def _fit_queue(self, size: int, now: float) -> None:
+    def _fit_queue(self, size: int) -> None:
         """The old readers stay until the publishers have had time to find the new ones."""
-        if self._retiring and now > self._retire_at:
-            while self._retiring:
-                self._node.destroy_subscription(self._retiring.pop())
         depth = max(_QUEUE_BYTES // max(size, 1), _MIN_DEPTH)
         if depth < self._depth / 2 and not self._retiring:
-            self._retiring, self._retire_at = self._readers, now + _HANDOVER_SECONDS
+            self._retiring = self._readers
             self._depth, self._readers = depth, self._new_readers(depth)
+            self._timer = self._node.create_timer(_HANDOVER_SECONDS, self._retire, clock=wall_clock())
+
+    def _retire(self) -> None:
+        self._stop_timer()
+        while self._retiring:
+            self._node.destroy_subscription(self._retiring.pop())
+
+    def _is_behind(self, transit: float, size: int) -> bool:
+        """A reliable publisher that outruns the link sends all its queue, oldest first. New readers skip it.
+
+        The least transit so far stands for the difference between the two machines' clocks.
+        """
+        self._least_transit = min(self._least_transit, transit)
+        if size < _LARGE or transit - self._least_transit < self._max_lag:
+            self._last_lag = inf
+            return False
+        self._retiring += self._readers
+        self._retire()
+        # Twice running, it is one of the clocks that has been set.
+        self._least_transit = (
+            transit if abs(transit - self._last_lag) < self._max_lag else self._least_transit
+        )
+        self._last_lag = transit
+        self._readers = self._new_readers(self._depth)
+        return True
 
     def _stop_timer(self) -> None:
         if self._timer:

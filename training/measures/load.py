@@ -7,7 +7,7 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import monotonic, sleep, time_ns
+from time import monotonic, time_ns
 from typing import Any
 
 import numpy as np
@@ -40,10 +40,14 @@ class Rig(NodeSession):
             {"topics": "objects,more", "up": "0,0,1", **parameters}, ["labels"], stderr=subprocess.DEVNULL
         )
         self._reports: list[Any] = []
-        self.node.create_subscription(DiagnosticArray, "/diagnostics", self._reports.append, 10)
+        self.node.create_subscription(DiagnosticArray, "/diagnostics", self._on_report, 10)
         self.cameras = [self.objects, self.node.create_publisher(PointCloud2, "more", 256)]
         self.wait_for_node()
         self.diagnostics()
+
+    def _on_report(self, report: Any) -> None:
+        if report.status[0].name.startswith(self.namespace):
+            self._reports.append(report)
 
     def diagnostics(self) -> dict[str, str]:
         self._reports.clear()
@@ -130,6 +134,7 @@ def large(seconds: int = 10) -> None:
     points = np.concatenate(list(demo_objects().values()))
     cloud = cloud_of(list(demo_objects().values()) + [np.full((875_000 - len(points), 3), np.nan)], 0)
     with Rig(tracking=False) as rig:
+        rig.node.destroy_publisher(rig.objects)
         camera = rig.node.create_publisher(PointCloud2, "objects", 100)
         rig.diagnostics()
         before, started, ages, labels = rig.megabytes(), monotonic(), [], rig.received["labels"]
@@ -142,13 +147,14 @@ def large(seconds: int = 10) -> None:
             while labels:
                 stamp = json.loads(labels.pop().data)["stamp"]
                 ages.append(time_ns() / SECOND - stamp["sec"] - stamp["nanosec"] / SECOND)
-        print(
-            f"sent at {30 * seconds / (monotonic() - started):.0f} Hz; MB before {before}, at most {rig.megabytes('VmHWM')}"
-        )
+        rate, peak = 30 * seconds / (monotonic() - started), rig.megabytes("VmHWM")
+        print(f"sent at {rate:.0f} Hz; MB before {before}, at most {peak}")
         print(f"age as received, in seconds: median {np.median(ages):.2f}, most {max(ages):.2f}")
         print({name: value for name, value in rig.diagnostics().items() if name.startswith("age")})
-        sleep(2)
-        rig.account(30 * seconds)
+        # A loss is only seen once a later message has come.
+        camera.publish(cloud_of([points[:20]], time_ns()))
+        rig.diagnostics()
+        rig.account(30 * seconds + 1)
 
 
 @app.command()
