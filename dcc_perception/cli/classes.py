@@ -57,7 +57,7 @@ def print_losses(takers: Sequence[str], losses: Sequence["Loss"]) -> None:
     rows = [[loss.taker, loss.loser, f"{loss.taken} of {loss.scans}", loss.source] for loss in losses]
     if rows:
         print_table([["class", "takes from", "scans", "which are"], *rows])
-        console().print("Narrow its sizes, or teach the classes that lose from scans of their own.")
+        console().print("Teach the classes that lose from scans of their own, or narrow your class's sizes.")
     if harmless := [name for name in takers if all(loss.taker != name for loss in losses)]:
         console().print(f"No other class loses a scan to {', '.join(harmless)}.", soft_wrap=True)
     if not takers:

@@ -1,7 +1,7 @@
 """The score's `examples` term: how like its stored scans an object is, for each class that has any.
 
 All small lumps are alike to the network, while little is like a pillow. So a match counts for as much as it
-is closer than the example's nearest neighbours among generated scans of other things.
+is closer than the nearest neighbours, of the example and of the object, among generated scans.
 """
 
 from typing import NamedTuple
@@ -20,12 +20,12 @@ from dcc_perception.recognition.prior.examples import Example
 from dcc_perception.resources import check_scans
 from dcc_perception.vectors import UP
 
-# These are a logistic fit on tune scans. They weigh the match's closeness, the neighbours' closeness, and the
-# log of the ratio in size.
-MATCH, CROWDING, SIZE_GAP, CONSTANT = 2.5, 3.25, 1.9, 0.5
+# These are a logistic fit on tune scans. They weigh the match's closeness, each side's neighbours' closeness,
+# and the log of the ratio in size.
+MATCH, CROWDING, SIZE_GAP, CONSTANT = 3.4, 1.95, 1.0, -0.85
 REPLACED = 0.7  # the share of the description's own score that the examples stand in for
 # The other classes' lead over `unknown` was earned with no such class in sight, so a match takes most of it.
-INHERITED = 0.8
+INHERITED = 0.9
 NEIGHBOURS = 5
 _CROWD_STEP = 2  # The scans left out of the crowd keep `dcc classes --check` a fair test.
 _PERFECT = 1.01  # past a cosine's 1, so that closeness stays finite
@@ -41,6 +41,7 @@ class _Features(NamedTuple):
 class Likeness:
     def __init__(self, runner: Runner, prior: PartPrior, before: "Likeness | None") -> None:
         """What the one `before` has computed is kept, so that a reload pays only for new examples."""
+        self._runner = runner
         self._features: dict[bytes, _Features] = {}
         self._rows = np.array([row for row, entry in enumerate(prior.classes) if entry.examples], int)
         self._others = np.setdiff1d(np.arange(len(prior.classes) + 1), self._rows)
@@ -65,6 +66,7 @@ class Likeness:
     def scores(self, embedding: Floats, scale: float | None, so_far: Floats) -> Floats:
         """Each class by its best example. `scale` is None for a shape with no size."""
         matches = MATCH * closeness(self._embeddings @ embedding) + self._offsets
+        matches -= CROWDING * _crowding(self._runner, embedding)
         if scale is not None:
             matches -= SIZE_GAP * np.abs(self._log_scales - np.log(scale))
         leads = so_far - so_far[-1]
@@ -84,8 +86,11 @@ def _measured(runner: Runner, example: Example) -> _Features:
     if seen.view is None:
         raise DccError(f"{example.file}: {seen.warning}")
     embedding = runner.embed(pack(seen.view, metric=True))
-    nearest = np.sort(_crowd(runner) @ embedding)[-NEIGHBOURS:]
-    return _Features(embedding, float(np.log(seen.view.scale)), float(closeness(nearest.mean())))
+    return _Features(embedding, float(np.log(seen.view.scale)), _crowding(runner, embedding))
+
+
+def _crowding(runner: Runner, embedding: Floats) -> float:
+    return float(closeness(np.sort(_crowd(runner) @ embedding)[-NEIGHBOURS:].mean()))
 
 
 def _crowd(runner: Runner) -> Floats:

@@ -124,4 +124,4 @@ def test_the_check_says_whom_a_class_robs(dcc, mug):
     with Path("mine.yaml").open("a") as file:
         file.write("  hangar: {parts: [door], size: {width: [9, 10]}}\n")
     out = dcc("classes", "--check", "--prior", "mine.yaml")[1]
-    assert "tankard   mug" in out and "No other class loses a scan to hangar." in out
+    assert "tankard   laptop" in out and "No other class loses a scan to hangar." in out
