@@ -19,8 +19,8 @@ _SPACING, _STEPS = 0.016, (3, 8)  # between samples: metres, and the fewest and 
 _MAX_WARP = 0.03
 _MIN_SAMPLES = 20
 _MIN_STEP, _STEP_MARGIN = 0.004, 2.0  # metres; times the median difference across a sample
-_LARGE_PIECE = 0.3  # of the largest
-_SAME_LEVEL = 0.005
+_LARGE_PIECE = 0.6  # of the largest
+_SAME_LEVEL, _LEVEL_SHARE = 0.005, 0.22
 _BLUR = 2.5  # samples
 _PLANE_WEIGHT = 0.02  # where little table is seen, the warp fades to the plane
 _MIN_CLEARANCE, _NOISE_MARGIN = 0.005, 4.0
@@ -77,15 +77,20 @@ def _bare_table(heights: Floats, known: Mask, points: Floats) -> Mask:
     if votes.max() < _MIN_SAMPLES:
         return np.zeros_like(known)
 
-    def levels_above(piece: int) -> Floats:
+    def heights_above(piece: int) -> Floats:
         plane = Table.through(points.compress(pieces.ravel() == piece, axis=1))
-        return np.bincount(pieces.ravel(), plane.normal @ points + plane.offset) / sizes
+        return plane.normal @ points + plane.offset
 
-    levels = levels_above(int(votes.argmax()))
+    def means(values: Floats | Mask) -> Floats:
+        return np.bincount(pieces.ravel(), values) / sizes
+
+    above = heights_above(int(votes.argmax()))
+    levels = means(above)
     lowest = int(np.where(votes >= _LARGE_PIECE * votes.max(), levels, np.inf).argmin())
     if levels[lowest] < -_SAME_LEVEL:
-        levels = levels_above(lowest)
-    return (np.abs(levels) < _SAME_LEVEL)[pieces]
+        above = heights_above(lowest)
+    # A bent table is level with itself only where its pieces meet.
+    return ((means(np.abs(above) < _SAME_LEVEL) > _LEVEL_SHARE) & (sizes > 0))[pieces]
 
 
 def blurred(image: Floats, radius: float) -> Floats:
