@@ -18,7 +18,8 @@ _FRAGMENT_SHARE = 0.15
 _MAX_CLUSTERS = 512
 _ROUND = 0.2  # the spread of the distances from a sphere's centre, over their mean
 _OUTSIDE = 1.6  # radii
-_DEEP_WALL = 0.2  # a curved wall's least width, over its sphere's radius
+_SAME_CENTRE = 0.8  # radii
+_DEEP_WALL = 0.35  # a curved wall's least width, over its sphere's radius
 _NECK_GAP, _NECK_REACH, _NECK_WIDTH = 0.015, 0.03, 0.05
 
 
@@ -101,10 +102,14 @@ def _walls_of_one_vessel(part: Floats, body: Floats) -> bool:
     """A bowl's near rim hides its floor, and leaves two walls that curve round one centre."""
     if len(part) < MIN_POINTS:
         return False
-    distances = round_fit(np.concatenate([part, body]))[1]
+    centre, distances = round_fit(np.concatenate([part, body]))
     size = distances.mean()
-    (depth, _, span), part_span = widths(body), widths(part)[2]
-    return bool(distances.std() < _ROUND * size and depth > _DEEP_WALL * size and min(span, part_span) > size)
+    if distances.std() > _ROUND * size or widths(body)[0] < _DEEP_WALL * size:
+        return False
+    return all(
+        widths(wall)[2] > size and np.linalg.norm(round_fit(wall)[0] - centre) < _SAME_CENTRE * size
+        for wall in (part, body)
+    )
 
 
 def _broken_at_a_neck(part: Floats, tree: KDTree) -> bool:
