@@ -9,14 +9,16 @@ from dcc_perception.appearance.phrases import Phrases
 from dcc_perception.appearance.words import OTHER_THINGS, phrases_of, with_article
 from dcc_perception.arrays import Floats
 from dcc_perception.model.image_text import ImageTextModel
+from dcc_perception.recognition.judgement import PARTLESS_SCORE
 from dcc_perception.recognition.prior import PartPrior
 
 APPEARANCE = "appearance"
 SHAPE_WEIGHT = 0.5  # beside this evidence
 NO_COLOUR = "appearance is on, but the input has no colour, so shape alone decides"
-_PHOTO_WEIGHT, _PAINTING_WEIGHT = 1.0, 0.7
+_PHOTO_WEIGHT, _PAINTING_WEIGHT = 0.85, 0.42
 _SYNONYM = 0.9  # another thing whose word is this like a class's would take that class's objects
 _WORDLESS = -1.5
+_MANY_WORDS = -1.0  # `unknown` has the most words, so its best is high by chance
 
 
 class Picture(NamedTuple):
@@ -39,6 +41,9 @@ class Looks:
         others = others[(others @ named.T).max(axis=1) < _SYNONYM]
         self.model, self._vectors = model, np.concatenate([named, others, np.zeros_like(named[:1])])
         self._starts = np.cumsum([0, *map(len, by_class)])
+        # Shape holds a class with no parts back, since it cannot vouch for one. A picture can.
+        self._offsets = np.append(np.zeros(len(by_class)), _MANY_WORDS)
+        self._offsets[prior.partless] = -SHAPE_WEIGHT * PARTLESS_SCORE + _MANY_WORDS
         # A taught class's name may be a part number, so a picture speaks neither for nor against it.
         self._wordless = [
             row for row, each in enumerate(prior.classes) if each.examples and not each.looks_like
@@ -49,9 +54,9 @@ class Looks:
         return Impression(self.model.see(picture.image), picture.is_photo)
 
     def scores(self, impression: Impression) -> Floats:
-        """0 for the class that looks most like it, and less for the others."""
+        """About 0 for the class that looks most like it, and less for the others."""
         likeness = np.maximum.reduceat(self._vectors @ impression.vector, self._starts).astype(float)
         weight = _PHOTO_WEIGHT if impression.is_photo else _PAINTING_WEIGHT
         scores = weight * self.model.sharpness * (likeness - likeness.max())
         scores[self._wordless] = np.maximum(scores[self._wordless], _WORDLESS)
-        return scores
+        return scores + self._offsets

@@ -166,7 +166,9 @@ class Recognizer:
             parts=labelling.parts,
             missing_parts=labelling.missing_parts,
             box=labelling.box,
-            whole_box=whole_box(labelling.probes, verdict.extents, observation.up, judgement.viewpoint),
+            whole_box=whole_box(
+                labelling.probes, verdict.extents, verdict.extent_error, observation.up, judgement.viewpoint
+            ),
         )
 
     def explain(

@@ -44,7 +44,7 @@ def seen(name, seed=0):
         centre, tight = tuple(points[rows].mean(axis=0)), fit_box(points[rows])
         parts.append(Part(PARTS[label], len(rows), 0.95, TAGS[PARTS[label]], centre, tight, rows))
     parts.sort(key=lambda part: -part.points)
-    whole = whole_box(points, np.ptp(shape.vertices, axis=0), UP, CAMERA)
+    whole = whole_box(points, np.ptp(shape.vertices, axis=0), np.zeros(3), UP, CAMERA)
     result = Recognition(name, 0.95, {}, labels[hit], PARTS, len(points), True, tuple(parts), whole_box=whole)
     return result, points
 
@@ -105,7 +105,9 @@ def test_the_frame_does_not_matter():
     result, points = seen("mug")
     turn, shift = Rotation.from_rotvec([1.9, -0.4, 0.7]), np.array([500_000.0, 4e6, 30])
     up, camera, moved = turn.apply(UP), turn.apply(CAMERA) + shift, turn.apply(points) + shift
-    elsewhere = replace(result, whole_box=whole_box(moved, np.array(result.whole_box.size), up, camera))
+    elsewhere = replace(
+        result, whole_box=whole_box(moved, np.array(result.whole_box.size), np.zeros(3), up, camera)
+    )
     here = with_grasps(result, points, UP, CAMERA).parts[1].grasps[0]
     there = with_grasps(elsewhere, moved, up, camera).parts[1].grasps[0]
     assert outline(there) == pytest.approx(turn.apply(outline(here)) + shift, abs=1e-3)

@@ -10,6 +10,8 @@ _YAWS = np.radians(np.arange(0, 180, 3))
 HEADINGS = np.stack([np.cos(_YAWS), np.sin(_YAWS)], axis=1)
 _QUARTER = len(_YAWS) // 2
 _PROBES = 256
+_TRIMMED, _LEAST = 1.035, 0.85  # times the extent of the points without their strays
+_DOUBT, _HIDDEN_DOUBT, _NOISE = 0.05, 0.15, 0.0022  # shares of a side; metres for each metre of distance
 _STRAYS = 0.01  # the share of the points, at each end of each side, that the whole box may leave out
 
 
@@ -28,16 +30,20 @@ def fit_box(points: Floats, up: Floats | None = None) -> Box:
     return Box(tuple(((low + high) / 2 @ axes).tolist()), quaternion_of(axes.T), tuple((high - low).tolist()))
 
 
-def whole_box(points: Floats, extents: Floats, up: Floats | None, viewpoint: Floats | None) -> Box:
+def whole_box(
+    points: Floats, extents: Floats, errors: Floats, up: Floats | None, viewpoint: Floats | None
+) -> Box:
     """Places the network's estimate of the whole object's long, short and vertical sides on what was seen.
 
-    The box grows away from the camera, and down. It is never smaller than the bulk of the points.
+    `errors` are the estimate's, as shares. The box grows away from the camera, and down.
     """
     mean = points.sum(axis=0) / len(points)
     offsets = (points - mean).T
     sight = np.zeros(3) if viewpoint is None else viewpoint - mean
-    sight = sight / max(np.sqrt(sight @ sight), 1e-9)
-    sides = extents if up is not None else np.sort(extents)[::-1]
+    distance = np.sqrt(sight @ sight)
+    sight = sight / max(distance, 1e-9)
+    order = np.arange(3) if up is not None else np.argsort(-extents)
+    sides, errors = extents[order], errors[order]
     z, headings = _headings(offsets, up)
 
     along = (headings @ offsets[:, :: 1 + len(points) // 128]).astype(np.float32)
@@ -49,7 +55,12 @@ def whole_box(points: Floats, extents: Floats, up: Floats | None, viewpoint: Flo
     axes = np.array([x, cross(z, x), z])
     strays = int(len(points) * _STRAYS)
     low, high = np.sort(axes @ offsets, axis=1)[:, [strays, -1 - strays]].T
-    size, towards = np.maximum(sides, high - low), np.tanh(4 * axes @ sight)
+    measured, facing = np.maximum(high - low, 1e-6) * _TRIMMED, axes @ sight
+    # What was seen is a second estimate, poor where a side runs away from the camera, or is thin.
+    doubt = _DOUBT + _HIDDEN_DOUBT * (sides > measured) * (facing**2 if distance else 1)
+    doubt = doubt + _NOISE * distance / measured
+    trust = doubt**2 / (doubt**2 + errors**2)
+    size, towards = np.maximum(sides**trust * measured ** (1 - trust), _LEAST * measured), np.tanh(4 * facing)
     if up is not None and viewpoint is not None:
         towards[2] = 0.7  # the foot is what segmenters cut off
     centre = (low + high - (size - (high - low)) * towards) / 2
