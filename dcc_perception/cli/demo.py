@@ -12,6 +12,7 @@ from dcc_perception.cli import common
 from dcc_perception.errors import DccError
 from dcc_perception.files import check_output, new_file, refuse_existing, unused_name
 from dcc_perception.inputs.pointcloud2 import Cloud
+from dcc_perception.recognition.result import Grasp
 from dcc_perception.resources import DEMO_SCENE, shipped
 from dcc_perception.vectors import UP
 
@@ -54,14 +55,22 @@ def demo(
     cloud = Cloud(got["parts"][0])
     part_names = list(json.loads(got["names"][0].data)["parts"].values())
     part_ids = np.where(cloud.ids("part_id") == NO_ID, -1, cloud.ids("part_id"))
-    rows, panels = [["instance", "generated as", "answer", "confidence", "parts (points)"]], []
+    rows, panels = [["instance", "generated as", "answer", "confidence", "parts (points)", "grasps on"]], []
     for message, name in zip(got["labels"], scene["names"], strict=True):
         answer = json.loads(message.data)
         label, confidence = answer["label"], f"{answer['confidence']:.2f}"
-        rows.append([str(answer["instance"]), str(name), label, confidence, common.describe_parts(answer)])
+        best = [(part["name"], Grasp(**part["grasps"][0])) for part in answer["parts"] if part["grasps"]]
+        held = ", ".join(dict.fromkeys(part for part, _ in best))
+        rows.append(
+            [str(answer["instance"]), str(name), label, confidence, common.describe_parts(answer), held]
+        )
         own = cloud.ids("instance") == answer["instance"]
-        caption = [f"{label} {confidence}"]
-        panels.append(panel(cloud.points()[own], part_ids[own], part_names, caption, UP, scene["viewpoint"]))
+        caption, grasps = [f"{label} {confidence}"], [grasp for _, grasp in best]
+        panels.append(
+            panel(
+                cloud.points()[own], part_ids[own], part_names, caption, UP, scene["viewpoint"], grasps=grasps
+            )
+        )
     common.print_table(rows)
     with new_file(png) as draft:
         sheet(panels).save(draft)

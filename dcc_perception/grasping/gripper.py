@@ -1,9 +1,10 @@
 """The gripper that grasps are planned for, in metres: z approaches, and the fingers close along y."""
 
-from scipy.spatial.transform import Rotation
+import numpy as np
 
 from dcc_perception.arrays import Floats
 from dcc_perception.recognition.result import Grasp
+from dcc_perception.rigid import matrix_of, moved
 
 DEFAULT_GRIPPER_WIDTH = 0.085
 FINGER_BREADTH = 0.02  # along x
@@ -19,4 +20,4 @@ def outline(grasp: Grasp) -> Floats:
     half, palm = grasp.width / 2, -FINGER_LENGTH
     fingers = [(0, side * half, z) for side in (-1, 1) for z in (TIP, palm)]
     ends = [*fingers, fingers[1], fingers[3], (0, 0, palm), (0, 0, palm - PALM_LENGTH / 2)]
-    return Rotation.from_quat(grasp.quaternion).apply(ends) + grasp.position
+    return moved(np.array(ends), matrix_of(grasp.position, grasp.quaternion))

@@ -5,8 +5,10 @@ DATA holds `sequences/` (recordings with masks whose ids last) and `scans/`, `ob
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import chain, islice, pairwise
+from math import dist
 from pathlib import Path
+from resource import RUSAGE_SELF, getrusage
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,12 +25,14 @@ from dcc_perception.inputs.transforms import SECOND
 from dcc_perception.outputs.frames import Found, Frame
 from dcc_perception.outputs.geometry import header_of, xyz_of
 from dcc_perception.recognition.recognizer import Recognizer
-from dcc_perception.recognition.result import Box
+from dcc_perception.recognition.result import Box, Grasp
+from dcc_perception.resources import DEMO_SCENE, demo_objects, shipped
 from dcc_perception.stream.player import Player
 from dcc_perception.stream.settings import Settings
-from dcc_perception.vectors import standing
+from dcc_perception.vectors import lengths, standing
 
 _MIN_OVERLAP, _MIN_POINTS = 0.5, 32
+_STILL_FRAMES, _BEFORE_THE_HAND = 30, 13
 _ONE_CLASS = {"cup": "mug"}  # a mug may hide its handle
 
 
@@ -236,14 +240,90 @@ def measure_unrelated(recognizer: Recognizer, scans: Sequence[tuple[Floats, str]
     print_table(rows, "Unrelated scans, one after another in the same place")
 
 
+def _best_grasp(found: Found) -> Grasp | None:
+    return max(
+        (grasp for part in found.recognition.parts for grasp in part.grasps),
+        key=lambda grasp: grasp.score,
+        default=None,
+    )
+
+
+def _is_steady(before: Grasp | None, after: Grasp | None) -> bool:
+    if not (before and after):
+        return False
+    turn = Rotation.from_quat(before.quaternion).inv() * Rotation.from_quat(after.quaternion)
+    return dist(before.position, after.position) < 0.005 and turn.magnitude() < np.radians(10)
+
+
+def _noisy_views(recognizer: Recognizer, points: Floats, viewpoint: Floats, period: float) -> list[Found]:
+    """1.5 mm of fresh noise along each ray, and a tenth of the points missing."""
+    rng, heard = np.random.default_rng(0), Collector()
+    player, rays = Player(Settings(up=(0, 0, 1)), recognizer, heard), points - viewpoint
+    for number in range(1, _STILL_FRAMES + 1):
+        noisy = rays * (1 + rng.normal(0, 0.0015, len(rays)) / lengths(rays))[:, None]
+        noisy = noisy[rng.random(len(rays)) > 0.1]
+        header = header_of(make, round(number * period * SECOND), OPTICAL)
+        player.show("objects", instance_cloud(make, header, noisy, np.ones(len(noisy), int)), number * period)
+    return heard
+
+
+def measure_still(recognizer: Recognizer, folder: Path) -> None:
+    """An object counts if it ever has a grasp, and a frame with none counts as a move."""
+    viewpoint, objects = np.load(shipped(DEMO_SCENE))["viewpoint"], demo_objects().values()
+    groups = {
+        f"generated, {name}": [_noisy_views(recognizer, points, viewpoint, period) for points in objects]
+        for name, period in (("at 30 Hz", 1 / 30), ("each frame judged", 0.5))
+    }
+    data = dict(np.load(folder / "functo_pour.npz"))
+    by_track = defaultdict(list)
+    for found in chain(
+        *islice(play(recognizer, data, segment=False, poses=True, tracking=True), _BEFORE_THE_HAND)
+    ):
+        by_track[found.track].append(found)
+    groups["a real mug and bowl"] = list(by_track.values())
+    rows = [["objects", "steps", "under 5 mm and 10 degrees"]]
+    for name, histories in groups.items():
+        grasps = [list(map(_best_grasp, history)) for history in histories]
+        steady = [_is_steady(*pair) for own in grasps if any(own) for pair in pairwise(own)]
+        rows.append([name, str(len(steady)), str(sum(steady))])
+    print_table(rows, "The best grasp of a still object")
+
+
+def measure_memory(recognizer: Recognizer, frames: int) -> None:
+    """At 30 Hz, an object comes to a new place every second, and stays for a second."""
+    rng, heard, objects = np.random.default_rng(0), Collector(), list(demo_objects().values())
+    player, peaks = Player(Settings(), recognizer, heard), []
+    for number in range(frames):
+        if number % 30 == 0:
+            points = objects[rng.integers(len(objects))][::3] + (*rng.uniform(-3, 3, 2), 0)
+        seen, header = (
+            points + rng.normal(0, 0.0005, 3),
+            header_of(make, SECOND + number * SECOND // 30, "base_link"),
+        )
+        player.show("objects", instance_cloud(make, header, seen, np.ones(len(seen), int)), number / 30)
+        last = heard.pop().track
+        if (number + 1) % (frames // 10) == 0:
+            peaks.append(round(getrusage(RUSAGE_SELF).ru_maxrss * 1024 / 1e6))
+    print(f"{frames} frames, {last} tracks. Peak MB after each tenth: {peaks}")
+
+
 def main(
-    data: Path, split: str = "test", model: Path | None = None, sequences: bool = True, unrelated: bool = True
+    data: Path,
+    split: str = "test",
+    model: Path | None = None,
+    only: str = "sequences,unrelated,still",
+    frames: int = 100_000,
 ) -> None:
+    """`--only memory` follows `--frames` frames of objects that come and go."""
     recognizer = Recognizer(model)
-    if sequences:
-        measure_sequences(recognizer, data / "sequences")
-    if unrelated:
-        measure_unrelated(recognizer, unrelated_scans(data, split))
+    measures = {
+        "sequences": lambda: measure_sequences(recognizer, data / "sequences"),
+        "unrelated": lambda: measure_unrelated(recognizer, unrelated_scans(data, split)),
+        "still": lambda: measure_still(recognizer, data / "sequences"),
+        "memory": lambda: measure_memory(recognizer, frames),
+    }
+    for name in only.split(","):
+        measures[name]()
 
 
 if __name__ == "__main__":
