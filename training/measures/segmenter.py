@@ -12,7 +12,8 @@ from dcc_perception.arrays import Ints
 from dcc_perception.evaluation.metrics import Figure, share
 from dcc_perception.segmentation.tabletop import segment_cloud, segment_depth
 from training import command
-from training.measures.frames import MIN_OVERLAP, frame_points
+from training.datasets.desks import frame_points
+from training.measures.frames import MIN_OVERLAP
 
 FLAT_CLASSES = ("fork", "knife", "pen", "scissors", "spoon")
 _MIN_POINTS = 32
