@@ -25,6 +25,9 @@ class Session:
         levels = onnxruntime.GraphOptimizationLevel
         options.graph_optimization_level = levels.ORT_ENABLE_BASIC if optimise else levels.ORT_DISABLE_ALL
         self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        # It keeps a copy of the model only to fall back to another provider, and there is none.
+        self._session.disable_fallback()
+        self._session._model_bytes = None
         self._names = [*outputs]
         self._outputs = [OUTPUT + name for name in outputs]
 
