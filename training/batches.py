@@ -20,6 +20,7 @@ _WITHOUT_GRAVITY, _WITH_SIZE, _GRAVITY_ERROR = (0.2, 0.08), (0.8, 0.45), (0.035,
 _LEANING, _LEAN = 0.05, 0.4
 _CHIMERAS_RESIZED, _LOG_RESIZE = 0.4, 1.3
 _LOG_SIZE_ERROR = 0.04
+_WAVES, _WARPED, _WARP_METRES, _WARP_SHARE = 4, 0.6, 0.0022, 0.014
 
 
 class Truth(NamedTuple):
@@ -53,7 +54,7 @@ def draw_batch(
 
     count, names = len(rows), clouds["name"][rows]
     whole = np.isnan(clouds["viewpoint"][rows, 0]).astype(int)
-    stretch = np.exp(rng.normal(0, (0, 0, 0.04), (count, 3)))
+    stretch = np.exp(rng.normal(0, (0.02, 0.02, 0.04), (count, 3)))
     covariance = clouds["covariance"][rows] * stretch[:, None] * stretch[..., None]
     up, sight = _directions(clouds["viewpoint"][rows], whole, rng)
     axes, unsigned, context = view_axes(covariance, up, sight)
@@ -62,6 +63,9 @@ def draw_batch(
     # Nearly symmetric objects land on either side of the canonical mirror.
     mirror = np.where(rng.random((count, 3)) < (0, 0.15, 0), -1.0, 1.0)
     points = signed(points, upload(unsigned, torch.bool)) * upload(mirror)[:, None]
+
+    waves, phases, pushes = _warps(context, scale, rng)
+    points = points + (points @ upload(waves) + upload(phases)).sin() @ upload(pushes)
 
     # Siblings are measured alike, or their likeness could not rest on size.
     families, pair = np.unique(np.minimum(rows, rows + clouds["sibling"][rows]), return_inverse=True)
@@ -81,7 +85,7 @@ def draw_batch(
     return Batch(points, upload(context), upload(log_scale), upload(metric)), Truth(
         upload(clouds["labels"][rows], torch.long),
         upload(clouds["counts"][rows], torch.long).clamp(max=MAX_COUNT),
-        upload(np.log(clouds["extents"][rows] * stretch / scale[:, None])),
+        upload(np.log(clouds["extents"][rows] * (stretch ** (0, 0, 1)) / scale[:, None])),
         part_extents.where(part_extents > 0, torch.nan).log(),
         upload(np.where(misfit, NO_CLASS, [class_of.get(name, NO_CLASS) for name in names]), torch.long),
         upload(np.where(misfit & (kind < len(kinds)), NO_CLASS, kind), torch.long),
@@ -98,6 +102,21 @@ def _directions(viewpoints: Floats, whole: Ints, rng: np.random.Generator) -> tu
     no_gravity = rng.random(count) < np.take(_WITHOUT_GRAVITY, whole)
     no_viewpoint = rng.random(count) < np.where(no_gravity, 0.35, 0.15)
     return np.where(no_gravity[:, None], np.nan, up), np.where(no_viewpoint[:, None], np.nan, viewpoints)
+
+
+def _warps(context: Floats, scale: Floats, rng: np.random.Generator) -> tuple[Floats, Floats, Floats]:
+    """A few waves through each cloud, and how each pushes its points: mostly along the line of sight.
+
+    Real depth is bent in ways that the camera does not model, and a network learns any that it does by heart.
+    """
+    count = len(scale)
+    waves = rng.normal(size=(count, 3, _WAVES)) * np.exp(rng.uniform(-0.5, 1.3, (count, 1, _WAVES)))
+    sight = np.c_[context[:, 2], np.zeros(count), context[:, 3]]
+    strength = rng.random(count) * (rng.random(count) < _WARPED)
+    bent = np.clip(_WARP_METRES / scale, _WARP_SHARE, 4 * _WARP_SHARE)
+    pushes = rng.normal(size=(count, _WAVES, 1)) * (bent[:, None] * sight)[:, None]
+    pushes += rng.normal(size=(count, _WAVES, 3)) * _WARP_SHARE
+    return waves, rng.uniform(0, 2 * np.pi, (count, 1, _WAVES)), pushes * strength[:, None, None]
 
 
 def view_axes(covariance: Floats, up: Floats, sight: Floats) -> tuple[Floats, Mask, Floats]:
