@@ -1,4 +1,4 @@
-"""Files as release 0.1.0 wrote them. They must keep opening, so never write them again."""
+"""Files as releases 0.1.0 and 0.2.0 wrote them. They must keep opening, so never write them again."""
 
 import json
 from pathlib import Path
@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 
+from dcc_perception import Recognizer
 from dcc_perception.inputs.bags import Bag
 from dcc_perception.inputs.pointcloud2 import Cloud
 from dcc_perception.model.networks.part_model import BACKBONES
@@ -15,6 +16,7 @@ from dcc_perception.recognition.prior import ObjectClass, Relation, load_prior
 from training.scenes.model_file import Notes, load_scene_model
 
 STORED = Path(__file__).with_name("format_1")
+PARTS_OF_0_2_0 = load_model(STORED / "default_parts.safetensors").architecture.part_names
 
 
 @pytest.mark.parametrize("backbone", BACKBONES)
@@ -56,3 +58,16 @@ def test_every_message_of_a_result_bag_reads():
         messages = {record.topic: record.message for record in bag.read(bag.types)}
     assert len(messages) == 7 and all(messages.values())
     assert json.loads(messages["/dcc/labels"].data)["points"] == Cloud(messages["/dcc/parts"]).size == 730
+
+
+def test_the_default_prior_of_0_2_0_runs_on_todays_model_and_no_id_has_moved(recognizer, scene):
+    old = recognizer.changed(prior=STORED / "default_prior.yaml")
+    assert old.prior.names == recognizer.prior.names[:26] and len(old.prior.names) == 26
+    assert all(old.recognize(scene[name], (0, 0, 1)).label == name for name in ("mug", "bowl", "laptop"))
+    assert recognizer.part_names[: len(PARTS_OF_0_2_0)] == PARTS_OF_0_2_0
+
+
+def test_weights_of_0_2_0_run_with_no_prior_on_the_classes_that_they_had(recognizer, mug):
+    old = Recognizer(STORED / "default_parts.safetensors", device="cpu")
+    assert old.part_names == PARTS_OF_0_2_0 and old.prior.names == recognizer.prior.names[:26]
+    assert len(old.recognize(mug, (0, 0, 1)).scores) == 26
