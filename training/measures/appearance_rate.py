@@ -1,11 +1,11 @@
 """Times a still desk with appearance off and on: `python -m training.measures.appearance_rate DATA`.
 
-Frames go through the segmenter with fresh depth noise. The time is the processor's, so it counts every
-picture that the image model is shown after the scene has settled.
+Frames go through the segmenter and the node's pipeline with fresh depth noise, as fast as they are answered.
+Run it on a quiet machine.
 """
 
 from pathlib import Path
-from time import process_time
+from time import perf_counter, thread_time
 
 import numpy as np
 from PIL import Image
@@ -16,21 +16,25 @@ from dcc_perception.inputs.bag_messages import make
 from dcc_perception.inputs.transforms import SECOND
 from dcc_perception.outputs.geometry import header_of
 from dcc_perception.recognition.recognizer import Recognizer
+from dcc_perception.stream.pipeline import Pipeline
 from dcc_perception.stream.player import Player
 from dcc_perception.stream.settings import Settings
 from training import command
 
-_RATE, _SETTLING, _TIMED = 30, 60, 120
+_RATE, _SETTLING, _TIMED = 30, 150, 150
 
 
-def seconds_a_frame(path: Path, recognizers: list[Recognizer]) -> list[float]:
+def seconds_a_frame(path: Path, recognizer: Recognizer) -> list[float]:
+    """By the clock, and of the answering thread's own processor time."""
     frame, rng = np.load(path), np.random.default_rng(0)
     depth, colour = frame["depth"], np.asarray(Image.open(path.with_suffix(".jpg")).convert("RGB"))
     still = Footage(path.stem, depth[None], float(frame["depth_scale"]), frame["K"], None, colour)
     settings = Settings(depth_topic=("depth",), image_topic=("colour",), segment=True, up=tuple(frame["up"]))
-    players = [Player(settings, each, Builder.of(each, make, [])) for each in recognizers]
+    listener = Builder.of(recognizer, make, [])
+    player = Player(settings, recognizer, listener)
+    player.pipeline = Pipeline(settings, recognizer, listener, live=True)
     size = {"height": depth.shape[0], "width": depth.shape[1], "step": colour[0].nbytes}
-    seconds = np.zeros((_SETTLING + _TIMED, len(players)))
+    seconds = np.zeros((_SETTLING + _TIMED, 2))
     for number in range(len(seconds)):
         stamp = SECOND + number * SECOND // _RATE
         noisy = (depth + (depth > 0) * rng.integers(-1, 2, depth.shape)).astype(np.uint16)
@@ -40,22 +44,20 @@ def seconds_a_frame(path: Path, recognizers: list[Recognizer]) -> list[float]:
             "colour": make("sensor_msgs/Image", header=header, encoding="rgb8", data=colour.ravel(), **size),
             "depth": still._replace(depth=noisy[None]).image(make, 0, stamp),
         }
-        for column, player in enumerate(players):
-            started = process_time()
-            for topic, message in messages.items():
-                player.show(topic, message, stamp / SECOND)
-            seconds[number, column] = process_time() - started
+        started = perf_counter(), thread_time()
+        for topic, message in messages.items():
+            player.show(topic, message, stamp / SECOND)
+        seconds[number] = perf_counter() - started[0], thread_time() - started[1]
     return seconds[_SETTLING:].mean(axis=0).tolist()
 
 
 def measure(data: Path, /, model: Path | None = None, desks: int = 3) -> None:
-    recognizers = [Recognizer(model, device="cpu", threads=1, appearance=on) for on in (False, True)]
+    recognizers = [Recognizer(model, device="cpu", appearance=on) for on in (False, True)]
     paths = sorted((data / "desks").glob("*.npz"))
     for path in paths[:: max(len(paths) // desks, 1)][:desks]:
-        off, on = seconds_a_frame(path, recognizers)
-        print(
-            f"{path.stem}: {1000 * off:.1f} ms a frame off, {1000 * on:.1f} on; the rate is {off / on:.0%} of off"
-        )
+        off, on = (1000 * np.array(seconds_a_frame(path, each)) for each in recognizers)
+        for clock, without, with_it in zip(("by the clock", "of its thread"), off, on, strict=True):
+            print(f"{path.stem}, ms a frame {clock}: {without:.1f} off, {with_it:.1f} on")
 
 
 if __name__ == "__main__":
