@@ -12,7 +12,7 @@ from dcc_perception.recognition.result import Recognition
 from training.datasets.part_tables import PartTable, their_labels
 from training.datasets.real import Example, read_shapes
 from training.measures.answers import Section, accuracy, labels_of, mean_over, recognise, unchanged_by_tuning
-from training.recipe import SEEN, UNSEEN
+from training.recipe import SEEN, UNSEEN, VALIDATION
 
 CAD_POINTS = 1024
 OTHER = "other"
@@ -33,6 +33,9 @@ def measure_cad(recognizer: Recognizer, folder: Path, split: str) -> Section:
             f"accuracy, {row}": accuracy(examples, labels, classes),
             f"the paper's 16 seen classes, {row}": seen,
             f"the paper's 8 unseen classes, {row}": unseen,
+            f"the 6 of those that nothing was fitted on, {row}": accuracy(
+                examples, labels, set(UNSEEN) - set(VALIDATION)
+            ),
             f"HM, {row}": f"{100 * harmonic_mean(seen.value, unseen.value):.1f}",
         }
         section.per_class[row] = {name: accuracy(examples, labels, [name]) for name in classes}
