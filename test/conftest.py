@@ -20,7 +20,9 @@ settings.load_profile("quick")
 torch.set_num_threads(1)
 
 # `colcon test` has only what the package needs. A test that needs what training does then skips.
-_NO_TRAINING_TOOL = re.compile(r"ModuleNotFoundError: No module named '(h5py|open3d|tensorboard|tyro)'")
+_NO_TRAINING_TOOL = re.compile(
+    r"ModuleNotFoundError: No module named '(embreex|h5py|open3d|tensorboard|tyro)'"
+)
 collect_ignore = [] if find_spec("tyro") else ["training"]
 
 

@@ -16,7 +16,7 @@ from training.shapes.shape import PARTS, Dice, Shape
 # Beside the classes: a chimera that could pass for one, another chimera, a thing of no class, bare table
 # or wall, and a scrap of an object.
 LOOKALIKE, CHIMERA, CLUTTER, SURFACE, FRAGMENT = "lookalike", "chimera", "clutter", "surface", "fragment"
-_SURFACES, _FRAGMENTS = 0.3, 0.06  # of the clutter
+_SURFACES, _FRAGMENTS = 0.4, 0.06  # of the clutter
 # What robots pick up, and what has many constructions, is drawn more often.
 _FREQUENCY = {"mug": 2.2, "bottle": 2.2, "can": 3, "box": 3.5, "bowl": 1.7, "cup": 1.8, "book": 1.6}
 _FREQUENCY |= {"chair": 2, "table": 2, "lamp": 2.2, "storage_furniture": 4, "bed": 1.1, "trash_can": 1.3}

@@ -28,7 +28,7 @@ class DataRecipe:
     clouds: int = 160_000
     chimeras: float = 0.14
     """The share of objects that are chimeras."""
-    clutter: float = 0.16
+    clutter: float = 0.19
     """The share of objects that belong to no class."""
     seed: int = 0
 

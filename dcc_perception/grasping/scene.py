@@ -116,7 +116,7 @@ def _rows_behind_handles(points: Floats, parts: Sequence[Part]) -> Ints:
     for part in parts[1:]:
         if "grasp" in part.affordances:
             near |= lengths(large - part.centroid) < _BEHIND_A_HANDLE + part.box.size[0] / 4
-    return rows[near][_spread(np.count_nonzero(near), _POINTS_OF_LARGEST)]
+    return rows[near][_spread(int(near.sum()), _POINTS_OF_LARGEST)]
 
 
 def _nearby(others: Floats, own: Floats) -> Floats:

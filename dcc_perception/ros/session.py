@@ -7,7 +7,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from time import monotonic
-from typing import Any
+from typing import Any, TypeVar
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -15,6 +15,8 @@ from rclpy.executors import SingleThreadedExecutor
 from dcc_perception.errors import DccError
 from dcc_perception.outputs.topics import LATCHED_OUTPUTS, OUTPUTS
 from dcc_perception.ros.transport import LATCHED, message_class
+
+_Session = TypeVar("_Session", bound="NodeSession")
 
 
 def start_process(
@@ -55,7 +57,7 @@ class NodeSession:
         ]
         self.process = start_process("dcc_node", self.namespace, parameters, **options)
 
-    def __enter__(self) -> "NodeSession":
+    def __enter__(self: _Session) -> _Session:
         return self
 
     def __exit__(self, *_: object) -> None:

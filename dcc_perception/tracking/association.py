@@ -15,6 +15,9 @@ _SIZE_COST = 0.7
 _FARTHEST_SHIFT = 0.5  # metres that the scene may seem to move between two frames
 _MOST_VOTERS, _MOST_SHIFTS = 24, 64
 _CAMERA_WEIGHT = 0.3
+_LIKE_SIZE = 0.35  # between the logs of two radii
+_FIT_RADII, _VOTE_REACHES = 0.5, 1.5  # how near a motion must bring an object, and how near earns a vote
+_REFINEMENTS, _LEAST_FOLLOWING = 3, 0.3  # the second is a share of the objects
 
 
 def places_of(sightings: Sequence[Sighting]) -> Floats:
@@ -50,19 +53,21 @@ def scene_motion(known: Sequence[Sighting], seen: Sequence[Sighting], camera: Fl
     before, after = places_of(known), places_of(seen)
     old, new = (np.array([each.radius for each in side]) for side in (known, seen))
     unlike = np.abs(np.log(old[:, None] / new))
-    rows, columns = np.nonzero((unlike < 0.35) & (cdist(before, after) < _FARTHEST_SHIFT))
+    rows, columns = np.nonzero((unlike < _LIKE_SIZE) & (cdist(before, after) < _FARTHEST_SHIFT))
     if len(rows) < 2:
         return None
-    shifts, reach = after[columns] - before[rows], 0.5 * new[columns] + _SLACK
+    shifts, reach = after[columns] - before[rows], _FIT_RADII * new[columns] + _SLACK
     proposals = np.vstack(
         [np.zeros(3), shifts[np.argsort(unlike[rows, columns], kind="stable")[:_MOST_SHIFTS]]]
     )
-    votes = np.maximum(1 - cdist(proposals, shifts) / (1.5 * reach), 0) * (1 - 2 * unlike[rows, columns])
+    votes = np.maximum(1 - cdist(proposals, shifts) / (_VOTE_REACHES * reach), 0) * (
+        1 - 2 * unlike[rows, columns]
+    )
     support = votes.sum(axis=1) - np.linalg.norm(proposals, axis=1)
     follows = votes[support.argmax()] > 0
     motion = None
-    for _ in range(3):
-        if len(set(columns[follows].tolist())) < max(2, 0.3 * min(len(known), len(seen))):
+    for _ in range(_REFINEMENTS):
+        if len(set(columns[follows].tolist())) < max(2, _LEAST_FOLLOWING * min(len(known), len(seen))):
             break
         motion = _rigid_fit(before[rows[follows]], after[columns[follows]], camera)
         follows = np.linalg.norm(moved(before[rows], motion) - after[columns], axis=1) < reach

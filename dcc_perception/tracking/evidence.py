@@ -40,11 +40,10 @@ class Evidence:
         self.prior = prior
         self._views: list[_View] = []
         self._newest: Floats = np.ones(len(prior.classes) + 1)
-        self._belief = self._newest
+        self._belief: Floats = self._newest
         self._name: int | None = None  # the row of the last answer
-        self._proofs: dict[
-            int, list[int]
-        ] = {}  # a class whose parts were seen clearly, and those that lack one
+        # Each class whose parts were seen clearly, and the classes that lack one of them.
+        self._proofs: dict[int, list[int]] = {}
 
     def overlaps(self, belief: Floats) -> Floats:
         """The terms of the Bhattacharyya coefficient between a new view's belief and the earlier ones'."""

@@ -13,6 +13,7 @@ from dcc_perception.rigid import inverse
 _MOST_POINTS = 8192
 _PROBES = np.arange(256) * (5**0.5 - 1) / 2 % 1  # every prefix is spread evenly over the rows
 _QUERIES = 48
+_VOTERS = 33  # probes whose median stands for that of all the points
 _STRAY = 3.5  # median distances from the middle
 _SMALLEST_RADIUS = 0.005
 
@@ -44,12 +45,12 @@ class Sighting:
         if not len(points):
             return None
         rows = (_PROBES * len(points)).astype(np.intp)
-        middle = np.sort(points.take(rows[:33], axis=0), axis=0)[16].clip(-1e9, 1e9)
+        middle = np.sort(points.take(rows[:_VOTERS], axis=0), axis=0)[_VOTERS // 2].clip(-1e9, 1e9)
         columns = (
             np.subtract(points.T, middle[:, None], order="C").clip(-1e6, 1e6).astype(np.float32, copy=False)
         )
         squares = np.einsum("ij,ij->j", columns, columns)
-        near = squares <= _STRAY**2 * np.sort(squares.take(rows[:33]))[16]
+        near = squares <= _STRAY**2 * np.sort(squares.take(rows[:_VOTERS]))[_VOTERS // 2]
         weights = near / np.float32(np.count_nonzero(near))
         mean = columns @ weights
         radius = max(float(squares @ weights - mean @ mean), _SMALLEST_RADIUS**2) ** 0.5

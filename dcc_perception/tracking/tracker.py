@@ -24,6 +24,8 @@ _TWIN = 0.3  # the cost under which a second object of a frame is the first one 
 # How far a hand takes an object: at once, each second, and at most.
 _LEAP, _SPEED, _FARTHEST = 0.1, 1.5, 0.5
 _MOST_TRIES = 3
+_HALF_GROWN = 4  # sightings, after which a track's youth costs half as much
+_STILL_METRES, _STILL_RADII, _STILL_SHARE = 0.004, 0.05, 1 / 3
 
 
 @dataclass
@@ -113,7 +115,7 @@ class Tracker:
         period = self._clocks[seen[0].moment.camera].period
         doubts = [
             _ABSENCE_COST * min(max(self.unseen_for(track) - period, 0) / _REST_SECONDS, 1) ** 0.5
-            + _YOUTH_COST / (1 + track.sightings / 4)
+            + _YOUTH_COST / (1 + track.sightings / _HALF_GROWN)
             for track in tracks
         ]
         return costs([track.sighting for track in tracks], seen, expected) + np.array(doubts)[:, None]
@@ -130,7 +132,7 @@ class Tracker:
         last = [track.sighting for track in own if track.sighting.moment.time == newest.time]
         places = cdist(places_of(last), places_of(seen)).min(axis=0)
         # Objects that have stayed where they were show that it is the others that move.
-        if np.mean(places < [0.004 + 0.05 * each.radius for each in seen]) >= 1 / 3:
+        if np.mean(places < [_STILL_METRES + _STILL_RADII * each.radius for each in seen]) >= _STILL_SHARE:
             return
         camera = moved(np.zeros(3) if moment.viewpoint is None else moment.viewpoint, moment.to_fixed)
         if (motion := scene_motion(last, seen, camera)) is not None:

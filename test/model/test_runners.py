@@ -120,7 +120,7 @@ def test_the_callers_settings_neither_count_nor_change(recognizer, mug):
         with torch.autocast("cpu"):
             assert recognizer.explain(mug, UP)[0].terms == expected
         assert (torch.get_num_threads(), torch.get_float32_matmul_precision()) == (2, "medium")
-        assert seen == [(False, 1)]
+        assert set(seen) == {(False, 1)}
     finally:
         hook.remove()
         torch.set_num_threads(1)

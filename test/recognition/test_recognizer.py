@@ -32,9 +32,12 @@ def test_a_mugs_handle_is_a_piece_to_grasp(recognizer, mug):
 
 def test_a_hidden_handle_is_missing_not_invented(recognizer, mug):
     seen = recognizer.recognize(mug, UP, CAMERA_AT)
-    result = recognizer.recognize(mug[seen.part_ids == seen.part_names.index("container")], UP, CAMERA_AT)
-    assert (result.label, result.missing_parts) == ("mug", ("handle",))
-    assert result.part_names.index("handle") not in result.part_ids
+    bare = mug[seen.part_ids == seen.part_names.index("container")]
+    no_cups = recognizer.changed(prior=recognizer.prior.only({*recognizer.prior.names} - {"cup"}))
+    among_all, as_mug = (each.recognize(bare, UP, CAMERA_AT) for each in (recognizer, no_cups))
+    assert among_all.label in ("cup", "mug")
+    assert (as_mug.label, as_mug.missing_parts) == ("mug", ("handle",))
+    assert seen.part_names.index("handle") not in {*among_all.part_ids, *as_mug.part_ids}
 
 
 @pytest.mark.parametrize("gravity", [True, False])

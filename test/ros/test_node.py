@@ -4,8 +4,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from dcc_perception.inputs.bags import Bag
 from dcc_perception.inputs.pointcloud2 import Cloud
 from dcc_perception.ros.dds import has_large_udp_buffers
+from dcc_perception.stream.replay import replay
+from dcc_perception.stream.settings import Settings
 from dcc_perception.vectors import standing
 from test.messages import (
     CAMERA_AT,
@@ -21,6 +24,7 @@ from test.messages import (
     write_bag,
 )
 from test.ros.live import Live
+from test.stream.test_pipeline import Heard
 
 from rclpy.qos import qos_profile_sensor_data  # isort: skip
 from rclpy.serialization import serialize_message  # isort: skip
@@ -32,6 +36,14 @@ from dcc_perception.ros.transport import STATIC_TF, make, message_class  # isort
 @pytest.fixture(scope="module")
 def live(tmp_path_factory):
     with Live(tmp_path_factory.mktemp("node"), topics="objects,more", max_latency=5) as session:
+        session.wait_for_node()
+        yield session
+
+
+@pytest.fixture(scope="module")
+def untracked(tmp_path_factory):
+    """For answers that must equal the API's, which has no earlier views."""
+    with Live(tmp_path_factory.mktemp("node"), tracking=False, max_latency=5) as session:
         session.wait_for_node()
         yield session
 
@@ -98,10 +110,10 @@ def test_without_a_transform_it_answers_without_gravity_and_says_so_once(live, m
 
 
 @pytest.mark.skipif(not message_class("tf2_msgs/TFMessage"), reason="needs tf2_msgs")
-def test_gravity_comes_from_tf(live, recognizer, mug):
-    live.publisher(message_class("tf2_msgs/TFMessage"), "/tf_static", STATIC_TF).publish(tf(make=make))
-    live.diagnostics()
-    [answer] = live.ask(cloud(in_camera(mug), 60, OPTICAL, make))
+def test_gravity_comes_from_tf(untracked, recognizer, mug):
+    untracked.publisher(message_class("tf2_msgs/TFMessage"), "/tf_static", STATIC_TF).publish(tf(make=make))
+    untracked.diagnostics()
+    [answer] = untracked.ask(cloud(in_camera(mug), 60, OPTICAL, make))
     assert answer["upright"] and answer["confidence"] == pytest.approx(
         recognizer.recognize(mug, UP, CAMERA_AT).confidence, abs=0.01
     )
@@ -188,22 +200,18 @@ def test_the_mask_adapter_feeds_the_node(live, mug):
     assert (answer["label"], answer["instance"], answer["frame_id"]) == ("mug", 9, OPTICAL)
 
 
-def test_a_bag_gives_the_same_answers_live_and_in_replay(live, recognizer, scene, tmp_path):
-    from dcc_perception.inputs.bags import Bag
-    from dcc_perception.stream.replay import replay
-    from dcc_perception.stream.settings import Settings
-    from test.stream.test_pipeline import Heard
-
-    topic, lines = f"{live.namespace}/objects", []
-    path = write_bag(
-        tmp_path / "bag", [(topic, n / 50, cloud(p, 100 + n // 3)) for n, p in enumerate(scene.values())]
-    )
-    heard = Heard()
-    heard.on_object = lambda frame, found: lines.append(frame.to_json(found))
-    with Bag(path) as bag:
-        assert all(replay(bag, Settings(topics=(topic,)), recognizer, heard))
-    live.start("bag_player", bag=str(path))
-    assert live.ask(answers=len(scene)) == lines
+def test_a_bag_gives_the_same_answers_live_and_in_replay(recognizer, scene, tmp_path):
+    with Live(tmp_path, max_latency=5) as fresh:
+        topic, lines = f"{fresh.namespace}/objects", []
+        clouds = [(topic, n / 50, cloud(points, 100 + n // 3)) for n, points in enumerate(scene.values())]
+        path = write_bag(tmp_path / "bag", clouds)
+        heard = Heard()
+        heard.on_object = lambda frame, found: lines.append(frame.to_json(found))
+        with Bag(path) as bag:
+            assert all(replay(bag, Settings(topics=(topic,)), recognizer, heard))
+        fresh.wait_for_node()
+        fresh.start("bag_player", bag=str(path))
+        assert fresh.ask(answers=len(scene)) == lines
 
 
 def test_gravity_from_an_imu_and_overload(tmp_path, mug):
@@ -222,12 +230,12 @@ def test_gravity_from_an_imu_and_overload(tmp_path, mug):
         assert stamps[-1] == 51 and stamps[::2] == stamps[1::2]
 
 
-def test_real_scans_get_the_apis_answers(live, recognizer, real_data):
+def test_real_scans_get_the_apis_answers(untracked, recognizer, real_data):
     from training.datasets.real import read_scans
 
     scans = [scan for scan in read_scans(Path(real_data) / "scans", "test") if scan.up is not None]
     assert scans
     for number, scan in enumerate(scans):
         points = standing(scan.points, scan.up).astype(np.float32)
-        [answer] = live.ask(cloud(points, 200 + number, make=make))
+        [answer] = untracked.ask(cloud(points, 200 + number, make=make))
         assert answer.items() >= recognizer.recognize(points, UP).to_json().items()

@@ -59,7 +59,7 @@ def window(outline: Mask, share: float, dice: Dice) -> Mask:
     )
     angle, stretch = (
         dice.choice([0, 0, dice(0, np.pi)]),
-        dice.choice([1, dice.log(0.5, 2), dice.log(0.2, 5), dice.log(0.2, 5)]),
+        dice.choice([1, dice.log(0.5, 2), dice.log(0.2, 5), dice.log(0.12, 8)]),
     )
     x = (columns - across) * np.cos(angle) + (rows - down) * np.sin(angle)
     y = (rows - down) * np.cos(angle) - (columns - across) * np.sin(angle)

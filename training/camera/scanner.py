@@ -10,6 +10,7 @@ from training.camera.sight import BACKGROUND, Stage
 from training.shapes.shape import Dice, Shape
 
 _FURNITURE_SIZE = 0.85  # metres, across the diagonal
+_COARSE_SENSORS = 0.4
 
 
 @dataclass(frozen=True)
@@ -65,15 +66,16 @@ class Camera:
         exact = stage.look(viewpoint, dice.triangular(360, 920, 540), stage.size * dice.log(0.6, 10))
         if not exact.on_object.any():
             return Scan(np.empty((0, 3)), np.empty(0, int), viewpoint)
-        sight = sensor.frayed(exact, dice)
-        depth = sensor.measured(sight, dice)
+        coarse = dice.chance(_COARSE_SENSORS)
+        sight = sensor.frayed(exact, dice, coarse=coarse)
+        depth = sensor.measured(sight, dice, coarse=coarse)
         flying = np.abs(depth - np.minimum(sight.depth, sight.behind)) > 0.02 + 0.06 * stage.size
         points = viewpoint + sight.rays * depth[..., None]
 
         keep = (
             masks.loose(exact.on_object, sight.detail, dice) if bleed else masks.tight(sight.on_object, dice)
         )
-        keep = keep & sensor.returned(sight, dice)
+        keep = keep & sensor.returned(sight, dice, coarse=coarse)
         if not bleed and dice.chance(0.5):
             # A plane segmenter takes the object's lowest points with the table.
             floor = dice.triangular(0.002, 0.03, 0.008) * (1 + 4 * self.is_furniture)
@@ -83,7 +85,7 @@ class Camera:
             keep &= ~sight.on_object | (points[..., 2] > stage.centre[2] * dice(0.8, 1.8))
         if share < 1:
             keep &= masks.window(exact.on_object, share, dice)
-        elif not whole and dice.chance(0.55 if self.is_furniture else 0.22):
+        elif not whole and dice.chance(float(np.interp(stage.size, (0.25, _FURNITURE_SIZE), (0.22, 0.55)))):
             keep &= ~masks.hidden(exact.on_object, 0.65, dice)
         return Scan(points[keep], np.where(flying, BACKGROUND, sight.labels)[keep], viewpoint)
 

@@ -1,4 +1,8 @@
-"""What a depth sensor makes of a sight."""
+"""What a depth sensor makes of a sight.
+
+A `coarse` sensor matches wide windows, so that all its faults come at once: wavy outlines with bites out of
+them, blunt corners and lumpy faces. Drawn one by one, they would seldom meet.
+"""
 
 from dataclasses import replace
 
@@ -11,14 +15,15 @@ from training.shapes.shape import PARTS, Dice
 
 # Bare metal, glass and glossy black often return little or nothing.
 _OFTEN_LOST = {"seal": 0.4, "screen": 0.4, "shaft": 0.3, "blade": 0.15, "tines": 0.12, "scoop": 0.12}
-_OFTEN_LOST |= {"leg": 0.15, "pole": 0.15, "stem": 0.1, "cap": 0.08, "base": 0.06, "neck": 0.03}
+_OFTEN_LOST |= {"leg": 0.15, "pole": 0.25, "stem": 0.1, "cap": 0.08, "base": 0.06, "neck": 0.03}
 
 
-def frayed(sight: Sight, dice: Dice) -> Sight:
+def frayed(sight: Sight, dice: Dice, *, coarse: bool) -> Sight:
     """Stereo matching frays outlines, and fattens near surfaces."""
-    noise, reach = Noise(sight.depth.shape, dice), dice(0, 1.3) * sight.detail**0.5
+    noise = Noise(sight.depth.shape, dice)
+    reach, wave = (dice(0.8, 1.9), dice(1.5, 4)) if coarse else (dice(0, 1.3), dice(0.8, 2))
     rows, columns = (
-        (index + noise(dice(0.8, 2)) * reach + 0.5).astype(int).clip(0, side - 1)
+        (index + noise(wave) * reach * sight.detail**0.5 + 0.5).astype(int).clip(0, side - 1)
         for index, side in zip(np.indices(sight.depth.shape), sight.depth.shape, strict=True)
     )
     source = rows * sight.depth.shape[1] + columns
@@ -32,12 +37,18 @@ def frayed(sight: Sight, dice: Dice) -> Sight:
     return replace(sight, depth=depth, labels=sight.labels.take(source), facing=sight.facing.take(source))
 
 
-def measured(sight: Sight, dice: Dice) -> Floats:
+def measured(sight: Sight, dice: Dice, *, coarse: bool) -> Floats:
     """Blur, flying pixels, ripple, grain and quantisation; all grow with distance."""
-    depth, noise = _blurred(sight, dice), Noise(sight.depth.shape, dice)
+    depth, noise = _blurred(sight, dice, coarse=coarse), Noise(sight.depth.shape, dice)
     scale = min(max(sight.distance, 0.6) ** 2, 2 * sight.distance)
     ripple = noise(dice.log(0.8, 4) * sight.detail**0.5) * dice.triangular(0.0002, 0.0034, 0.0012)
     ripple += noise(dice(6, 25)) * dice(0, 0.0015) + noise(0.2) * dice.log(0.0001, 0.0011)
+    if coarse:
+        # Print and shine mislead the match, on the object and on the table close beside it.
+        relief = ndimage.uniform_filter((sight.behind - depth).clip(0, 0.03) / 0.03, 5)
+        ripple += noise(dice(1.5, 4) * sight.detail**0.5) * relief * dice(0.001, 0.0045)
+        # What stands out stands out too far, so that an upright thing leans towards the camera.
+        depth = depth - (sight.behind - depth).clip(0, 0.25) * dice.triangular(-0.03, 0.1, 0.02)
     if dice.chance(0.55):
         # Depth is least sure beside a jump, which leaves spikes along rims and outlines.
         edges = ndimage.uniform_filter(ndimage.morphological_gradient(depth, size=3).clip(max=0.03), 3)
@@ -49,15 +60,15 @@ def measured(sight: Sight, dice: Dice) -> Floats:
     return np.round((depth + ripple * scale + slant) / step) * step - slant
 
 
-def _blurred(sight: Sight, dice: Dice) -> Floats:
+def _blurred(sight: Sight, dice: Dice, *, coarse: bool) -> Floats:
     on_object = sight.on_object
     depth = np.where(on_object, sight.depth, sight.behind)
-    style = dice.pick(sharp=2.5, rounded=6, smeared=1.5)
+    style = "rounded" if coarse else dice.pick(sharp=3, rounded=5, smeared=2)
     if style == "rounded":
-        sigma = dice.log(0.8, 3.8) * sight.detail**0.5
+        sigma = (dice(2, 4.5) if coarse else dice.log(0.8, 3.8)) * sight.detail**0.5
         weight = ndimage.gaussian_filter(on_object.astype(float), sigma, truncate=2)
         blurred = ndimage.gaussian_filter(depth * on_object, sigma, truncate=2) / (weight + 1e-9)
-        limit = min(sight.size * dice.log(0.03, 0.4), 0.12)
+        limit = min(sight.size * dice.log(0.15 if coarse else 0.03, 0.4), 0.12)
         depth = np.where(on_object & (np.abs(blurred - depth) < limit), blurred, depth)
     elif style == "smeared":
         near = np.minimum(depth, sight.distance + sight.size * 0.6)
@@ -73,7 +84,7 @@ def _blurred(sight: Sight, dice: Dice) -> Floats:
     return depth
 
 
-def returned(sight: Sight, dice: Dice) -> Mask:
+def returned(sight: Sight, dice: Dice, *, coarse: bool) -> Mask:
     """Grazing, shiny and dark surfaces return no depth, and neither does the projector's shadow."""
     noise, on_object = Noise(sight.depth.shape, dice), sight.on_object
     patches = noise(dice.log(2, 12)) + noise(dice(0.8, 2)) * dice(0.15, 0.6)
@@ -87,6 +98,9 @@ def returned(sight: Sight, dice: Dice) -> Mask:
     kept |= ~on_object
     if dice.chance(0.5):
         kept &= on_object | (ndimage.uniform_filter(kept.astype(float), 5) > dice(0.6, 0.9))
+    if coarse:
+        jumps = ndimage.morphological_gradient(np.minimum(sight.depth, sight.behind), size=5) > 0.035
+        kept &= ~jumps | (noise(dice(1.5, 3.5)) < dice(-0.3, 1.2))
     if dice.chance(0.5):
         jump = on_object & (sight.behind - sight.depth > 0.03)
         shadow = np.roll(jump, (dice.randint(-1, 1), dice.randint(-3, 3)), (0, 1))

@@ -1,6 +1,7 @@
 """Reads whole RGB-D frames with masks: their objects, and patches of their bare table."""
 
 from collections.abc import Iterator, Mapping
+from math import log
 from pathlib import Path
 from typing import Any
 
@@ -53,11 +54,11 @@ def read_bare_patches(folder: Path, split: str) -> Iterator[Example]:
         table = np.abs(heights - np.nanmedian(heights[free])) < _TABLE_THICKNESS
         found = 0
         for _ in range(20 * _PATCHES):
-            sides = np.exp(rng.uniform(*np.log(_PATCH_PIXELS).tolist(), size=2)).astype(int)
+            sides = np.exp(rng.uniform(log(_PATCH_PIXELS[0]), log(_PATCH_PIXELS[1]), 2)).astype(int)
             top, left = rng.integers(0, free.shape - sides)
             window = np.s_[top : top + sides[0], left : left + sides[1]]
             if found < _PATCHES and free[window].all() and table[window].mean() > _MIN_TABLE_SHARE:
-                down, across = np.indices(sides) / sides[:, None, None] - 0.5
+                down, across = np.indices(tuple(sides)) / sides[:, None, None] - 0.5
                 inside = table[window] & ((np.hypot(down, across) < 0.5) | bool(found % 2))
                 yield Example(
                     f"{name}/{found}", UNKNOWN, name, points[window][inside], frame["up"], np.zeros(3)

@@ -90,6 +90,20 @@ def _plant(dice: Dice, height: float) -> Mesh:
     return merge(leaves)
 
 
+def _bin_liner(dice: Dice, lip: float, height: float, power: float) -> Mesh:
+    """A bag, folded over the rim in rumples."""
+    drop, flare = height * dice(0.1, 0.4), dice(1.02, 1.25)
+    knots = [
+        (lip * 0.8, height * 0.6),
+        (lip * 0.95, height),
+        (lip * 1.05, height),
+        (lip * flare, height - drop),
+    ]
+    bag = lathe(smooth(knots, 1), power)
+    rumples = np.sin(bag.vertices @ dice.numpy().normal(size=(3, 3)) * 4 / lip)
+    return Mesh(bag.vertices + rumples * lip * dice(0.02, 0.1), bag.faces)
+
+
 def trash_can(dice: Dice) -> Shape:
     height = dice.log(0.26, 1.1)
     radius, power = height / 2 / dice(1, 2.2), dice.choice([2, 2, dice(4, 14), dice(4, 14)])
@@ -97,7 +111,9 @@ def trash_can(dice: Dice) -> Shape:
     lip = radius * dice(1, 1.08)
     profile += [(lip, height * 0.945), (lip, height)]
     shape = Shape().add("container", hollow(profile, radius * dice(0.01, 0.06), power))
-    if dice.chance(0.55):
+    if dice.chance(0.25):
+        shape.add("container", _bin_liner(dice, lip, height, power))
+    elif dice.chance(0.6):
         cover = lid(dice, lip * 1.02, power)
         if dice.chance(0.25):
             cover = cover.turned("x", -dice(20, 100), about=(0, lip, 0))
@@ -164,7 +180,9 @@ def can(dice: Dice) -> Shape:
     power, depth = (dice(4, 6), dice(0.55, 0.7)) if style == "tin" else (2, 1)
     chime, sunk = dice(0.004, 0.014), dice(0, 0.006)
     wall = [(end, 0), (radius, chime * 0.7), (radius, height - chime), (end, height)]
-    top = lathe([(end, height), (end * 0.93, height - sunk), (0, height - sunk)], power)
+    # A camera sees through a tube's clear lid, down to what it holds.
+    level = height - (dice(0.01, 0.06) if style == "tube" and dice.chance(0.4) else sunk)
+    top = lathe([(end, height), (end * 0.93, level), (0, level)], power)
     bottom = lathe([(end, 0), (end * 0.9, sunk), (0, sunk)], power)
     shape = Shape().add("body", lathe(wall, power)).add("seal", top, bottom)
     return shape.mapped(lambda mesh: mesh.scaled(y=depth))

@@ -13,6 +13,10 @@ _PROBES = 256
 _TRIMMED, _LEAST = 1.035, 0.85  # times the extent of the points without their strays
 _DOUBT, _HIDDEN_DOUBT, _NOISE = 0.05, 0.15, 0.0022  # shares of a side; metres for each metre of distance
 _STRAYS = 0.01  # the share of the points, at each end of each side, that the whole box may leave out
+_HEADING_PROBES = 128
+_OVERHANG_COST, _WALL_COST = 2, 8  # against the cost of a side that looks shorter than its estimate
+_FACING_SLOPE = 4  # how soon a side that turns towards the camera is taken to hide all its growth
+_DOWNWARDS = 0.7  # the foot is what segmenters cut off
 
 
 def fit_box(points: Floats, up: Floats | None = None) -> Box:
@@ -46,11 +50,13 @@ def whole_box(
     sides, errors = extents[order], errors[order]
     z, headings = _headings(offsets, up)
 
-    along = (headings @ offsets[:, :: 1 + len(points) // 128]).astype(np.float32)
+    along = (headings @ offsets[:, :: 1 + len(points) // _HEADING_PROBES]).astype(np.float32)
     seen, hidden = along.max(axis=1) - along.min(axis=1), np.abs(headings @ sight)
     # A side may be longer than it looks only as far as it runs away from the camera.
-    long, short = (np.maximum(2 * (seen - side), (side - seen) * (1 - hidden)) for side in sides[:2])
-    x = headings[(long + np.roll(short, _QUARTER) + 8 * wall_distances(along)).argmin()]
+    long, short = (
+        np.maximum(_OVERHANG_COST * (seen - side), (side - seen) * (1 - hidden)) for side in sides[:2]
+    )
+    x = headings[(long + np.roll(short, _QUARTER) + _WALL_COST * wall_distances(along)).argmin()]
 
     axes = np.array([x, cross(z, x), z])
     strays = int(len(points) * _STRAYS)
@@ -60,9 +66,10 @@ def whole_box(
     doubt = _DOUBT + _HIDDEN_DOUBT * (sides > measured) * (facing**2 if distance else 1)
     doubt = doubt + _NOISE * distance / measured
     trust = doubt**2 / (doubt**2 + errors**2)
-    size, towards = np.maximum(sides**trust * measured ** (1 - trust), _LEAST * measured), np.tanh(4 * facing)
+    size = np.maximum(sides**trust * measured ** (1 - trust), _LEAST * measured)
+    towards = np.tanh(_FACING_SLOPE * facing)
     if up is not None and viewpoint is not None:
-        towards[2] = 0.7  # the foot is what segmenters cut off
+        towards[2] = _DOWNWARDS
     centre = (low + high - (size - (high - low)) * towards) / 2
     return Box(tuple((centre @ axes + mean).tolist()), quaternion_of(axes.T), tuple(size.tolist()))
 

@@ -17,6 +17,7 @@ _PLAUSIBLE_METRES = (0.001, 3.0)
 # Samples this far apart may not lie on a surface. A patch's thinnest direction then tells:
 # it holds under 0.09 of the spread in real scans, and over 0.17 in noise.
 _LOOSE, _THICK = 0.15, 0.16
+_MOST_POINTS, _PATCHES, _PATCH_POINTS = 2048, 48, 24
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,9 @@ def observe(
 
 
 def _fills_a_volume(points: Floats) -> bool:
-    some = points[:: 1 + len(points) // 2048].astype(float).clip(-1e15, 1e15)
-    patches = some[KDTree(some).query(some[:: 1 + len(some) // 48], k=min(24, len(some) // 4))[1]]
+    some = points[:: 1 + len(points) // _MOST_POINTS].astype(float).clip(-1e15, 1e15)
+    middles = some[:: 1 + len(some) // _PATCHES]
+    patches = some[KDTree(some).query(middles, k=min(_PATCH_POINTS, len(some) // 4))[1]]
     patches -= patches.mean(axis=1, keepdims=True)
     spreads = np.linalg.eigvalsh(patches.swapaxes(1, 2) @ patches)
     return bool(np.mean(spreads[:, 0] / (spreads.sum(axis=1) + 1e-30)) > _THICK)

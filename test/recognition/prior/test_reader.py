@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 import yaml
 from hypothesis import given
@@ -117,7 +119,7 @@ def test_an_error_names_the_place_and_the_cure(load, old, new, message):
 
 def test_extending_the_default_adds_and_replaces_classes(load):
     prior = load("extends: default\n" + CLEAN + "  mug: {parts: [container]}")
-    assert len(prior.classes) == 27
+    assert len(prior.classes) == len(shipped_names()) + 1
     assert prior.classes[prior.names.index("mug")].parts == ("container",)
     assert prior.affordances["handle"] == ("grasp",)
 
@@ -161,3 +163,10 @@ def test_a_model_that_lacks_a_part_gets_the_shipped_classes_before_the_first_tha
     older = load_prior(None, [name for name in recognizer.part_names if name not in ("dial", "cap")])
     assert older.names == shipped_names()[: shipped_names().index("clock")]
     assert "cap" not in older.affordances and all("cap" not in entry.all_parts for entry in older.classes)
+
+
+@pytest.mark.parametrize("file", ["examples/more_classes.yaml", "training/measures/described_classes.yaml"])
+def test_the_described_classes_are_new_to_the_shipped_model(recognizer, file):
+    prior = load_prior(Path(__file__).parents[3] / file, recognizer.part_names)
+    shipped = len(recognizer.prior.classes)
+    assert prior.classes[:shipped] == recognizer.prior.classes and len(prior.classes) >= shipped + 3
