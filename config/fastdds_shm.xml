@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- Fast DDS's default shared-memory segment is 512 kB, which loses best-effort camera clouds.
-     The segment belongs to the publisher, so that is where this profile helps: see docs/node.md. -->
+     The segment belongs to the publisher, so that is where this profile helps: see docs/load.md. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>

@@ -47,7 +47,7 @@ def train(
         out: The run's folder: checkpoint, curves and model.safetensors.
         dataset: Train on this alone, and write its prior.yaml: C-PartNet, PartNet or your own clouds.
         cache: Where generated clouds are kept.
-        start: Carry on from the weights of another run on generated shapes.
+        start: Begin with these weights, such as the shipped ones, in place of random ones.
     """
     processes.join(machine.device)
     if dataset:
