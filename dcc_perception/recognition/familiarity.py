@@ -23,19 +23,19 @@ class Familiarity:
             if entry.name in kinds
         }
         found = [(row, trained.get(_shape_of(entry))) for row, entry in enumerate(prior.classes)]
-        self._rows = np.array([row for row, kind in found if kind is not None], int)
+        self.rows = np.array([row for row, kind in found if kind is not None], int)
         self._kinds = np.array([kind for _, kind in found if kind is not None], int)
         # A kind that the prior leaves out is one more way to be unknown.
         self._others = np.setdiff1d(np.arange(len(kinds) + 1), self._kinds)
 
     def __bool__(self) -> bool:
-        return bool(len(self._rows))
+        return bool(len(self.rows))
 
     def scores(self, kind_logits: Floats, shape: Floats, weight: float, share: float) -> Floats:
         """Replaces a `share` of each class's lead over `unknown` with `weight` times the network's own."""
         odds = kind_logits[self._kinds] - np.logaddexp.reduce(kind_logits[self._others])
         scores = np.zeros(len(shape))
-        scores[self._rows] = weight * odds - share * (shape[self._rows] - shape[-1])
+        scores[self.rows] = weight * odds - share * (shape[self.rows] - shape[-1])
         return scores
 
 

@@ -9,6 +9,7 @@ from dcc_perception.arrays import Floats
 from dcc_perception.model.inference import SHORTLIST, pack
 from dcc_perception.model.runners import Runner
 from dcc_perception.model.verdict import Verdict
+from dcc_perception.recognition.allowance import Allowance
 from dcc_perception.recognition.familiarity import Familiarity
 from dcc_perception.recognition.judgement import Judgement, partless_terms
 from dcc_perception.recognition.likeness import Likeness
@@ -35,7 +36,10 @@ class Judge:
         names, classes = runner.model.architecture.part_names, len(prior.classes)
         shortlist = classes if paper or pool_all else min(SHORTLIST, classes)
         self.scoring = runner.scoring(tabulate(prior, names), shortlist)
-        self._familiarity = Familiarity(prior, runner.model.architecture.kinds)
+        kinds = runner.model.architecture.kinds
+        self._familiarity = Familiarity(prior, kinds)
+        # A model that names no kinds does not say which classes it trained on.
+        self._allowance = Allowance(prior, names, {*self._familiarity.rows} if kinds else range(classes))
         self._part_fit = PartFit(prior, names)
         self._likeness: Likeness = Likeness(runner, prior, before._likeness if before else None)
         self._weights = {name: pair.tolist() for name, pair in runner.model.score_weights.items()}
@@ -50,22 +54,26 @@ class Judge:
             shape = np.append(verdict.paper, _NEVER).astype(float)
             shape[self._prior.partless] = _NEVER
             return Judgement(seen, viewpoint, self._prior, verdict, shape)
-        shape, terms, familiar = verdict.logits.astype(float), {}, None
+        weights = {name: pair[int(seen.metric)] for name, pair in self._weights.items()}
+        shape, evidence, familiar = verdict.logits.astype(float), {}, None
         for row in self._prior.partless:
             shape[row] = shape[-1] + sum(
                 partless_terms(self._prior.classes[row], verdict.terms[row]).values()
             )
-        if self._part_fit and verdict.part_log_extents is not None:
-            terms["part_sizes"] = self._part_fit.scores(verdict, seen.view.scale, metric=seen.metric)
-        evidence = {name: self._weights[name][int(seen.metric)] * scores for name, scores in terms.items()}
         if self._familiarity and verdict.kind_logits is not None:
-            weight, share = (self._weights[name][int(seen.metric)] for name in ("familiar", "familiar_share"))
-            familiar = self._familiarity.scores(verdict.kind_logits, shape, weight, share)
+            blend = weights["familiar"], weights["familiar_share"]
+            familiar = self._familiarity.scores(verdict.kind_logits, shape, *blend)
             shape = shape + familiar
+        if self._allowance:
+            evidence["allowance"] = self._allowance.scores(verdict, weights["expected"], weights["foreign"])
+        if self._part_fit and verdict.part_log_extents is not None:
+            fits = self._part_fit.scores(verdict, seen.view.scale, metric=seen.metric)
+            evidence["part_sizes"] = weights["part_sizes"] * fits
         if self._likeness.applies and verdict.embedding is not None:
             scale, so_far = seen.view.scale if seen.metric else None, sum(evidence.values(), shape)
-            weight = self._weights["examples"][int(seen.metric)]
-            evidence["examples"] = weight * self._likeness.scores(verdict.embedding, scale, so_far)
+            evidence["examples"] = weights["examples"] * self._likeness.scores(
+                verdict.embedding, scale, so_far
+            )
         return Judgement(seen, viewpoint, self._prior, verdict, shape, evidence=evidence, familiar=familiar)
 
     def in_full(self, judgement: Judgement) -> Judgement:
