@@ -37,7 +37,7 @@ def scan_of(name: str, shape: Shape, dice: Dice) -> Scan:
     raised = name in _RAISED or (name == CLUTTER and camera.is_furniture) or dice.chance(0.04)
     viewpoint = camera.random_viewpoint(from_front=front, raised=raised)
     if name in (SURFACE, FRAGMENT):
-        share = dice.log(0.12, 0.8) if name == SURFACE else dice.log(0.03, 0.15)
+        share = dice.choice([1, dice.log(0.15, 1)]) if name == SURFACE else dice.log(0.03, 0.15)
         return camera.scan(viewpoint, bleed=False, share=share)
     if style == "mesh":
         return camera.outer_surface(2048)

@@ -10,7 +10,7 @@ from training.recipe import UNSEEN, DataRecipe
 from training.shapes import BUILDERS
 from training.shapes.chimeras import chimera
 from training.shapes.clutter import clutter
-from training.shapes.mesh import Mesh, box
+from training.shapes.mesh import Mesh, box, slab
 from training.shapes.shape import PARTS, Dice, Shape
 
 # Beside the classes: a chimera that could pass for one, another chimera, a thing of no class, bare table
@@ -103,7 +103,13 @@ def posed_objects(recipe: DataRecipe, dice: Dice, classes: Sequence[str]) -> Ite
 
 def _surface(dice: Dice) -> Shape:
     """More table, floor or wall than the mask will take."""
-    if dice.chance(0.8):
+    if dice.chance(0.35):
+        # A strip is most easily taken for a knife or a keyboard.
+        length = dice.log(0.14, 0.6)
+        return Shape().add(
+            "surface", slab(length, length * dice.log(0.12, 0.45), 0.0005, dice.choice([2, 3, 30]))
+        )
+    if dice.chance(0.75):
         side = dice.log(0.08, 1) if dice.chance(0.9) else dice(1, 3)
         return Shape().add("surface", box(side, side * dice(0.7, 1.4), 0.0005))
     side = dice.log(0.2, 2.2)
