@@ -25,7 +25,7 @@ SEEN = (
 class DataRecipe:
     seen_only: bool = False
     """Generate the paper's 16 seen classes only, and no unseen class's combination of parts."""
-    clouds: int = 160_000
+    clouds: int = 400_000
     chimeras: float = 0.14
     """The share of objects that are chimeras."""
     clutter: float = 0.19
@@ -52,7 +52,7 @@ class LossWeights:
 class Recipe:
     data: DataRecipe = DataRecipe()
     losses: LossWeights = LossWeights()
-    steps: int = 19_000
+    steps: int = 50_000
     batch_size: int = 48
     learning_rate: float = 3e-3
     seed: int = 0
