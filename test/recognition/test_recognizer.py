@@ -210,3 +210,13 @@ def test_a_class_of_a_word_alone_is_named_only_by_other_evidence(recognizer, mug
     assert result.label == "apple" and result.parts and not result.missing_parts
     (reason,) = worded.explain(mug, UP)
     assert sum(reason.terms.values()) == pytest.approx(judgement.scores[0], abs=1e-3)
+
+
+@pytest.mark.parametrize(("chance", "part"), [(0.45, "lump"), (0.65, "handle")])
+def test_an_unknown_object_has_a_handle_only_where_that_is_likely(recognizer, mug, chance, part):
+    (judged,) = recognizer.judge_many([mug], UP)
+    beliefs = {"handle": chance, "lump": 0.6 * (1 - chance), "body": 0.4 * (1 - chance)}
+    row = [beliefs.get(name, 0) for name in recognizer.part_names]
+    verdict = judged.verdict._replace(part_probabilities=np.tile(row, (512, 1)))
+    result = recognizer.label(replace(judged, verdict=verdict), wanted=())
+    assert (result.label, {each.name for each in result.parts}) == ("unknown", {part})

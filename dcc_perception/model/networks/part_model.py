@@ -34,7 +34,7 @@ TERMS = (
 )
 # What a term weighs in a model that was stored without it. Those after TERMS are added by the recognizer.
 DEFAULT_WEIGHTS = dict.fromkeys(TERMS, 0.5) | {
-    "familiar": 0.55,
+    "familiar": 0.7,
     "familiar_share": 0.6,
     "part_sizes": 0.4,
     "examples": 1.0,

@@ -15,6 +15,7 @@ from dcc_perception.recognition.prior import ObjectClass
 from dcc_perception.recognition.result import DROPPED, Box, Part
 
 _SURELY_SINGLE = 0.8
+_GRIPS, _LIKELY_GRIP = ("handle", "ring"), 0.6
 
 
 @dataclass(frozen=True)
@@ -36,13 +37,13 @@ def label_points(
     """Labels the object with the parts of a class, or with any part when it is None or lists none."""
     sample = observation.sample
     assert sample is not None
-    names = described.all_parts if described and described.all_parts else part_names[1:]
+    names, probabilities = described.all_parts if described else (), verdict.part_probabilities
+    if not names:
+        names, probabilities = part_names[1:], _without_doubtful_grips(probabilities, part_names)
     allowed = [part_names.index(name) for name in names]
     single = [row for row in allowed if _is_single(verdict, row, part_names[row], described)]
     tree = KDTree(sample.points, balanced_tree=False)
-    pieces = split_into_pieces(
-        sample, tree, verdict.part_probabilities, allowed, single, scanned=observation.metric
-    )
+    pieces = split_into_pieces(sample, tree, probabilities, allowed, single, scanned=observation.metric)
 
     # Column-major, which makes every sum over the points several times quicker.
     columns = np.subtract(observation.points.T, sample.centre[:, None], order="C")
@@ -67,6 +68,12 @@ def label_points(
         fit_box(kept.T, observation.up).moved(sample.centre),
         kept.T[:: 1 + kept.shape[1] // 512] + sample.centre,
     )
+
+
+def _without_doubtful_grips(probabilities: Floats, part_names: tuple[str, ...]) -> Floats:
+    """Handles are common and of any shape, so they are the best guess wherever the network is at a loss."""
+    is_grip = np.array([name in _GRIPS for name in part_names])
+    return np.where(is_grip & (probabilities < _LIKELY_GRIP), 0, probabilities)
 
 
 def _is_single(verdict: Verdict, row: int, name: str, described: ObjectClass | None) -> bool:

@@ -16,8 +16,8 @@ _MIN_OBJECT_SHARE = 0.25  # with less, the network has taken the object itself f
 # A piece needs this mean score, and this much score in all, or it is taken for noise.
 MIN_SCORE = 0.55
 MIN_EVIDENCE = 3.0
-# Mask bleed passes for a small piece most easily, so one under this share must be surer.
-_SPECK_SHARE, _SPECK_SCORE = 0.05, 0.8
+# A piece under this share must be surer, and more so in a scan, where flying pixels pass for a handle.
+_SPECK_SHARE, _SPECK_SCORE, _SCANNED_SPECK_SCORE = 0.05, 0.8, 0.9
 # Keeps a part that the network barely considers from winning for want of a rival.
 _DOUBT = 0.001
 _MAIN_SHARE = 0.2  # a piece this large stays whatever its score: it is no noise
@@ -54,7 +54,9 @@ def split_into_pieces(
     fragments = _connected(tree, labels, _LINK_SPACINGS * sample.spacing)
     is_whole = np.zeros(probabilities.shape[1], bool)
     is_whole[whole] = True
-    trusted = _trusted(labels, certainty, fragments, is_whole)
+    trusted = _trusted(
+        labels, certainty, fragments, is_whole, _SCANNED_SPECK_SCORE if scanned else _SPECK_SCORE
+    )
 
     # A piece is a part and a fragment, except that a whole part's fragments all share number 0.
     stride = len(labels) + 1
@@ -79,12 +81,12 @@ def _best_parts(probabilities: Floats, allowed: Sequence[int], *, scanned: bool)
     return labels, own.max(axis=1) / (own.sum(axis=1) + _DOUBT)
 
 
-def _trusted(labels: Ints, certainty: Floats, fragments: Ints, is_whole: Mask) -> Mask:
+def _trusted(labels: Ints, certainty: Floats, fragments: Ints, is_whole: Mask, speck_score: float) -> Mask:
     """The samples whose fragments are no noise."""
     on_object = labels != BACKGROUND
     evidence, sizes = (np.bincount(fragments, weights)[fragments] for weights in (certainty, on_object))
     likely = evidence >= MIN_SCORE * sizes
-    sure = (sizes >= _SPECK_SHARE * on_object.sum()) | (evidence >= _SPECK_SCORE * sizes)
+    sure = (sizes >= _SPECK_SHARE * on_object.sum()) | (evidence >= speck_score * sizes)
     main = sizes >= min(_MAIN_SHARE * on_object.sum(), sizes.max())
     trusted = (likely & sure & (evidence >= MIN_EVIDENCE)) | main
     is_found = np.zeros_like(is_whole)

@@ -40,3 +40,11 @@ def test_points_take_their_nearest_samples_piece_and_strays_none(seed):
     offsets = np.concatenate([points, [(0.5, 0.2, 0.5), (-1e30, 0, 0)]]) - sample.centre
     expected = [*pieces.of_sample[tree.query(offsets[:-2])[1]], -1, -1]
     assert piece_of_points(offsets.T, tree, pieces).tolist() == expected
+
+
+def test_a_small_piece_of_a_scan_must_be_surer_than_one_of_a_cad_shape():
+    sample = sample_object(np.random.default_rng(0).random((2000, 3)) * (1, 0.3, 0), 512)
+    is_spike = sample.points[:, :1] > np.quantile(sample.points[:, 0], 0.97)
+    arguments = sample, KDTree(sample.points), np.where(is_spike, (0, 0.15, 0.85), (0, 1, 0)), [1, 2], []
+    assert split_into_pieces(*arguments).parts.tolist() == [1]
+    assert split_into_pieces(*arguments, scanned=False).parts.tolist() == [1, 2]
