@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from dcc_perception.arrays import Floats, Ints, Mask
 from dcc_perception.grasping import gripper
@@ -13,6 +14,7 @@ from dcc_perception.grasping.scene import NEIGHBOUR, Scene
 _PLAY = (0.003, 0.016)  # the least and the most room between the part and each open finger
 _MARGIN = 0.002  # around the gripper, for the gaps between points
 _BLADE_MARGIN = 0.012
+_BLADE_DISTANCE = 0.05  # from the grasp itself: a scan does not show just where a handle ends
 _RUN_UP = 0.05  # the way in must be clear for this far
 _PAD = (-0.018, 0.006)  # the points along z that say how thick the part is
 _HIDDEN = 0.009
@@ -79,6 +81,8 @@ def fit(proposals: Sequence[Proposal], parts: Ints, scene: Scene, widest: float)
     headroom = _headroom(positions, frames, opening, widest, scene)
     clear = (np.bincount(row[struck], minlength=count) == 0) & (headroom > -1e-6) & (held >= 3)
     clear &= (half + _PLAY[0] <= widest / 2) & (grazed <= _STRAYS)
+    if scene.sharp.any():
+        clear &= cdist(positions, scene.points[:, scene.sharp].T).min(axis=1) >= _BLADE_DISTANCE
 
     near = np.flatnonzero((aside < outside + 2 * _MARGIN) & (owner != NEIGHBOUR))
     channel = row[near] * 4 + own[near] * 2 + (y[near] > 0)

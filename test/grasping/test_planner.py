@@ -81,6 +81,7 @@ def test_the_judge_refuses_bad_grasps():
 def test_a_blade_has_no_grasp_and_fingers_keep_away_from_it():
     grasps = grasps_by_part("knife")
     assert not grasps["blade"] and all(outline(grasp)[:, 0].max() < -0.015 for grasp in grasps["handle"])
+    assert grasps["handle"] and all(grasp.position[0] < -0.045 for grasp in grasps["handle"])
 
 
 def test_a_part_wider_than_the_gripper_has_none():
