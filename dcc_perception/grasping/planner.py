@@ -17,10 +17,10 @@ from dcc_perception.recognition.labelling.boxes import quaternion_of
 from dcc_perception.recognition.preprocessing.points import as_points, as_vector
 from dcc_perception.recognition.result import Grasp, Recognition
 
-MIN_CHANCE = 0.5
+MIN_CHANCE = 0.75
 MOST_PER_PART = 3
 WIDEST_GRIPPER = 1.0
-_SAFE = 0.85  # above this chance, preference alone decides
+_SAFE = 0.9  # above this chance, preference alone decides
 _STILL_HOLDS = 0.2  # the share of MIN_CHANCE that an earlier grasp needs
 _MUCH_BETTER = 0.3
 
