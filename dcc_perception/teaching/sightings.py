@@ -68,7 +68,10 @@ class Sightings:
             listed = "; ".join(
                 f"{n} ({own.most_common(1)[0][0]}, {own.total()} times)" for n, own in oftenest
             )
-            raise DccError(f"{bag}: choose an object with --{'track' if by_track else 'instance'}: {listed}")
+            raise DccError(
+                f"{bag}: choose an object with --{'track' if by_track else 'instance'}: {listed}. "
+                f"`dcc replay {bag} --write-truth objects.csv` draws them in objects.png"
+            )
         return [view.scan for view in _unlike(self._views)]
 
 
