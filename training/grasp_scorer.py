@@ -1,7 +1,7 @@
 """Trains the grasp scorer on simulated views: `python -m training.grasp_scorer OUT.safetensors`.
 
 Every candidate grasp is tried on the whole mesh, and a tiny network learns to tell from the view alone
-which of them hold. It takes a few minutes on one core.
+which of them hold. It takes about ten minutes on one core.
 """
 
 from itertools import islice
@@ -84,7 +84,7 @@ def fitted(features: Floats, held: Floats) -> dict[str, Floats]:
     return tensors
 
 
-def train(out: Path, /, model: Path | None = None, views: int = 16_000) -> None:
+def train(out: Path, /, model: Path | None = None, views: int = 48_000) -> None:
     """Writes the weights to `out`. `model` is the recognition model whose parts the grasps are found on."""
     check_output(out, ".safetensors")
     torch.set_num_threads(1)

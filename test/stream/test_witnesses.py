@@ -139,3 +139,9 @@ def test_with_no_colour_it_says_so_once(seeing_twins, can, looked):
     stream = Stream(seeing_twins, **IMAGES)
     assert all(stream.film(*photographed(can)) for _ in range(3))
     assert len(stream.warnings) == 1 and "no colour" in stream.warnings[0] and not looked
+
+
+def test_an_object_that_is_all_white_in_a_colour_image_is_looked_at(seeing_twins, can, looked):
+    stream = Stream(seeing_twins, **IMAGES)
+    assert stream.film(*photographed(can), (255, 255, 255))
+    assert len(looked) == 1 and not stream.warnings
