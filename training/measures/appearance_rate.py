@@ -21,7 +21,7 @@ from dcc_perception.stream.player import Player
 from dcc_perception.stream.settings import Settings
 from training import command
 
-_RATE, _SETTLING, _TIMED = 30, 150, 150
+_RATE, _SETTLING, _TIMED = 30, 450, 150
 
 
 def seconds_a_frame(path: Path, recognizer: Recognizer) -> list[float]:
