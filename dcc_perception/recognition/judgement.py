@@ -14,6 +14,7 @@ from dcc_perception.recognition.prior import ObjectClass, PartPrior
 
 # Shape cannot name a class that has no parts, so it starts this far behind `unknown`.
 PARTLESS_SCORE = -3.0
+_ROUNDING = 1e-4  # two classes of one description differ by less
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,12 @@ class Judgement:
     def probabilities(self) -> Floats:
         odds = np.exp(self.scores - self.scores.max())
         return odds / odds.sum()
+
+    @cached_property
+    def ranking(self) -> list[int]:
+        """The classes' rows, best first. Of those that tie for best, the prior's first leads."""
+        scores = self.scores[:-1]
+        return np.argsort(-np.minimum(scores, scores.max() - _ROUNDING), kind="stable").tolist()
 
 
 def partless_terms(described: ObjectClass, terms: Floats) -> dict[str, float]:

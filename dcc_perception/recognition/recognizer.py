@@ -7,7 +7,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from dcc_perception.appearance.senses import Senses
@@ -148,8 +147,7 @@ class Recognizer:
             return Recognition.unjudged(
                 observation.warning, self.part_names, rows=observation.rows, points=points, upright=upright
             )
-        ranking = np.argsort(-judgement.probabilities[:-1], kind="stable").tolist()
-        names, probabilities = prior.names, judgement.probabilities.tolist()
+        ranking, names, probabilities = judgement.ranking, prior.names, judgement.probabilities.tolist()
         scores = {names[row]: probabilities[row] for row in ranking if wanted is None or names[row] in wanted}
         best = prior.classes[ranking[0]]
         sure = self.score == "paper" or probabilities[ranking[0]] >= self.min_confidence
@@ -197,10 +195,9 @@ class Recognizer:
         if judgement.verdict is None:
             return []
         judgement = self._judge.in_full(judgement)
-        ranking = np.argsort(-judgement.scores[:-1], kind="stable").tolist()
         return [
             self._explanation(judgement, row)
-            for rank, row in enumerate(ranking)
+            for rank, row in enumerate(judgement.ranking)
             if rank < best or judgement.prior.names[row] in asked
         ]
 

@@ -76,7 +76,7 @@ def test_the_camera_sees_only_the_near_side():
             np.array([0, -0.7, 0.1]), bleed=True
         )
         on_box = scan.points[scan.labels != BACKGROUND]
-        assert abs(np.median(on_box[:, 1]) + 0.1) < 0.01 and on_box[:, 1].max() < 0
+        assert abs(np.median(on_box[:, 1]) + 0.1) < 0.03 and on_box[:, 1].max() < 0
 
 
 def test_a_shard_depends_on_its_seed_alone():

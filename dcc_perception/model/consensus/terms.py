@@ -20,6 +20,7 @@ ABOVE_SLOPE, BESIDE_SLOPE = 6, 4
 BESIDE_LENIENCY = 1  # a part that lies as far out as the other one is still more beside it than not
 MIN_SPREAD = 0.01
 _TINY_MASS, _TINY_WEIGHT = 1e-6, 1e-8
+_TIE_BREAK = 1e-4  # so that every device takes the first of two equal poses
 _ABOVE = 0  # among a prior's kinds of relation
 
 
@@ -124,6 +125,6 @@ def fit(
     fits = in_range(values[:, None], errors[:, None], tables.log_ranges[:, None])  # [batch, classes, 3, 4]
     size, proportions = fits[..., :2].sum(-1) * metric[:, None, None], fits[..., 2:].sum(-1)
     by_pose = torch.stack([proportions, tables.log_poses.expand_as(size), size], -1)
-    pose = by_pose.sum(-1).argmax(-1)
+    pose = (by_pose.sum(-1) - _TIE_BREAK * torch.arange(3, device=size.device)).argmax(-1)
     best = by_pose.gather(2, pose[..., None, None].expand(-1, -1, 1, 3))[:, :, 0]
     return best[..., 0], best[..., 1], best[..., 2], pose
