@@ -6,6 +6,7 @@ it calls what their descriptions do. Neither holds for a new class: it may say `
 """
 
 from collections.abc import Collection, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from dcc_perception.model.consensus.tables import EXPECTED, FOREIGN
 from dcc_perception.model.networks.part_model import BACKGROUND, TERMS
 from dcc_perception.model.verdict import Verdict
 from dcc_perception.recognition.prior import PartPrior
+from dcc_perception.recognition.prior.tables import part_masks
 
 SIMILAR_PARTS = (
     {"lump", "pillow", "pouch"},
@@ -37,11 +39,7 @@ _SIZE_TERMS = [TERMS.index(name) for name in ("size", "proportions")]
 class Allowance:
     def __init__(self, prior: PartPrior, part_names: Sequence[str], trained: Collection[int]) -> None:
         """`trained` are rows of the prior. A class with examples needs no allowance either."""
-
-        def masks(sets: Sequence[Collection[str]]) -> Floats:
-            flags = [[name in own for name in part_names] for own in sets]
-            return np.array(flags, float).reshape(-1, len(part_names))
-
+        masks = partial(part_masks, part_names)
         new = {
             row: entry
             for row, entry in enumerate(prior.classes)

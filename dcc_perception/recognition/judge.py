@@ -42,7 +42,8 @@ class Judge:
         self._allowance = Allowance(prior, names, {*self._familiarity.rows} if kinds else range(classes))
         self._part_fit = PartFit(prior, names)
         self._likeness: Likeness = Likeness(runner, prior, before._likeness if before else None)
-        self._weights = {name: pair.tolist() for name, pair in runner.model.score_weights.items()}
+        pairs = {name: pair.tolist() for name, pair in runner.model.score_weights.items()}
+        self._weights = [{name: pair[mode] for name, pair in pairs.items()} for mode in (0, 1)]
 
     def verdicts(self, rows: Sequence[Floats]) -> list[Verdict]:
         return self._runner.judge(rows, self.scoring)
@@ -54,7 +55,7 @@ class Judge:
             shape = np.append(verdict.paper, _NEVER).astype(float)
             shape[self._prior.partless] = _NEVER
             return Judgement(seen, viewpoint, self._prior, verdict, shape)
-        weights = {name: pair[int(seen.metric)] for name, pair in self._weights.items()}
+        weights = self._weights[int(seen.metric)]
         shape, evidence, familiar = verdict.logits.astype(float), {}, None
         for row in self._prior.partless:
             shape[row] = shape[-1] + sum(

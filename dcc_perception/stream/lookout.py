@@ -80,9 +80,10 @@ class Lookout:
         if len(valid) < MIN_POINTS:
             return None
         rows, image = valid if isinstance(cutout.rows, slice) else cutout.rows[valid], capture.colour
-        colours = None if image is None else image.reshape(-1, 3).take(rows, axis=0)
         # A screen may be all black, and a plate all white, in a picture that has colour.
-        if image is None or colours is None or not (has_colour(colours) or has_colour(image)):
+        if image is None or not (
+            has_colour(colours := image.reshape(-1, 3).take(rows, axis=0)) or has_colour(image)
+        ):
             if not (self._has_warned or sight.points):
                 self._warn(f"{NO_COLOUR}; set image_topic, or send clouds that have an rgb field")
             self._has_warned = True

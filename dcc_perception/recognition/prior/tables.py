@@ -1,6 +1,6 @@
 """A prior as arrays, so that all its classes are scored in one pass."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -12,13 +12,19 @@ MIN_POSE_SHARE = 1e-3
 MIN_LOG_RANGE = 0.1
 
 
+def part_masks(part_names: Sequence[str], sets: Sequence[Collection[str]]) -> Floats:
+    """`[sets, parts]`: 1 where the set holds the part."""
+    flags = [[name in own for name in part_names] for own in sets]
+    return np.array(flags, float).reshape(-1, len(part_names))
+
+
 def tabulate(prior: PartPrior, part_names: Sequence[str]) -> dict[str, Floats | Ints]:
     """The model's `PriorTables` describes each array."""
     classes = prior.classes
     index = {name: row for row, name in enumerate(part_names)}
 
-    def listed(key: str) -> list[list[float]]:
-        return [[float(part in getattr(entry, key)) for part in index] for entry in classes]
+    def listed(key: str) -> Floats:
+        return part_masks(part_names, [getattr(entry, key) for entry in classes])
 
     slots = [[index[part] for part in entry.all_parts] or [BACKGROUND] for entry in classes]
     most = max(map(len, slots))
@@ -40,7 +46,7 @@ def tabulate(prior: PartPrior, part_names: Sequence[str]) -> dict[str, Floats | 
         "expected": listed("parts"),
         "optional": listed("optional_parts"),
         "rare": listed("rare_parts"),
-        "foreign": 1 - np.array(listed("all_parts")),
+        "foreign": 1 - listed("all_parts"),
         "allowed_counts": np.reshape(
             [[min(low, MAX_COUNT) <= n <= high for n in pieces] for _, (low, high) in counts],
             (-1, MAX_COUNT),
