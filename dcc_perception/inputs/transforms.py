@@ -16,7 +16,8 @@ from dcc_perception.rigid import inverse, matrix_of, slerp
 SECOND = 10**9
 LATEST = 0  # as a stamp
 HISTORY = 10 * SECOND
-JUMP = SECOND  # further back than this, time has restarted, as when a bag loops
+JUMP = SECOND  # further back than this, time may have restarted, as when a bag loops
+_LATE_RUN = 3  # late samples in a row that show it
 MAX_FRAMES = 10_000  # static ones, and as many that move
 MAX_SAMPLES = 20_000
 _CROWD = 200  # with more moving frames than this, those silent for all of HISTORY expire
@@ -36,6 +37,7 @@ class _Link:
     shift: tuple[float, ...]
     turn: tuple[float, ...]  # a quaternion
     namespace: str
+    rival: str = ""  # another parent that its child has had
 
     @cached_property
     def matrix(self) -> Floats:
@@ -55,7 +57,7 @@ class TransformBuffer:
     def __init__(self) -> None:
         # Each in the order of last use, so that old frames make room for new ones.
         self._static: OrderedDict[str, _Link] = OrderedDict()
-        self._moving: OrderedDict[str, list[_Link]] = OrderedDict()
+        self._moving: OrderedDict[str, _History] = OrderedDict()
 
     def add(self, transforms: Iterable[TransformStamped], *, static: bool, namespace: str = "") -> None:
         """Like tf2, it skips invalid ones. `namespace` is that of their topic."""
@@ -65,13 +67,15 @@ class TransformBuffer:
             parent, child = frame_name(message.header.frame_id), frame_name(message.child_frame_id)
             if not (isfinite(sum(shift)) and 0.5 < hypot(*turn) < 2) or parent == child:
                 continue
-            link = _Link(nanoseconds(message.header.stamp), parent, shift, turn, namespace)
+            last = self._link(child, LATEST)
+            rival = "" if last is None else last.rival if last.parent == parent else last.parent
+            link = _Link(nanoseconds(message.header.stamp), parent, shift, turn, namespace, rival)
             self._static.pop(child, None)
-            history = self._moving.pop(child, [])
+            history = self._moving.pop(child, None) or _History()
             if static:
                 self._static[child] = link
             else:
-                _record(history, link)
+                history.add(link)
                 self._moving[child] = history
             self._expire(link.stamp)
 
@@ -82,10 +86,7 @@ class TransformBuffer:
         falling = self._ancestry(target, stamp)
         shared = next((frame for frame in rising if frame in falling), None)
         if shared is None:
-            unseen = next((frame for frame in (source, target) if not self._has_seen(frame)), None)
-            raise NoTransformError(
-                "the two frames are not connected" if unseen is None else f"TF has never seen {unseen!r}"
-            )
+            raise NoTransformError(self._why_apart(rising, falling))
         to_shared = self._chain(rising[: rising.index(shared)], stamp)
         return inverse(self._chain(falling[: falling.index(shared)], stamp)) @ to_shared
 
@@ -96,22 +97,33 @@ class TransformBuffer:
         link = self._link(frames[frames.index(top) - 1], stamp) if top != frames[0] else None
         return top, link.namespace if link else ""
 
+    def _why_apart(self, rising: list[str], falling: list[str]) -> str:
+        for frame in rising + falling:
+            if (link := self._link(frame, LATEST)) and link.rival:
+                return (
+                    f"{frame!r} is given two parents, {link.rival!r} and {link.parent!r}, and TF keeps only "
+                    "the last; publish a hand-eye calibration to the root of the camera's own frames"
+                )
+        unseen = next((frame for frame in (rising[0], falling[0]) if not self._has_seen(frame)), None)
+        return "the two frames are not connected" if unseen is None else f"TF has never seen {unseen!r}"
+
     def _expire(self, now: int) -> None:
         if len(self._static) > MAX_FRAMES:
             self._static.popitem(last=False)
         while len(self._moving) > _CROWD:
-            silence = abs(now - next(iter(self._moving.values()))[-1].stamp)
+            silence = abs(now - next(iter(self._moving.values())).links[-1].stamp)
             if len(self._moving) <= MAX_FRAMES and silence <= HISTORY:
                 break
             self._moving.popitem(last=False)
 
     def _has_seen(self, frame: str) -> bool:
-        links = (*self._static.values(), *(history[-1] for history in self._moving.values()))
+        links = (*self._static.values(), *(history.links[-1] for history in self._moving.values()))
         return frame in self._static or frame in self._moving or any(link.parent == frame for link in links)
 
     def _link(self, frame: str, stamp: int) -> _Link | None:
         """The link to its parent that holds at the stamp: the last one not after it."""
-        if history := self._moving.get(frame):
+        if frame in self._moving:
+            history = self._moving[frame].links
             return history[max(bisect_right(history, stamp, key=_stamp) - 1, 0) if stamp else -1]
         if frame in self._static:
             self._static.move_to_end(frame)
@@ -130,7 +142,7 @@ class TransformBuffer:
         return total
 
     def _at(self, frame: str, stamp: int) -> Floats:
-        history = self._moving[frame]
+        history = self._moving[frame].links
         place = bisect_left(history, stamp, key=_stamp) if stamp else len(history) - 1
         if place == len(history):
             # A link that has been silent for long is not worth holding every frame for.
@@ -154,9 +166,36 @@ class TransformBuffer:
         return matrix_of(shift, slerp(before.turn, after.turn, share))
 
 
-def _record(history: list[_Link], link: _Link) -> None:
-    if history and link.stamp < history[-1].stamp - JUMP:
-        history.clear()
+class _History:
+    """One moving link. Late samples are inserted as in tf2, but a run of them is a restart."""
+
+    def __init__(self) -> None:
+        self._links: list[_Link] = []
+        self._late: list[_Link] = []  # the newest arrivals, while they all lie well before the others' end
+
+    @property
+    def links(self) -> list[_Link]:
+        return self._late if len(self._late) >= _LATE_RUN else self._links
+
+    def add(self, link: _Link) -> None:
+        follows_late = self.links is self._late and abs(link.stamp - self._late[-1].stamp) < JUMP // 2
+        if not (follows_late or (self._links and link.stamp < self._links[-1].stamp - JUMP)):
+            for each in (*self._late, link):
+                _insert(self._links, each)
+            self._late = []
+            return
+        if self._late and link.stamp < self._late[-1].stamp - JUMP:
+            self._late = []
+        _insert(self._late, link)
+        if len(self._late) < _LATE_RUN:
+            _insert(self._links, link)
+        elif link.stamp - self._late[0].stamp > JUMP:
+            self._links, self._late = self._late, []
+
+
+def _insert(history: list[_Link], link: _Link) -> None:
+    if history and link.stamp < history[-1].stamp - HISTORY:
+        return  # as tf2 does
     place = bisect_left(history, link.stamp, key=_stamp)
     history[place : place + (place < len(history) and history[place].stamp == link.stamp)] = [link]
     stale = bisect_left(history, history[-1].stamp - HISTORY, key=_stamp) - 1

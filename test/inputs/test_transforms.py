@@ -68,3 +68,33 @@ def test_old_frames_make_room_for_a_new_camera_and_those_in_use_stay(tree, stati
     assert np.allclose(tree.lookup("table", "late", 0)[:3, 3], (2, 0, -1))
     with pytest.raises(NoTransformError, match="never seen 'tag_0'"):
         tree.lookup("base", "tag_0", 0)
+
+
+def slide(buffer, *samples):
+    for seconds, x in samples:
+        buffer.add(tf(seconds, "base", "arm", (x, 0, 0), yaw(0)).transforms, static=False)
+    return lambda seconds: buffer.lookup("base", "arm", round(seconds * SECOND))[0, 3]
+
+
+@pytest.mark.parametrize("late", [[18.5], [0.5], [18.5, 18.6, 18.7, 18.8]])
+def test_late_samples_are_inserted_and_cost_no_history(late):
+    x_at = slide(TransformBuffer(), (18, 0), (19.9, 0), (20, 1), *((at, 7) for at in late), (20.1, 0))
+    assert (x_at(20), x_at(19.95)) == pytest.approx((1, 0.5))
+    assert x_at(18.5) == (7 if late[0] > 10 else 0)
+
+
+@pytest.mark.parametrize("start", [1, 17])
+def test_after_a_restart_the_old_samples_never_count(start):
+    buffer = TransformBuffer()
+    slide(buffer, *((16.05 + step / 10, 9) for step in range(40)), (start, 0), (start + 0.1, 0))
+    for step in range(2, 45):
+        assert slide(buffer, (start + step / 10, 0))(start + step / 10 - 0.05) == 0
+
+
+@pytest.mark.parametrize("static", [False, True])
+def test_a_frame_with_two_parents_is_named_with_both(static):
+    buffer = TransformBuffer()
+    for parent in ("base", "camera_link", "camera_link"):
+        buffer.add(tf(1, parent, "optical").transforms, static=static)
+    with pytest.raises(NoTransformError, match="'optical' is given two parents, 'base' and 'camera_link'"):
+        buffer.lookup("base", "optical", SECOND)
