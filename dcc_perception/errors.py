@@ -1,7 +1,7 @@
 """The one exception that bad input raises."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 
 
@@ -12,6 +12,24 @@ class DccError(ValueError):
 def problem_kind(message: str) -> str:
     """A message without its numbers, so that repeats of one problem can be told apart from new ones."""
     return re.sub(r"(?<!\w)\d[\d.,e+-]*", "", message)
+
+
+class Notices:
+    """Passes warnings on. Those that would hold for every frame are said `once`."""
+
+    _MOST = 100
+
+    def __init__(self, warn: Callable[[str], None]) -> None:
+        self._warn = warn
+        self._said: set[str] = set()
+
+    def __call__(self, text: str) -> None:
+        self._warn(text)
+
+    def once(self, text: str) -> None:
+        if problem_kind(text) not in self._said and len(self._said) < self._MOST:
+            self._said.add(problem_kind(text))
+            self._warn(text)
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:

@@ -13,6 +13,7 @@ from typer import Argument, Option
 
 from dcc_perception.cli import common
 from dcc_perception.errors import DccError
+from dcc_perception.inputs.drivers import describe
 from dcc_perception.stream.settings import as_list
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ BagPath = Annotated[Path, Argument(help="A ROS 2 bag folder, .mcap or .db3, or a
 class NodeOptions:
     """The node's parameters."""
 
+    camera: Annotated[str | None, common.as_in_node("camera")] = None
     topic: Annotated[
         list[str] | None, Option(help="Cloud topic; may repeat.", show_default="the only one")
     ] = None
@@ -38,6 +40,7 @@ class NodeOptions:
     tracking: Annotated[bool, Option(help="Follow objects, or give each frame's own answer.")] = True
     target_frame: Annotated[str | None, common.as_in_node("target_frame")] = None
     gripper_width: Annotated[float | None, common.as_in_node("gripper_width")] = None
+    unknown_affordances: Annotated[bool, common.as_in_node("unknown_affordances")] = False
     appearance: Annotated[bool, common.as_in_node("appearance")] = False
     appearance_model: Annotated[str | None, common.as_in_node("appearance_model")] = None
     hints_topic: Annotated[str | None, common.as_in_node("hints_topic")] = None
@@ -45,6 +48,8 @@ class NodeOptions:
     upright_frame: Annotated[str | None, common.as_in_node("upright_frame")] = None
     imu_topic: Annotated[str | None, common.as_in_node("imu_topic")] = None
     sensor_frame: Annotated[str | None, common.as_in_node("sensor_frame")] = None
+    tf_timeout: Annotated[float | None, common.as_in_node("tf_timeout")] = None
+    frame_gap: Annotated[float | None, common.as_in_node("frame_gap")] = None
     instance_field: Annotated[str | None, common.as_in_node("instance_field")] = None
     background_ids: Annotated[str | None, common.as_in_node("background_ids")] = None
     scale: common.Scale = None
@@ -52,6 +57,7 @@ class NodeOptions:
     prior: common.Prior = None
     model: common.Model = None
     device: common.Device = "auto"
+    threads: Annotated[int | None, common.as_in_node("threads")] = None
 
 
 def with_node_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -77,6 +83,8 @@ class BagRun:
         topics = as_list(",".join(parameters.pop("topic") or ()))
         self._bag = bag
         self.settings = choose_inputs(bag, common.settings_from(**parameters, topics=topics, classes=classes))
+        if node.camera:
+            common.warn(describe(self.settings.cameras[0]))
         self.recognizer = self.settings.recognizer()
         self.recognizer.resolve_classes(self.settings.classes)
         self.recognizer.warm_up()

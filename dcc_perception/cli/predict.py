@@ -83,7 +83,7 @@ def predict(
         else:
             (judged,) = recognizer.judge_many([points], gravity, camera, metric)
             judged = recognizer.senses.weigh(judged, colours=colours, warn=common.warn)
-            result = recognizer.label(judged, wanted)
+            result = recognizer.label(judged, wanted, grasps=False)
             if metric:
                 result = with_grasps(result, points, gravity, camera, gripper_width=settings.gripper_width)
         if result.warning:

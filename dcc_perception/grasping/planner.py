@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from math import cos, dist, radians
 
 import numpy as np
@@ -11,10 +12,11 @@ from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
 from dcc_perception.grasping.candidates import Candidates, candidates, graspable
 from dcc_perception.grasping.gripper import DEFAULT_GRIPPER_WIDTH
+from dcc_perception.grasping.obstacles import Clearance, Obstacles
 from dcc_perception.grasping.scene import Plane, Scene, level_scene
 from dcc_perception.grasping.scorer import chances
 from dcc_perception.recognition.labelling.boxes import quaternion_of
-from dcc_perception.recognition.preprocessing.points import as_points, as_vector
+from dcc_perception.recognition.preprocessing.points import as_points, as_vector, valid_rows
 from dcc_perception.recognition.result import Grasp, Recognition
 
 MIN_CHANCE = 0.75
@@ -38,18 +40,37 @@ def with_grasps(
 ) -> Recognition:
     """Adds grasps to the parts that were recognised in `points`. Everything is in one frame, in metres.
 
-    `neighbours` are other objects' points. `table` is a plane's upward unit normal and the origin's height
-    above it. `previous` are this object's last grasps: those that still hold are kept as they were.
+    `neighbours` are the points of everything else. `table` is a plane's upward unit normal and the
+    origin's height above it. `previous` are its last grasps: those that still hold are kept as they were.
     """
+    clearance = None
+    if neighbours is not None:
+        others = as_points(neighbours)
+        others = others[valid_rows(others)].T
+        clearance = Clearance(Obstacles(others, np.ones(others.shape[1], int)), 0, None)
+    gravity, camera = as_vector(up, "up"), as_vector(viewpoint, "viewpoint")
+    return plan_grasps(recognition, points, gravity, camera, gripper_width, clearance, table, previous)
+
+
+def plan_grasps(
+    recognition: Recognition,
+    points: ArrayLike,
+    up: Floats | None,
+    viewpoint: Floats | None,
+    gripper_width: float,
+    clearance: Clearance | None,
+    table: Plane | None,
+    previous: Sequence[Grasp],
+) -> Recognition:
     if not 0 < gripper_width <= WIDEST_GRIPPER:
         raise DccError(f"gripper_width is in metres, up to {WIDEST_GRIPPER:g}; it cannot be {gripper_width}")
     ranked = []
     if graspable(recognition):
-        others = None if neighbours is None else as_points(neighbours)
-        gravity, camera = as_vector(up, "up"), as_vector(viewpoint, "viewpoint")
-        scene = level_scene(as_points(points), recognition.parts, gravity, camera, others, table)
+        scene = level_scene(as_points(points), recognition.parts, up, viewpoint, None, table)
         found = candidates(recognition, scene, gripper_width, previous)
         ranked = _ranked(found, scene) if found else []
+    if clearance:
+        ranked = list(compress(ranked, clearance.allows([grasp for _, grasp in ranked], gripper_width)))
     chosen: list[list[Grasp]] = [[] for _ in recognition.parts]
     for part, grasp in ranked:
         if len(chosen[part]) < MOST_PER_PART and not any(_same(grasp, other) for other in chosen[part]):

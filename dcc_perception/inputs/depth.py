@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
 from dcc_perception.inputs.images import decode_depth
+from dcc_perception.inputs.lens import pixel_rays
 from dcc_perception.inputs.message_types import AnyImage, CameraInfo
 
 _MILLIMETRE = 0.001
@@ -17,6 +18,8 @@ _FARTHEST_MEDIAN = 100.0  # metres
 # Intrinsics left from another resolution put the principal point this share of the image off centre
 # along both axes. A cropped image seldom does.
 _OFF_CENTRE = 0.14
+_SATURATED = 65535
+_FAR_CLIP, _CLIP_GAP = 4.0, 0.8  # metres; no true reading comes within this share of it
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +27,7 @@ class DepthImage:
     depth: NDArray[Any]  # [height, width]; a missing reading is 0, NaN or infinite
     intrinsics: Floats  # [3, 3]
     scale: float  # metres a unit
+    rays: Floats | None = None  # [2, pixels], where the lens distorts; they take the place of the intrinsics
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -36,12 +40,15 @@ class DepthImage:
 
     def points(self, rows: Ints) -> Floats:
         """`[rows, 3]` metres, in the optical frame."""
-        (fx, _, cx), (_, fy, cy) = self.intrinsics[:2].tolist()
-        down = rows // self.shape[1]
-        across = rows - down * self.shape[1]
+        if self.rays is None:
+            (fx, _, cx), (_, fy, cy) = self.intrinsics[:2].tolist()
+            down = rows // self.shape[1]
+            x, y = (rows - down * self.shape[1] - cx) / fx, (down - cy) / fy
+        else:
+            x, y = self.rays.take(rows, axis=1)
         z = self.depth.take(rows).astype(float) * self.scale
         points = np.empty((len(rows), 3), np.float32)
-        points[:, 0], points[:, 1], points[:, 2] = (across - cx) / fx * z, (down - cy) / fy * z, z
+        points[:, 0], points[:, 1], points[:, 2] = x * z, y * z, z
         return points
 
     def median(self) -> float:
@@ -50,14 +57,25 @@ class DepthImage:
         return float(np.sort(self.depth.take(rows))[len(rows) // 2]) * self.scale if len(rows) else 0.0
 
 
-def read_depth(message: AnyImage, camera_info: CameraInfo, scale: float = 1.0) -> DepthImage:
-    """A `scale` of 1 follows REP 118: whole numbers are millimetres, and floats are metres."""
+def read_depth(
+    message: AnyImage, camera_info: CameraInfo, scale: float = 1.0, *, raw: bool = False
+) -> DepthImage:
+    """A `scale` of 1 follows REP 118: whole numbers are millimetres, and floats are metres.
+
+    A `raw` image has the lens's distortion, and any other is rectified.
+    """
     depth = decode_depth(message)
     if depth.dtype.kind == "u" and scale > _COARSEST_UNIT:
         if scale != 1:
             raise DccError(f"scale is metres per unit of depth, such as 0.0001; it cannot be {scale:g}")
         scale = _MILLIMETRE
-    image = DepthImage(depth, intrinsics_of(camera_info, *depth.shape), scale)
+    raw = raw and any(camera_info.d) and bool(camera_info.k[0])
+    intrinsics, rays = intrinsics_of(camera_info, *depth.shape, raw=raw), None
+    if raw:
+        lens = camera_info.distortion_model, tuple(camera_info.d)
+        rays = pixel_rays(tuple(intrinsics.ravel().tolist()), *lens, depth.shape)
+        depth = depth * np.isfinite(rays[0]).reshape(depth.shape)
+    image = DepthImage(_without_saturation(depth, scale), intrinsics, scale, rays)
     if (median := image.median()) > _FARTHEST_MEDIAN:
         raise DccError(
             f"a median depth of {median:.0f} m is implausible; set `scale` (0.001 for millimetres)"
@@ -65,10 +83,21 @@ def read_depth(message: AnyImage, camera_info: CameraInfo, scale: float = 1.0) -
     return image
 
 
-def intrinsics_of(info: CameraInfo, height: int, width: int) -> Floats:
+def _without_saturation(depth: NDArray[Any], scale: float) -> NDArray[Any]:
+    """Some cameras write no return as their largest value, and simulators as their far clipping plane."""
+    largest = depth.max() if depth.dtype.kind == "u" else np.max(depth, where=np.isfinite(depth), initial=0)
+    if largest < min(_FAR_CLIP / scale, _SATURATED):
+        return depth
+    below = depth < largest
+    nearer = np.max(depth, where=below, initial=0)
+    is_marker = largest == _SATURATED or 0 < nearer < _CLIP_GAP * largest
+    return np.where(below, depth, depth.dtype.type(0)) if is_marker else depth
+
+
+def intrinsics_of(info: CameraInfo, height: int, width: int, *, raw: bool = False) -> Floats:
     """The matrix for an image of that size, after the region of interest and the binning."""
     # P describes the rectified image, and K the raw one. Some simulators fill in K alone.
-    matrix = np.array(np.reshape(info.p if info.p[0] else info.k, (3, -1))[:, :3], float)
+    matrix = np.array(np.reshape(info.p if info.p[0] and not raw else info.k, (3, -1))[:, :3], float)
     if not (np.isfinite(matrix).all() and matrix[0, 0] > 0 and matrix[1, 1] > 0):
         raise DccError("camera_info has no focal length; calibrate the camera")
     sensor = info.width or width, info.height or height

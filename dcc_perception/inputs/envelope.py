@@ -47,6 +47,7 @@ class ImageShot:
     camera_info: Envelope[CameraInfo]
     mask: Envelope[AnyImage] | None = None
     colour: Envelope[AnyImage] | None = None
+    colour_offset: float | None = None  # seconds, where colour images come but their stamps never match
 
     @property
     def size(self) -> int:

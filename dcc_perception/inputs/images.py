@@ -1,11 +1,14 @@
 """Decodes sensor_msgs/Image and CompressedImage."""
 
 import struct
+import zlib
 from io import BytesIO
+from types import SimpleNamespace
 from typing import Any, cast
 
 import numpy as np
 import PIL.Image
+import zstandard
 from numpy.typing import NDArray
 
 from dcc_perception.errors import DccError
@@ -30,11 +33,34 @@ _COLOURS = {
 # compressedDepth starts with a format code, and the two numbers that turn 32FC1's codes into metres.
 _DEPTH_HEADER = struct.Struct("<iff")
 _RVL_SIZE = struct.Struct("<II")
+# The zstd transport starts with the height, width, byte order, step and the encoding's length.
+_ZSTD_HEADER = struct.Struct("<IIBII")
+_WIDEST_PIXEL = 8  # bytes, with any padding
+
+
+def unzipped(message: AnyImage) -> AnyImage:
+    """The raw image that the zstd transport carries; any other image as it is."""
+    if getattr(message, "format", "") != "zstd":
+        return message
+    data = bytes(message.data)
+    try:
+        height, width, is_bigendian, step, letters = _ZSTD_HEADER.unpack_from(data)
+        _check_size(width, height)
+        start, size = _ZSTD_HEADER.size + letters, max(height * min(step, width * _WIDEST_PIXEL), 1)
+        if data.startswith(zstandard.FRAME_HEADER, start):
+            pixels = zstandard.ZstdDecompressor().stream_reader(data[start:]).read(size)
+        else:  # Jazzy's is gzip, whatever its name.
+            pixels = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(data[start:], size)
+    except (struct.error, zlib.error, zstandard.ZstdError) as error:
+        raise DccError("the image on the zstd transport is damaged") from error
+    encoding = data[_ZSTD_HEADER.size : start].decode(errors="replace")
+    layout = {"height": height, "width": width, "is_bigendian": is_bigendian, "step": step}
+    return cast(Image, SimpleNamespace(header=message.header, encoding=encoding, data=pixels, **layout))
 
 
 def decode_depth(message: AnyImage) -> NDArray[Any]:
     """`[height, width]`: uint16 or float32, in the camera's own unit."""
-    if not hasattr(message, "format"):
+    if not hasattr(message := unzipped(message), "format"):
         return _one_channel(message, _DEPTHS, "depth")
     message = cast(CompressedImage, message)
     if "compressedDepth" not in message.format:
@@ -57,7 +83,7 @@ def decode_depth(message: AnyImage) -> NDArray[Any]:
 
 def decode_mask(message: AnyImage) -> NDArray[Any]:
     """`[height, width]` of whole numbers."""
-    if hasattr(message, "format"):
+    if hasattr(message := unzipped(message), "format"):
         picture = _unpacked(bytes(message.data))
         if picture.format == "JPEG" or len(picture.getbands()) > 1:
             raise DccError("a compressed mask must be a PNG of one channel; JPEG and colour blur its ids")
@@ -68,7 +94,7 @@ def decode_mask(message: AnyImage) -> NDArray[Any]:
 
 def decode_colour(message: AnyImage) -> Colours:
     """`[height, width, 3]`."""
-    if hasattr(message, "format"):
+    if hasattr(message := unzipped(message), "format"):
         return np.asarray(_unpacked(bytes(message.data)).convert("RGB"))
     if message.encoding not in _COLOURS:
         raise DccError(f"colour encoding {message.encoding[:40]!r} is not one of {', '.join(_COLOURS)}")

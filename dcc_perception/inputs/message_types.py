@@ -97,6 +97,8 @@ class RegionOfInterest(Protocol):
 class CameraInfo(Stamped, Protocol):
     height: int
     width: int
+    distortion_model: str
+    d: Sequence[float]
     k: Sequence[float]
     p: Sequence[float]
     binning_x: int

@@ -12,9 +12,10 @@ _COLOUR_SKEW = SECOND // 20
 _PATIENCE = 0.15  # seconds that a shot waits for an image with a closer stamp
 _GIVE_UP = 2.0  # seconds that it waits for one that it cannot do without
 _MAX_WAITING = 30
+_MISSES = 3  # fewer are only images that were lost
 # A mask can trail its depth image by a slow segmenter's whole delay.
 _MAX_IMAGES, _MAX_BYTES = 90, 96 * 2**20
-_TRANSPORTS = ("compressed", "compressedDepth")
+_TRANSPORTS = ("compressed", "compressedDepth", "zstd")
 
 
 class CameraTopics(NamedTuple):
@@ -33,9 +34,12 @@ def is_compressed(topic: str) -> bool:
     return topic.rpartition("/")[2] in _TRANSPORTS
 
 
+def raw_topic(topic: str) -> str:
+    return topic.rpartition("/")[0] if is_compressed(topic) else topic
+
+
 def camera_info_beside(topic: str) -> str:
-    image = topic.rpartition("/")[0] if is_compressed(topic) else topic
-    return "".join(image.rpartition("/")[:2]) + "camera_info"
+    return "".join(raw_topic(topic).rpartition("/")[:2]) + "camera_info"
 
 
 class _History:
@@ -56,6 +60,13 @@ class _History:
         best = min(reversed(self._images), key=lambda image: abs(image.stamp - stamp), default=None)
         return best if best and abs(best.stamp - stamp) <= skew else None
 
+    def offset_from(self, other: Envelope[Any]) -> float | None:
+        """Seconds from its stamp to that of the image that arrived with it. None if none did."""
+        image = min(self._images, key=lambda image: abs(image.time - other.time), default=None)
+        offset = (image.stamp - other.stamp) / SECOND if image else 0
+        is_fresh = image and abs(image.time - other.time) < min(_GIVE_UP, abs(offset) / 2)
+        return offset if is_fresh else None
+
     def has_reached(self, stamp: int) -> bool:
         """Whether no image that is yet to come could be nearer."""
         return bool(self._images) and self._images[-1].stamp - stamp >= 0
@@ -74,6 +85,7 @@ class ImagePairing:
         self._depths, self._colours = _History(), _History()
         self._waiting: deque[Envelope[Any]] = deque()
         self._colour_is_coming = bool(topics.colour)
+        self._misses = _MISSES - 1  # shots in a row without colour
 
     def add(self, envelope: Envelope[Any]) -> None:
         if envelope.topic == self.topics.camera_info:
@@ -116,12 +128,14 @@ class ImagePairing:
 
     def _shot(self, trigger: Envelope[Any], depth: Envelope[Any], info: Envelope[Any]) -> ImageShot:
         colour = self._colours.nearest(depth.stamp, _COLOUR_SKEW)
+        self._misses = 0 if colour else self._misses + 1
         # A colour topic that has fallen silent must not hold up every frame.
         self._colour_is_coming = colour is not None
         self._colours.forget_before(colour)
         self._depths.forget_before(depth if self.topics.mask else None)
         mask = trigger if self.topics.mask else None
-        return ImageShot(depth, max(trigger.time, depth.time), info, mask, colour)
+        offset = self._colours.offset_from(depth) if self._misses >= _MISSES else None
+        return ImageShot(depth, max(trigger.time, depth.time), info, mask, colour, offset)
 
     def _lack(self, trigger: Envelope[Any]) -> str:
         lacking = f"no image on {self.topics.depth} has a stamp within {self._max_skew / SECOND:g} s of it"

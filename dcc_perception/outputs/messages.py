@@ -83,7 +83,8 @@ class Outputs:
         """The best of each part that has any, in the order of the objects and their parts."""
         best = [part.grasps[0] for found in frame.objects for part in found.reported.parts if part.grasps]
         poses = [pose_of(self._make, grasp.position, grasp.quaternion) for grasp in best]
-        return self._make("geometry_msgs/PoseArray", header=self._header(frame), poses=poses)
+        header = header_of(self._make, frame.stamp, frame.placement.lost_target or frame.frame_id)
+        return self._make("geometry_msgs/PoseArray", header=header, poses=poses)
 
     def markers(self, frame: Frame) -> Message:
         return self._markers.of(frame, self._header(frame))

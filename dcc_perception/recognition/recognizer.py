@@ -96,7 +96,7 @@ class Recognizer:
         wanted = None if classes is None else self.resolve_classes(classes)
         (judged,) = self.judge_many([points], up, viewpoint, metric)
         judged = self.senses.weigh(judged, hints=hints, colours=colours, image=image)
-        return with_deferred_grasps(self.label(judged, wanted), judged)
+        return self.label(judged, wanted)
 
     def recognize_many(
         self,
@@ -108,8 +108,7 @@ class Recognizer:
     ) -> list[Recognition]:
         """`recognize` for several objects in one frame."""
         wanted = None if classes is None else self.resolve_classes(classes)
-        judgements = self.judge_many(clouds, up, viewpoint, metric)
-        return [with_deferred_grasps(self.label(judged, wanted), judged) for judged in judgements]
+        return [self.label(judged, wanted) for judged in self.judge_many(clouds, up, viewpoint, metric)]
 
     def judge_many(
         self,
@@ -139,8 +138,13 @@ class Recognizer:
         """The device's share of the work, on objects that are sampled, posed and packed."""
         return self._judge.verdicts(rows)
 
-    def label(self, judgement: Judgement, wanted: Collection[str] | None = None) -> Recognition:
-        """Names the best class, if it is likely enough and `wanted`, and labels the points with its parts."""
+    def label(
+        self, judgement: Judgement, wanted: Collection[str] | None = None, *, grasps: bool = True
+    ) -> Recognition:
+        """Names the best class, if it is likely enough and `wanted`, and labels the points with its parts.
+
+        `grasps=False` is for a caller that plans its own.
+        """
         observation, verdict, prior = judgement.observation, judgement.verdict, judgement.prior
         points, upright = len(observation.points), observation.up is not None
         if verdict is None:
@@ -153,7 +157,7 @@ class Recognizer:
         sure = self.score == "paper" or probabilities[ranking[0]] >= self.min_confidence
         winner = best if sure and best.name in scores else None
         labelling = label_points(observation, verdict, winner, self._tags(winner, prior), self.part_names)
-        return Recognition(
+        result = Recognition(
             label=winner.name if winner else UNKNOWN,
             confidence=scores[winner.name] if winner else max(0.0, 1 - sum(scores.values())),
             scores=scores,
@@ -168,6 +172,7 @@ class Recognizer:
                 labelling.probes, verdict.extents, verdict.extent_error, observation.up, judgement.viewpoint
             ),
         )
+        return with_deferred_grasps(result, judgement) if grasps else result
 
     def explain(
         self,
@@ -203,14 +208,7 @@ class Recognizer:
 
     def resolve_classes(self, classes: Iterable[str] | None) -> set[str]:
         """The prior's spelling of each name. None stands for every class."""
-        if classes is None:
-            return set(self.prior.names)
-        spelling = {identifier(name): name for name in self.prior.names}
-        asked = [identifier(name) for name in ([classes] if isinstance(classes, str) else classes)]
-        for name in asked:
-            if name not in spelling:
-                raise DccError(f"no class {name!r} in the prior; {suggestion(name, spelling)}")
-        return {spelling[name] for name in asked}
+        return set(self.prior.names) if classes is None else resolve_classes(self.prior, classes)
 
     def changed(
         self,
@@ -264,3 +262,12 @@ class Recognizer:
         if winner and winner.all_parts:
             return prior.affordances | winner.affordances
         return prior.affordances if self.unknown_affordances else {}
+
+
+def resolve_classes(prior: PartPrior, classes: Iterable[str]) -> set[str]:
+    spelling = {identifier(name): name for name in prior.names}
+    asked = [identifier(name) for name in ([classes] if isinstance(classes, str) else classes)]
+    for name in asked:
+        if name not in spelling:
+            raise DccError(f"no class {name!r} in the prior; {suggestion(name, spelling)}")
+    return {spelling[name] for name in asked}

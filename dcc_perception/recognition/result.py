@@ -1,7 +1,7 @@
 """What a recognition returns. Positions are in the input's frame."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -91,6 +91,9 @@ class Recognition:
         """The answer for points that cannot be one object."""
         part_ids = np.full(rows, DROPPED, dtype=np.int32)
         return cls(UNKNOWN, 0.0, {}, part_ids, part_names, points, upright, warning=warning)
+
+    def without_grasps(self) -> "Recognition":
+        return replace(self, parts=tuple(replace(part, grasps=()) for part in self.parts))
 
     def to_json(self) -> dict[str, Any]:
         return {

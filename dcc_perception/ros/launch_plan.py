@@ -14,10 +14,11 @@ from dcc_perception.stream.bag_inputs import choose_inputs
 from dcc_perception.stream.settings import IMAGE_TOPICS, Settings, as_bool
 
 _SETTINGS = {entry.name: entry.metadata["description"] for entry in fields(Settings)}
+_VIEW_FRAME = "dcc_view"
 ARGUMENTS = {
     "params_file": "YAML file of node parameters. Launch arguments override it.",
     "rviz": "Open RViz with the shipped layout.",
-    "fixed_frame": "The frame that RViz draws in. Default: upright_frame, or a bag's own.",
+    "fixed_frame": "The frame that RViz draws in. Default: the table with camera, else upright_frame.",
     "use_sim_time": "Follow /clock. On by itself with bag:=.",
     "bag": "Play this bag's clouds or images, and its TF.",
     "demo": "Publish a generated scene, so that no camera is needed.",
@@ -55,19 +56,27 @@ def plan(arguments: Mapping[str, str]) -> list[Process]:
     chosen = filed | given
     values = {name: chosen[name] for name in _SETTINGS if name in chosen}
     settings = Settings().updated(values)
-    if "demo" in on and ("bag" in given or settings.segment or settings.depth_topic):
-        raise DccError("demo:=true brings its own objects; leave out bag:=, segment:= and depth_topic:=")
+    if "demo" in on and ("bag" in given or settings.segment or settings.depth_topic or settings.camera):
+        raise DccError(
+            "demo:=true brings its own objects; leave out camera:=, bag:=, segment:= and depth_topic:="
+        )
     clock: dict[str, Any] = {}
     if "bag" in given or "use_sim_time" in chosen:
         clock["use_sim_time"] = _switch(given if "bag" in given else chosen, "use_sim_time", True)
 
     upright = settings.upright_frame if settings.has_upright_frame else Settings.upright_frame
     frame = settings.target_frame or upright
+    if settings.camera and "rviz" in on and not (settings.target_frame or "fixed_frame" in given):
+        frame = values["view_frame"] = settings.view_frame or _VIEW_FRAME
     played: dict[str, str] = {}
     if "bag" in given:
         with Bag(Path(given["bag"]).expanduser()) as bag:
             found = choose_inputs(bag, settings, launch=True)
-            frame = frame_to_draw_in(bag, found.sources, frame) if "rviz" in on else frame
+            frame = (
+                frame_to_draw_in(bag, found.sources, frame)
+                if "rviz" in on and "view_frame" not in values
+                else frame
+            )
             for name in IMAGE_TOPICS:
                 if topics := getattr(found, name):
                     played[name] = ",".join(live_name(bag, topic) for topic in topics)

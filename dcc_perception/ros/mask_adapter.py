@@ -7,7 +7,7 @@ import numpy as np
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 
-from dcc_perception.errors import DccError
+from dcc_perception.errors import DccError, Notices
 from dcc_perception.inputs.capture import CaptureReader
 from dcc_perception.inputs.depth import DepthImage
 from dcc_perception.inputs.envelope import Envelope, ImageShot
@@ -30,7 +30,7 @@ class MaskAdapter(Node):
         description = "Seconds by which a mask's stamp may differ from its depth image's."
         max_skew = float(declare(self, "max_skew", MAX_SKEW, description, (0, 1)))
         self._log = Throttled(self.get_logger())
-        self._reader = CaptureReader(1.0, "", self._log.warning)
+        self._reader = CaptureReader(1.0, "", Notices(self._log.warning))
         topics = CameraTopics(*(resolve(self, name) for name in _INPUTS))
         self._pairing = ImagePairing(topics, self._log.warning, max_skew)
         self._objects = self.create_publisher(PointCloud2, "objects", 10)

@@ -3,7 +3,9 @@
 import gc
 import json
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 from time import monotonic
 from typing import Any
 
@@ -12,7 +14,12 @@ from rcl_interfaces.msg import SetParametersResult
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 
 from dcc_perception.errors import DccError
+from dcc_perception.inputs.drivers import describe
+from dcc_perception.inputs.pairing import CameraTopics
+from dcc_perception.recognition.prior import PartPrior, load_prior
+from dcc_perception.recognition.recognizer import resolve_classes
 from dcc_perception.ros import parameters
+from dcc_perception.ros.camera_finder import CameraFinder
 from dcc_perception.ros.inputs import PlacementInputs, resolve, subscribe_to_sensors
 from dcc_perception.ros.log import Throttled
 from dcc_perception.ros.publishers import Publishers
@@ -20,6 +27,7 @@ from dcc_perception.ros.subscriber import Subscriber
 from dcc_perception.ros.transport import message_class, wall_clock
 from dcc_perception.stream.locator import Locator
 from dcc_perception.stream.pipeline import Pipeline
+from dcc_perception.stream.settings import Settings
 from dcc_perception.stream.statistics import LOSSES, Statistics
 from dcc_perception.stream.worker import Worker
 
@@ -34,6 +42,8 @@ class DccNode(LifecycleNode):
         self._pipeline: Pipeline | None = None
         self._worker: Worker | None = None
         self._placement_inputs: PlacementInputs | None = None
+        self._finder: CameraFinder | None = None
+        self._loader = ThreadPoolExecutor(1, "dcc prior")
         self._sensor_inputs: list[Subscriber] = []
         self._losses, self._refusal = 0, ""
         self._refuse_impossible_transitions()
@@ -62,6 +72,7 @@ class DccNode(LifecycleNode):
 
     def destroy_node(self) -> None:
         self._stop_listening()
+        self._loader.shutdown(cancel_futures=True)
         super().destroy_node()
 
     def _offer_scene(self) -> None:
@@ -107,37 +118,65 @@ class DccNode(LifecycleNode):
 
     def _load(self) -> None:
         self._settings.check_inputs()
-        settings = self._settings.with_full_names(partial(resolve, self))
+        settings = self._settings.with_camera(None).with_full_names(partial(resolve, self))
         recognizer = settings.recognizer()
         recognizer.warm_up()
         pipeline = Pipeline(settings, recognizer, self._results, live=True)
-        self._locator = Locator(settings)
-        self._placement_inputs = PlacementInputs(self, settings, self._locator)
+        if not settings.camera:
+            self._hear_placements(settings)
+        self._results.show_view(settings.view_frame)
         self._results.announce(recognizer.prior.names, recognizer.part_names, settings.min_confidence)
-        self._pipeline = pipeline
+        self._pipeline, self._prior = pipeline, recognizer.prior
         classes = len(recognizer.prior.names)
         self.get_logger().info(f"{classes} classes on {recognizer.device}; gravity: {settings.gravity}")
         if not message_class("vision_msgs/LabelInfo"):
             self.get_logger().info("vision_msgs is not installed, so no detections are published")
 
+    def _hear_placements(self, settings: Settings) -> None:
+        if self._placement_inputs:
+            self._placement_inputs.destroy()
+        self._locator = Locator(settings)
+        self._placement_inputs = PlacementInputs(self, settings, self._locator)
+
     def _listen(self) -> None:
+        if self._settings.camera:
+            self._finder = CameraFinder(self, self._settings.camera, self._on_camera, self._log.warning)
+        else:
+            self._subscribe(self._settings)
+
+    def _on_camera(self, found: CameraTopics) -> None:
+        settings = self._settings.with_camera(found)
+        self._unsubscribe()
+        self._hear_placements(settings.with_full_names(partial(resolve, self)))
+        self.get_logger().info(describe(settings.cameras[0]))
+        self._subscribe(settings)
+
+    def _subscribe(self, given: Settings) -> None:
         assert self._pipeline
-        settings, warn = self._settings.with_full_names(partial(resolve, self)), self._log.warning
+        settings, warn = given.with_full_names(partial(resolve, self)), self._log.warning
         self._worker = Worker(settings, self._pipeline, self._locator, self._statistics, warn)
         self._sensor_inputs = subscribe_to_sensors(
-            self, self._settings, self._worker.receive, self._statistics.counts, warn
+            self, given, self._worker.receive, self._statistics.counts, warn
         )
         self.get_logger().info(f"listening on {', '.join(settings.sources)}")
 
-    def _stop_listening(self) -> None:
+    def _unsubscribe(self) -> None:
         while self._sensor_inputs:
             self._sensor_inputs.pop().destroy()
         if self._worker:
             self._worker.stop()
             self._worker = None
+        self._results.troubles.clear()
+
+    def _stop_listening(self) -> None:
+        if self._finder:
+            self._finder.destroy()
+            self._finder = None
+        self._unsubscribe()
 
     def _unload(self) -> None:
         self._stop_listening()
+        self._loader.submit(int).result()
         if self._placement_inputs:
             self._placement_inputs.destroy()
         self._pipeline = self._placement_inputs = None
@@ -158,14 +197,32 @@ class DccNode(LifecycleNode):
             for name in values.keys() - parameters.LIVE:
                 if getattr(settings, name) != getattr(self._settings, name):
                     raise DccError(f"{name} is read at configure; deactivate and clean up the node first")
-            prior = settings.prior if "prior" in values else None
-            recognizer = self._pipeline.recognizer.changed(
-                prior=prior, min_confidence=settings.min_confidence
-            )
-            recognizer.resolve_classes(settings.classes)
-            self._results.announce(recognizer.prior.names, recognizer.part_names, settings.min_confidence)
-            self._pipeline.configure(settings, recognizer)
+            recognizer, prior = self._pipeline.recognizer, self._prior
+            if "prior" in values:
+                prior = load_prior(
+                    Path(settings.prior).expanduser() if settings.prior else None, recognizer.part_names
+                )
+            resolve_classes(prior, settings.classes)
+            # New words take the image model seconds, and no frame would be heard meanwhile.
+            if recognizer.senses.looks and prior is not recognizer.prior:
+                self._loader.submit(self._adopt_in_time, self._pipeline, settings, prior)
+            else:
+                self._adopt(self._pipeline, settings, prior)
+            self._prior = prior
         self._settings = settings
+
+    def _adopt(self, pipeline: Pipeline, settings: Settings, prior: PartPrior) -> None:
+        new = None if prior is pipeline.recognizer.prior else prior
+        recognizer = pipeline.recognizer.changed(prior=new, min_confidence=settings.min_confidence)
+        self._results.announce(recognizer.prior.names, recognizer.part_names, settings.min_confidence)
+        pipeline.configure(settings, recognizer)
+
+    def _adopt_in_time(self, pipeline: Pipeline, settings: Settings, prior: PartPrior) -> None:
+        try:
+            self._adopt(pipeline, settings, prior)
+            self.get_logger().info(f"now answering with {len(prior.names)} classes")
+        except Exception as error:  # Nobody waits for this thread's result.
+            self.get_logger().error(f"kept the old prior: {error}")
 
     def _report(self) -> None:
         if self._worker and self._worker.fatal:
@@ -174,7 +231,10 @@ class DccNode(LifecycleNode):
             self._placement_inputs.find_namespaced_tf()
         counts = self._statistics.counts
         losses = sum(counts[name] for name in LOSSES)
-        trouble = "losing messages" if losses > self._losses else self._results.without_gravity
+        trouble = next(
+            filter(None, [self._finder and self._finder.trouble, *self._results.troubles.values()]), ""
+        )
+        trouble = "losing messages" if losses > self._losses else trouble
         self._losses = losses
         if not self._diagnostics.get_subscription_count():
             return

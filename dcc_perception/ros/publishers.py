@@ -6,6 +6,7 @@ from typing import Any
 from dcc_perception.outputs.frames import Found, Frame
 from dcc_perception.outputs.messages import Outputs
 from dcc_perception.outputs.topics import LATCHED_OUTPUTS, OUTPUTS
+from dcc_perception.outputs.view import View
 from dcc_perception.ros.log import Throttled
 from dcc_perception.ros.transport import LATCHED, make, message_class
 from dcc_perception.segmentation.instances import MAX_OBJECTS
@@ -16,14 +17,21 @@ _QUEUES = {"labels": 2 * MAX_OBJECTS} | dict.fromkeys(LATCHED_OUTPUTS, LATCHED)
 
 class Publishers:
     def __init__(self, node: Any, log: Throttled, statistics: Statistics) -> None:
-        self.without_gravity: str | None = None
+        self.troubles: dict[str, str] = {}  # of each topic's last frame
         self._log, self._counts = log, statistics.counts
-        self._outputs = Outputs(make)
+        self._node, self._outputs = node, Outputs(make)
+        self._view: View | None = None
         self._publishers = {
             name: node.create_publisher(message_class(kind), f"~/{name}", _QUEUES.get(name, 20))
             for name, kind in OUTPUTS.items()
             if message_class(kind)
         }
+
+    def show_view(self, name: str) -> None:
+        kind = message_class("tf2_msgs/TFMessage")
+        self._view = View(make, name) if name and kind else None
+        if self._view and "tf" not in self._publishers:
+            self._publishers["tf"] = self._node.create_publisher(kind, "/tf", 100)
 
     def announce(self, class_names: Sequence[str], part_names: Sequence[str], threshold: float) -> None:
         self._outputs.register(class_names, part_names)
@@ -39,9 +47,9 @@ class Publishers:
     def on_frame(self, frame: Frame) -> None:
         self._counts["frames"] += 1
         self._counts["frames without gravity"] += frame.placement.up is None
-        self.without_gravity = (
-            next(iter(frame.placement.problems), None) if frame.placement.up is None else None
-        )
+        self.troubles[frame.topic] = "; ".join(frame.placement.warnings)
+        if self._view:
+            self._publishers["tf"].publish(self._view.transforms(frame))
         for name, build in self._outputs.per_frame.items():
             if self._wanted(name):
                 self._publishers[name].publish(build(frame))

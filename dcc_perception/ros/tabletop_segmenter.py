@@ -8,7 +8,7 @@ import numpy as np
 from rclpy.node import Node
 from sensor_msgs.msg import PointCloud2
 
-from dcc_perception.errors import DccError
+from dcc_perception.errors import DccError, Notices
 from dcc_perception.inputs.capture import NO_FIELD, CaptureReader
 from dcc_perception.inputs.envelope import CloudShot, Envelope
 from dcc_perception.inputs.pointcloud2 import instance_cloud
@@ -31,7 +31,7 @@ class TabletopSegmenter(Node):
         settings = settings.with_full_names(partial(resolve, self))
         self._log, self._scale = Throttled(self.get_logger()), settings.scale
         self._locator = Locator(settings)
-        self._reader = CaptureReader(settings.scale, NO_FIELD, self._log.warning)
+        self._reader = CaptureReader(settings.scale, NO_FIELD, Notices(self._log.warning))
         self._splitter = Splitter(settings, self._log.warning)
         PlacementInputs(self, settings, self._locator)
         self._objects = self.create_publisher(PointCloud2, "objects", 10)

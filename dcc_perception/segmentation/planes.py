@@ -59,27 +59,39 @@ def find_support(
     picture: Picture, up: Floats | None, previous: Table | None, workspace: Workspace | None
 ) -> Support | None:
     """Of the largest level planes, the one that carries most. The previous table wins a close call."""
-    cells, points, normals = _samples(picture)
-    planes = _largest_planes(points, normals)
-    loose = np.ones(len(cells), bool) if workspace is None else workspace.holds(points.T)
-    for plane in planes:
-        if plane.span > MAX_WIDTH:
-            loose &= np.abs(plane.heights(points)) > _FEET[0]
-    things = points[:, loose]
+    cells, points, normals = sample(picture)
+    planes = largest_planes(points, normals)
+    things = points[:, standing_out(points, planes) & (workspace is None or workspace.holds(points.T))]
 
-    def merit(plane: Plane) -> float:
-        heights = plane.heights(things)
-        low = things.compress((heights > _FEET[0]) & (heights < _FEET[1]), axis=1)
-        feet = np.count_nonzero(plane.overhang(plane.axes[:2] @ low) < 0)
-        loyalty = _LOYALTY if previous is not None and _is_same(plane, previous) else 1
-        return loyalty * (feet + 1) * np.count_nonzero(plane.members) ** _AREA_POWER
+    def favour(plane: Plane) -> float:
+        return merit(plane, things) * (_LOYALTY if previous is not None and _is_same(plane, previous) else 1)
 
     level = [plane for plane in planes if up is None or plane.axes[2] @ up > _LEVEL]
     if not level:
         return None
-    table = max(level, key=merit)
+    table = max(level, key=favour)
     walls = [p for p in planes if abs(p.axes[2] @ table.axes[2]) < _UPRIGHT and p.span > MAX_WIDTH]
     return Support(table, walls, cells[table.members])
+
+
+def standing_out(points: Floats, planes: list[Plane]) -> Mask:
+    """The points that are on no plane too wide for an object."""
+    loose = np.ones(points.shape[1], bool)
+    for plane in planes:
+        if plane.span > MAX_WIDTH:
+            loose &= np.abs(plane.heights(points)) > _FEET[0]
+    return loose
+
+
+def feet_on(plane: Plane, things: Floats) -> int:
+    """How many of the points lie just above the plane."""
+    heights = plane.heights(things)
+    low = things.compress((heights > _FEET[0]) & (heights < _FEET[1]), axis=1)
+    return int(np.count_nonzero(plane.overhang(plane.axes[:2] @ low) < 0))
+
+
+def merit(plane: Plane, things: Floats) -> float:
+    return float((feet_on(plane, things) + 1) * np.count_nonzero(plane.members) ** _AREA_POWER)
 
 
 def _is_same(plane: Plane, table: Table) -> bool:
@@ -87,7 +99,7 @@ def _is_same(plane: Plane, table: Table) -> bool:
     return bool(parallel and abs(plane.offset - table.offset) < _SAME_TABLE_OFFSET)
 
 
-def _samples(picture: Picture) -> tuple[Ints, Floats, Floats]:
+def sample(picture: Picture) -> tuple[Ints, Floats, Floats]:
     """A few thousand flat cells, with their points and their normals (0 where neighbours are missing)."""
     height, width = picture.ranges.shape
     step = max(1, round((np.count_nonzero(picture.ranges > 0) / _SAMPLES) ** 0.5))
@@ -104,7 +116,7 @@ def _samples(picture: Picture) -> tuple[Ints, Floats, Floats]:
     return cells.ravel()[valid], points, normals
 
 
-def _largest_planes(points: Floats, normals: Floats) -> list[Plane]:
+def largest_planes(points: Floats, normals: Floats) -> list[Plane]:
     """Each guess is the plane that touches one sample. The guess with most samples on it is refined."""
     free = np.asarray(normals.any(axis=0))
     enough = max(_MIN_SAMPLES, _MIN_SHARE * np.count_nonzero(free))

@@ -82,6 +82,6 @@ def _segment(
     if workspace:
         points = picture.points.reshape(3, -1)
         objects = [cells for cells in objects if workspace.holds(points.take(cells, axis=1).mean(axis=1))]
-    found = [rows for rows in picture.rows_of(objects[:MAX_OBJECTS]) if len(rows) >= MIN_POINTS]
+    found = [rows for rows in picture.rows_of(objects) if len(rows) >= MIN_POINTS][:MAX_OBJECTS]
     table = Table(relief.table.normal.astype(float), relief.table.offset)
     return Segmentation(found, table.seen_from(-camera), shape)

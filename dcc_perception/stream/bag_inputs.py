@@ -1,15 +1,16 @@
 """Which of a bag's topics are the input."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from dcc_perception.errors import DccError
 from dcc_perception.inputs.bags import CLOUD, IMU, Bag, absolute
+from dcc_perception.inputs.drivers import CAMERA_INFO, IMAGES, camera_under, find_cameras
+from dcc_perception.inputs.images import unzipped
 from dcc_perception.inputs.pairing import camera_info_beside
 from dcc_perception.stream.settings import IMAGE_TOPICS, Settings
 
-_IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
-_CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 _DETECTIONS = "vision_msgs/msg/Detection2DArray"
 _OWN_CLOUD = "/dcc/parts"
 _MASK_NAME = re.compile("mask|instance|segment", re.IGNORECASE)
@@ -26,6 +27,8 @@ def choose_inputs(bag: Bag, settings: Settings, *, launch: bool = False) -> Sett
     `launch` says how messages spell an option.
     """
     chooser = _Chooser(bag, launch)
+    if settings.camera:
+        settings = settings.with_camera(camera_under(absolute(settings.camera), find_cameras(bag.types)))
     has_clouds = any(kind == CLOUD and topic != _OWN_CLOUD for topic, kind in bag.types.items())
     asks_for_images = any(getattr(settings, name) for name in IMAGE_TOPICS)
     if asks_for_images or not (settings.topics or has_clouds or not chooser.depths):
@@ -80,7 +83,7 @@ class _Chooser:
     def with_images(self, settings: Settings) -> Settings:
         topics = {name: [absolute(topic) for topic in getattr(settings, name)] for name in IMAGE_TOPICS}
         for topic in topics["depth_topic"] + topics["mask_topic"] + topics["image_topic"]:
-            self.check(topic, _IMAGES, "image")
+            self.check(topic, IMAGES, "image")
         changes: dict[str, Any] = {}
         if not topics["depth_topic"]:
             depth = self._only_depth(topics["mask_topic"])
@@ -94,7 +97,7 @@ class _Chooser:
         )
         for topic in topics["camera_info_topic"]:
             cure = f"; record the depth camera's, or name it with {self.spelt('camera_info_topic')}"
-            self.check(topic, (_CAMERA_INFO,), "CameraInfo", cure)
+            self.check(topic, (CAMERA_INFO,), "CameraInfo", cure)
         if settings.scale == 1 and (viewer := _VIEWER_IMAGE.fullmatch(topics["depth_topic"][0])):
             unit = self._first(f"{viewer[1]}/option/Depth Units/value") or self._first(
                 f"{viewer[1]}/option/Depth_Units/value"
@@ -104,6 +107,10 @@ class _Chooser:
 
     def _only_depth(self, masks: list[str]) -> str:
         depths = [topic for topic in self.depths if topic not in masks]
+        if len(cameras := find_cameras(self._bag.types)) == 1:
+            ((space, camera),) = cameras.items()
+            if camera.depth in depths and all(topic.startswith(f"{space}/") for topic in depths):
+                return camera.depth  # of a driver's depth, and the same aligned to its colour
         if len(depths) != 1:
             problem = (
                 f"several depth topics; choose with {self.spelt('depth_topic')} from {', '.join(depths)}"
@@ -132,7 +139,10 @@ class _Chooser:
 
     def _images(self, wanted: re.Pattern[str]) -> list[str]:
         """The image topics of that format. Of one picture in several transports, the raw one."""
-        firsts = {topic: self._first(topic) for topic, kind in self._bag.types.items() if kind in _IMAGES}
+        firsts = {topic: self._first(topic) for topic, kind in self._bag.types.items() if kind in IMAGES}
+        for topic, image in firsts.items():
+            with suppress(DccError):
+                firsts[topic] = self._firsts[topic] = image and unzipped(image)
         found = [
             topic
             for topic, image in firsts.items()

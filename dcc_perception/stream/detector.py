@@ -1,7 +1,7 @@
 """Gives each object the labels of the detection that lies on it."""
 
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 
 from dcc_perception.appearance.hints import HINTS, unknown_hint
 from dcc_perception.arrays import Floats
-from dcc_perception.errors import DccError
+from dcc_perception.errors import DccError, Notices
 from dcc_perception.inputs.capture import Capture
 from dcc_perception.inputs.envelope import Envelope
 from dcc_perception.inputs.transforms import SECOND, frame_name
@@ -19,7 +19,7 @@ from dcc_perception.stream.splitting import Cutout
 
 _MAX_SKEW = SECOND // 2  # a detector is often slower than its camera
 _MIN_OVERLAP = 0.4
-_KEPT_MESSAGES, _MAX_DETECTIONS, _MAX_LABELS, _MAX_WARNINGS = 60, 1000, 8, 20
+_KEPT_MESSAGES, _MAX_DETECTIONS, _MAX_LABELS = 60, 1000, 8
 # Each message moves a track's beliefs this far towards its own, so that one missed detection changes nothing.
 _UPDATE, _FORGOTTEN = 0.3, 0.05
 
@@ -46,6 +46,10 @@ class _Detections:
         ]
         centre, size = np.split(np.nan_to_num(np.reshape(boxes, (-1, 4)).T).clip(-1e6, 1e6), 2)
         return np.concatenate([centre - size / 2, centre + size / 2])
+
+    def names_a_class(self, recognizer: Recognizer) -> bool:
+        labels = (result.hypothesis.class_id for each in self.listed for result in each.results)
+        return any(map(recognizer.senses.hints.knows, labels))
 
     def labels_on(self, capture: Capture, cutout: Cutout) -> dict[str, float]:
         """By its box where the input is an image or an organised cloud; or else by its id."""
@@ -76,14 +80,14 @@ class _Detections:
 class Detector:
     """A witness. `hear` may be called from another thread."""
 
-    def __init__(self, warn: Callable[[str], None], *, many_cameras: bool) -> None:
+    def __init__(self, warn: Notices, *, many_cameras: bool) -> None:
         self._warn, self._many_cameras = warn, many_cameras
         self._heard: deque[_Detections] = deque(maxlen=_KEPT_MESSAGES)
         self._beliefs: dict[int, tuple[_Detections, dict[str, float]]] = {}
-        self._said: set[str] = set()
+        self._has_matched = False
 
     def hear(self, envelope: Envelope[Any]) -> None:
-        self._heard.append(_Detections(envelope, self._say_once))
+        self._heard.append(_Detections(envelope, self._warn.once))
 
     def testify(
         self, capture: Capture, cutout: Cutout, track: int | None, recognizer: Recognizer
@@ -96,8 +100,27 @@ class Detector:
         reader = recognizer.senses.hints
         for label in beliefs:
             if not reader.knows(label):
-                self._say_once(unknown_hint(label))
+                self._warn.once(unknown_hint(label))
         return {HINTS: reader.scores(beliefs)} if beliefs else {}
+
+    def check(self, capture: Capture, cutouts: Sequence[Cutout], recognizer: Recognizer) -> None:
+        """Says why, if no hint has ever reached an object."""
+        if self._has_matched or not (cutouts and self._heard):
+            return
+        newest, message = self._heard[-1].envelope, self._nearest(capture)
+        offset = (newest.stamp - capture.stamp) / SECOND
+        if message is None and abs(offset) > _MAX_SKEW / SECOND:
+            self._warn.once(
+                f"the hints on {newest.topic} are stamped {offset:+.3g} s from the frames, and do not count; "
+                "a detector must copy its image's stamp, and keep within half a second"
+            )
+        elif message and any(message.labels_on(capture, each) for each in cutouts if len(each.points)):
+            self._has_matched = True
+        elif message and len(capture.shape) == 2 and message.names_a_class(recognizer):
+            self._warn.once(
+                f"no box on {newest.topic} lies on an object; boxes must be in the pixels of the "
+                f"{capture.shape[1]}x{capture.shape[0]} depth image, not of a resized or letterboxed picture"
+            )
 
     def forget(self, track: int) -> None:
         self._beliefs.pop(track, None)
@@ -110,11 +133,6 @@ class Detector:
             and (not self._many_cameras or frame_name(each.envelope.frame_id) == frame_name(capture.frame_id))
         ]
         return min(near, key=lambda each: abs(each.envelope.stamp - capture.stamp), default=None)
-
-    def _say_once(self, text: str) -> None:
-        if text not in self._said and len(self._said) < _MAX_WARNINGS:
-            self._said.add(text)
-            self._warn(text)
 
 
 def _updated(beliefs: dict[str, float], heard: dict[str, float]) -> dict[str, float]:

@@ -57,6 +57,7 @@ class Emitter:
         for subject in subjects:
             cutout, result = subject.cutout, subject.recognition
             assert result
+            result = result.without_grasps() if capture.placement.lost_target else result
             found = Found(
                 instance=number if cutout.instance is None else cutout.instance,
                 points=cutout.points,
@@ -91,6 +92,6 @@ class Emitter:
             capture.topic, capture.stamp, placement.target_frame or capture.frame_id, placement, burst.opened
         )
         self.newest[burst.topic] = replace(frame, objects=[])
-        for problem in placement.problems:
+        for problem in placement.warnings:
             self._listener.on_warning(problem)
         return self._open.setdefault(burst.topic, _Draft(burst, frame))

@@ -95,7 +95,7 @@ class TrackedTurn(Turn):
                 track.judged[camera] = Judged(
                     answer, subject.judgement, subject.testimony, self.rules, self.moment.time, sighting
                 )
-            elif self.surroundings.disturb(result):
+            elif self._is_blocked(subject, result):
                 result = subject.recognition = self._with_grasps(subject, result, _grasps(result))
                 answer = KeptAnswer(sighting, subject.cutout.points, result)
                 track.judged[camera] = replace(track.judged[camera], answer=answer, drift=np.zeros(3))
@@ -112,6 +112,11 @@ class TrackedTurn(Turn):
         previous = _grasps(last) if last.label == result.label else ()
         return self._with_grasps(subject, steadied(result, last, subject.cutout.points), previous)
 
+    def _is_blocked(self, subject: Subject, result: Recognition) -> bool:
+        """Anything may have come into the way of a kept grasp, whether it is an object or not."""
+        grasps, widest = _grasps(result), self.rules.gripper_width
+        return bool(grasps) and not self.surroundings.clearance(subject, result).allows(grasps, widest).all()
+
     def _judged(self, subject: Subject) -> Judged | None:
         judged = subject.track.judged.get(self.moment.camera) if subject.track else None
         return judged if judged and judged.rules is self.rules else None
@@ -122,10 +127,9 @@ class TrackedTurn(Turn):
         steps = np.array([sighting.place - kept.sighting.place for sighting, kept in pairs])
         if len(steps) >= _FEWEST_TO_AGREE:
             steps -= np.sort(steps, axis=0)[len(steps) // 2]
-        for subject, (sighting, kept), step in zip(judged, pairs, steps, strict=True):
+        for (sighting, kept), step in zip(pairs, steps, strict=True):
             kept.follow(sighting, step)
-            subject.has_changed = kept.has_moved
-        return {subject: kept for subject, kept in judged.items() if not subject.has_changed}
+        return {subject: kept for subject, kept in judged.items() if not kept.has_moved}
 
     def _carry(self, subject: Subject, judged: Judged) -> bool:
         assert subject.track and subject.sighting
@@ -134,7 +138,6 @@ class TrackedTurn(Turn):
         if has_gaps or _differs(self._testimony(subject), judged.testimony):
             return False
         subject.recognition = judged.carried_to(points)
-        subject.has_changed = subject.recognition is None
         if subject.recognition:
             subject.judgement, subject.is_carried = judged.judgement, True
             subject.track.see(subject.sighting)

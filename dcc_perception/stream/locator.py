@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from math import hypot
 from threading import Condition
 from time import monotonic
 from typing import TypeVar
@@ -20,6 +21,8 @@ from dcc_perception.stream.settings import NONE, Settings
 Answer = TypeVar("Answer")
 # REP 105 puts these on the robot's base or in the world, so no camera is at their origin.
 _NEVER_A_CAMERA = ("base_link", "base_footprint", "odom", "map", "world")
+_CAMERA_BODY = 0.1  # metres
+_ALONG_AN_AXIS = np.cos(np.radians(2))
 
 
 def namespaces_above(topic: str) -> list[str]:
@@ -80,26 +83,35 @@ class _Survey:
 
     def placement(self) -> Placement:
         settings = self._settings
-        up = self._or_else("answering without gravity", self._up)
+        up, lack_of_gravity = None, ""
+        try:
+            up = self._up()
+        except NoTransformError as error:
+            lack_of_gravity = str(error)
         viewpoint = self._or_else("answering without the viewpoint", self._viewpoint)
-        camera = self._camera() if viewpoint is None and settings.segment else viewpoint
-        to_target = self._or_else("answering in the input's own frame", self._to_target)
+        camera = self._camera() if viewpoint is None else viewpoint
+        to_target = self._or_else("answering in the input's own frame, and with no grasps", self._to_target)
+        lacks_target = to_target is None and frame_name(settings.target_frame) not in ("", self._frame)
         fixed_frame, to_fixed = self._fixed()
         workspace = self._workspace()
         uses_tf = to_target is not None or workspace is not None or (up is not None and not settings.up)
         return Placement(
             up=up,
+            up_is_a_guess=up is not None and self._is_guess(up),
+            lack_of_gravity=lack_of_gravity,
             viewpoint=viewpoint,
             camera=camera,
             fixed_frame=fixed_frame,
             to_fixed=to_fixed,
             target_frame="" if to_target is None else settings.target_frame,
             to_target=to_target,
+            lost_target=settings.target_frame if lacks_target else "",
             workspace=workspace,
             trusts_optical_axes=uses_tf
             and self._is_optical
             and viewpoint is not None
             and not viewpoint.any(),
+            may_be_link=settings.gravity in ("tf", "imu") and "optical" not in self._frame.lower(),
             problems=tuple(self._problems),
             refusal=self._refusal,
             may_improve=self._may_improve,
@@ -120,6 +132,13 @@ class _Survey:
             return up @ self._to(imu_frame, "a static transform")[:3, :3]
         return None if self._settings.gravity == NONE else np.array(self._settings.up)
 
+    def _is_guess(self, up: Floats) -> bool:
+        """A typed axis or the camera's own link says only how the camera is meant to be held."""
+        is_typed = self._settings.gravity == "constant"
+        if self._settings.gravity == "tf":
+            is_typed = hypot(*self._to(self._settings.upright_frame, "")[:3, 3]) < _CAMERA_BODY
+        return bool(is_typed and np.abs(up).max() > _ALONG_AN_AXIS * np.linalg.norm(up))
+
     def _viewpoint(self) -> Floats | None:
         if self._settings.sensor_frame and not self._is_image:
             to_sensor = self._to(self._settings.sensor_frame, "sensor_frame")
@@ -127,6 +146,8 @@ class _Survey:
         return np.zeros(3) if self._is_optical else None
 
     def _camera(self) -> Floats | None:
+        if not self._settings.segment:
+            return np.zeros(3) if "cam" in self._frame.lower() and not self._settings.sensor_frame else None
         if self._settings.sensor_frame:
             with suppress(NoTransformError):
                 return self._tree.lookup(self._frame, self._settings.sensor_frame, LATEST)[:3, 3]

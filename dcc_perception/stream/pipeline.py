@@ -7,7 +7,7 @@ from time import perf_counter
 from typing import Any
 
 from dcc_perception.arrays import Floats
-from dcc_perception.errors import DccError
+from dcc_perception.errors import DccError, Notices
 from dcc_perception.inputs.capture import Capture, CaptureReader
 from dcc_perception.inputs.envelope import Shot
 from dcc_perception.inputs.placement import Placement
@@ -17,6 +17,7 @@ from dcc_perception.stream.bursts import Burst
 from dcc_perception.stream.detector import Detector
 from dcc_perception.stream.emitting import Emitter, Listener
 from dcc_perception.stream.following import Stopwatch, TrackedTurn
+from dcc_perception.stream.levelling import Leveller
 from dcc_perception.stream.lookout import Lookout
 from dcc_perception.stream.scene import describe_scene
 from dcc_perception.stream.settings import Settings
@@ -40,12 +41,14 @@ class Pipeline:
         live: bool = False,
     ) -> None:
         """When `live`, the image model works beside the geometry; otherwise each frame waits for it."""
-        detector = Detector(listener.on_warning, many_cameras=len(settings.sources) > 1)
+        self._warn = warn = Notices(listener.on_warning)
+        self._detector = detector = Detector(warn, many_cameras=len(settings.sources) > 1)
         self.hear_detections = detector.hear
         witnesses: list[Witness] = [detector] if settings.hints_topic else []
         witnesses += [Lookout(listener.on_warning, live=live)] if recognizer.senses.looks else []
-        self._reader = CaptureReader(settings.scale, settings.instance_field, listener.on_warning)
-        self._splitter, self._emitter = Splitter(settings, listener.on_warning), Emitter(listener)
+        self._reader = CaptureReader(settings.scale, settings.instance_field, warn)
+        self._leveller = Leveller(settings, warn)
+        self._splitter, self._emitter = Splitter(settings, warn), Emitter(listener)
         self._tracker = Tracker(self._forget) if settings.tracking else None
         self._stopwatch, self._witnesses, self._busy = Stopwatch(), witnesses, Lock()
         self.close_frames = self._emitter.close_frames
@@ -65,7 +68,7 @@ class Pipeline:
         if placement.refusal:
             raise DccError(placement.refusal)
         started = perf_counter()
-        capture = self._reader.read(shot, self._emitter.begin(burst, placement))
+        capture = self._leveller.levelled(self._reader.read(shot, self._emitter.begin(burst, placement)))
         split = self._splitter.split(capture)
         decoded = perf_counter()
         with self._busy:
@@ -73,6 +76,7 @@ class Pipeline:
             for subject, judgement in _judge(turn):
                 turn.label(subject, turn.track(subject, judgement))
             turn.end()
+            self._detector.check(capture, split.cutouts, turn.rules.recognizer)
             recognised = perf_counter()
             self._emitter.emit(capture, burst, shot.time, turn.subjects, recognised - started)
         return {
@@ -95,9 +99,10 @@ class Pipeline:
             for each in split.cutouts
         ]
         earlier, expected = self._emitter.rest_of(burst)
+        elsewhere = earlier + expected if self._tracker else earlier
+        surroundings = Surroundings(capture, subjects, elsewhere, split.table, self._warn)
         if self._tracker is None:
-            return Turn(capture, subjects, Surroundings(subjects, earlier, split.table), self._rules)
-        surroundings = Surroundings(subjects, earlier + expected, split.table)
+            return Turn(capture, subjects, surroundings, self._rules)
         taken = {each.track for each in earlier if each.track}
         return TrackedTurn(capture, subjects, surroundings, self._rules, self._tracker, moment, taken)
 

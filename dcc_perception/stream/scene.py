@@ -22,6 +22,7 @@ def describe_scene(tracker: Tracker, newest: Mapping[str, Frame], now: float) ->
         (sighting, result), placement = track.shown, frame.placement
         matrix = inverse(placement.to_fixed) @ sighting.to_fixed
         matrix = matrix if placement.to_target is None else placement.to_target @ matrix
+        result = result.without_grasps() if placement.lost_target else result
         own = {"track": track.id, "unseen_for": round(unseen, 3)}
         scene.append(Motion(matrix).recognition(result).to_json() | frame.source | own)
     return scene

@@ -34,6 +34,9 @@ class WorkspaceBox(NamedTuple):
 
 @dataclass(frozen=True)
 class Settings:
+    camera: str = _setting(
+        "", "A driver's namespace. Its depth, CameraInfo and colour are found and segmented."
+    )
     topics: tuple[str, ...] = _setting(
         (), "PointCloud2 topics to read. Empty is objects, or points with segment."
     )
@@ -49,6 +52,7 @@ class Settings:
     )
     tracking: bool = _setting(True, "Follow objects from frame to frame, and add up their evidence.")
     target_frame: str = _setting("", "TF frame of the results. Empty is the input's.")
+    view_frame: str = _setting("", "Publish a TF frame of this name under the objects, for RViz to draw in.")
     gripper_width: float = _setting(0.085, "Metres between the open fingers.", (0.005, 1))
     appearance: bool = _setting(False, "Add an image model's evidence, from the colour image or the cloud's.")
     appearance_model: str = _setting("", "The image model's folder or hub name. Empty is SigLIP base.")
@@ -96,7 +100,9 @@ class Settings:
 
     @property
     def cloud_topics(self) -> tuple[str, ...]:
-        return self.topics or (() if self.depth_topic else ("points" if self.segment else "objects",))
+        return self.topics or (
+            () if self.depth_topic or self.camera else ("points" if self.segment else "objects",)
+        )
 
     @property
     def cameras(self) -> list[CameraTopics]:
@@ -134,6 +140,15 @@ class Settings:
         usual = self.target_frame or (self.upright_frame if self.gravity == "tf" else "")
         return WorkspaceBox(words[0] if len(words) == 7 else usual, low, high)
 
+    def with_camera(self, found: CameraTopics | None) -> "Settings":
+        """With the topics that `camera` stands for, once they are found. Those that were given stay."""
+        settings = replace(self, segment=not self.mask_topic) if self.camera else self
+        if found is None:
+            return settings
+        topics = {"image_topic": self.image_topic or found.colour, "depth_topic": found.depth}
+        topics["camera_info_topic"] = self.camera_info_topic or found.camera_info
+        return settings.updated(topics | {"camera": ""})
+
     def with_full_names(self, resolve: Callable[[str], str]) -> "Settings":
         """The same, with each input topic as `resolve` names it."""
         named = {name: getattr(self, name) for name in (*IMAGE_TOPICS, "hints_topic")} | {
@@ -144,7 +159,7 @@ class Settings:
     def check_inputs(self) -> None:
         """Apart from the other checks, because a bag may supply what is missing."""
         for name in IMAGE_TOPICS[1:]:
-            if len(getattr(self, name)) not in (0, len(self.depth_topic)):
+            if len(getattr(self, name)) not in (0, len(self.depth_topic) + bool(self.camera)):
                 raise DccError(f"{name} needs depth_topic, and must name as many topics as that does")
         if self.depth_topic and self.segment == bool(self.mask_topic):
             raise DccError(
@@ -182,6 +197,8 @@ class Settings:
     def __post_init__(self) -> None:
         if self.up and (len(self.up) != 3 or not 1e-5 < sum(map(abs, self.up)) < 1e12):
             raise DccError(f"up must be three numbers, not all zero, such as 0,-1,0; not {list(self.up)}")
+        if self.camera and (self.depth_topic or self.topics or len(as_list(self.camera)) > 1):
+            raise DccError("camera finds one camera's topics; leave out either it, or depth_topic and topics")
         if self.up and self.imu_topic:
             raise DccError("gravity has one source: set up or imu_topic, not both")
         if self.reliability not in RELIABILITIES:

@@ -9,11 +9,14 @@ from dcc_perception.arrays import Floats, Ints
 from dcc_perception.inputs.capture import Capture
 from dcc_perception.inputs.depth import DepthImage
 from dcc_perception.recognition.preprocessing.points import valid_rows
-from dcc_perception.segmentation.instances import split_by_id
+from dcc_perception.segmentation.instances import MAX_OBJECTS, parted, split_by_id
+from dcc_perception.segmentation.masks import objects_under
 from dcc_perception.segmentation.scenes import WHOLE_SCENE, is_whole_scene
 from dcc_perception.segmentation.segments import Table, Workspace
 from dcc_perception.segmentation.tabletop import segment_cloud, segment_depth
 from dcc_perception.stream.settings import Settings
+
+_MOST_MASKED = 2_000_000  # pixels; more are thinned
 
 
 class Cutout(NamedTuple):
@@ -43,6 +46,8 @@ class Splitter:
     def _segmented(self, capture: Capture) -> Split:
         geometry, placement, previous = capture.geometry, capture.placement, self._tables.get(capture.topic)
         colour, up, workspace = capture.colour, placement.up, placement.workspace
+        if isinstance(geometry, DepthImage) and geometry.rays is not None:
+            geometry = geometry.points(np.arange(capture.size)).reshape(*capture.shape, 3)
         if isinstance(geometry, DepthImage):
             depth, intrinsics, scale = geometry.depth, geometry.intrinsics, geometry.scale
             found = segment_depth(
@@ -56,17 +61,17 @@ class Splitter:
         self._tables[capture.topic] = found.table
         if found.table is None:
             self._warn(f"{capture.topic}: found no table; if there is one, check `scale` and gravity")
+        if len(found.objects) == MAX_OBJECTS:
+            self._warn(
+                f"{capture.topic}: the limit is {MAX_OBJECTS} objects a frame, and any more are left out; "
+                "narrow the view with `workspace`"
+            )
         cutouts = [Cutout(number, rows, capture.points(rows)) for number, rows in enumerate(found.objects, 1)]
         return Split(cutouts, found.table)
 
     def _by_id(self, capture: Capture, ids: Ints) -> list[Cutout]:
         if isinstance(capture.geometry, DepthImage):
-            rows = capture.geometry.with_reading(
-                np.flatnonzero(ids != 0 if 0 in self._background else ids >= 0)
-            )
-            points = capture.points(rows)
-            objects = split_by_id(points, ids[rows].astype(np.int64), self._background, semantic=False)
-            return [Cutout(number, rows[own], points.take(own, axis=0)) for number, own in objects.items()]
+            return self._by_mask(capture.geometry, ids)
         if not len(ids):
             return []
         semantic = capture.id_name.lower() == "label"
@@ -74,6 +79,20 @@ class Splitter:
         if not objects:
             self._warn(f"every point's {capture.id_name} is among background_ids {list(self._background)}")
         return [Cutout(number, own, capture.points(own)) for number, own in objects.items()]
+
+    def _by_mask(self, image: DepthImage, ids: Ints) -> list[Cutout]:
+        masked = ids != 0 if 0 in self._background else ids >= 0
+        step = 1 + np.count_nonzero(masked) // _MOST_MASKED
+        rows = image.with_reading(np.flatnonzero(masked[::step]) * step)
+        points = image.points(rows)
+        objects = split_by_id(points, ids[rows].astype(np.int64), self._background, semantic=False)
+        mask = ids.reshape(image.shape)
+        objects = parted(
+            objects,
+            lambda own: objects_under(rows[own], points.take(own, axis=0), mask, image.depth, image.scale),
+            self._background,
+        )
+        return [Cutout(number, rows[own], points.take(own, axis=0)) for number, own in objects.items()]
 
 
 def _whole(capture: Capture) -> Cutout:

@@ -25,7 +25,6 @@ class Subject:
     testimony: Mapping[str, Floats] = field(default_factory=dict)
     recognition: Recognition | None = None
     is_carried: bool = False  # whether it has an earlier frame's answer
-    has_changed: bool = True  # whether it is new, has moved, or looks different
 
 
 class Witness(Protocol):

@@ -1,51 +1,81 @@
-"""What a gripper must stay clear of, besides the object that it reaches for."""
+"""What a gripper must stay clear of: all that the capture holds, and the other objects of its burst."""
 
 from collections.abc import Sequence
 from functools import cached_property
-from math import dist
+from itertools import count
+from math import dist, gcd
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
-from dcc_perception.arrays import Floats
+from dcc_perception.arrays import Floats, Ints
+from dcc_perception.errors import Notices
+from dcc_perception.grasping.obstacles import BACKGROUND, Clearance, Obstacles
+from dcc_perception.inputs.capture import Capture
+from dcc_perception.recognition.preprocessing.points import valid_rows
 from dcc_perception.recognition.result import Recognition
 from dcc_perception.segmentation.segments import Table
 from dcc_perception.stream.subjects import Subject
-from dcc_perception.tracking.sighting import Sighting
 
-_GRIPPER_REACH = 0.13  # metres from a grasp's position to the far corner of the palm
-_EXTENT = 2.5  # radii that hold nearly all of an object
+_MOST_POINTS = 110_000  # every third of 640x480
+_STRAYS = 2
 _SAME_PLACE = 0.5  # radii
+_ONLY_OBJECTS = (
+    "only the objects' points come, so grasps cannot be checked against the table, a bin, a hand or anything "
+    "else; send the whole depth image with a mask, or keep the background in the cloud under id 0"
+)
 
 
 class Surroundings:
     def __init__(
-        self, subjects: Sequence[Subject], elsewhere: Sequence[Subject], table: Table | None
+        self,
+        capture: Capture,
+        subjects: Sequence[Subject],
+        elsewhere: Sequence[Subject],
+        table: Table | None,
+        warn: Notices,
     ) -> None:
         """`elsewhere` are the objects of the same camera that other messages have brought."""
-        self._subjects, self.table = subjects, table
-        self._elsewhere = [each.sighting for each in elsewhere if each.sighting]
+        self._capture, self._subjects, self._elsewhere, self.table = capture, subjects, elsewhere, table
+        self._warn = warn
 
-    def neighbours(self, own: Sighting) -> Floats | None:
-        others = [each.sighting for each in self._subjects if each.sighting and each.sighting is not own]
-        others += [
-            each for each in self._elsewhere if dist(each.centre, own.centre) > _SAME_PLACE * own.radius
-        ]
-        near = [
-            each.probes + each.centre
-            for each in others
-            if dist(each.centre, own.centre) < _EXTENT * (each.radius + own.radius) + _GRIPPER_REACH
-        ]
-        return np.concatenate(near) if near else None
-
-    def disturb(self, result: Recognition) -> bool:
-        """Whether something that has come or moved may be in the way of these grasps."""
-        positions = [grasp.position for part in result.parts for grasp in part.grasps]
-        if not positions or not len(self._changes):
-            return False
-        return bool(cdist(positions, self._changes).min() < _GRIPPER_REACH)
+    def clearance(self, subject: Subject, result: Recognition) -> Clearance:
+        return Clearance(self._obstacles, self._subjects.index(subject), result.box)
 
     @cached_property
-    def _changes(self) -> Floats:
-        changed = [each.sighting for each in self._subjects if each.has_changed and each.sighting]
-        return np.concatenate([np.empty((0, 3)), *(each.probes[:64] + each.centre for each in changed)])
+    def _obstacles(self) -> Obstacles:
+        capture, placement = self._capture, self._capture.placement
+        owners = np.full(capture.size, BACKGROUND, np.int16)
+        for number, subject in enumerate(self._subjects):
+            owners[subject.cutout.rows] = number
+        rows = capture.with_reading(_thinned(capture.shape))
+        points, owners = capture.points(rows), owners.take(rows)
+        is_whole = bool((owners == BACKGROUND).any())
+        if not is_whole:
+            self._warn.once(f"{capture.topic}: {_ONLY_OBJECTS}")
+        if not is_whole and len(self._subjects) == 1:  # The planner has these points already.
+            points, owners = points[:0], owners[:0]
+        if others := self._others():
+            points = np.concatenate([points, *others])
+            owners = np.pad(owners, (0, len(points) - len(owners)), constant_values=len(self._subjects))
+        up = None if placement.up is None else placement.up / np.linalg.norm(placement.up)
+        viewpoint = placement.camera if placement.viewpoint is None and is_whole else placement.viewpoint
+        obstacles = Obstacles(np.ascontiguousarray(points.T), owners, viewpoint, up, _STRAYS)
+        return obstacles.without_table(*self.table) if self.table else obstacles
+
+    def _others(self) -> list[Floats]:
+        """The frame before holds these same objects too."""
+        own = [each.sighting for each in self._subjects if each.sighting]
+        clouds = [
+            each.cutout.points[:: 1 + len(each.cutout.points) * len(self._elsewhere) // _MOST_POINTS]
+            for each in self._elsewhere
+            if each.sighting
+            and all(dist(each.sighting.centre, one.centre) > _SAME_PLACE * one.radius for one in own)
+        ]
+        return [cloud[valid_rows(cloud)] for cloud in clouds]
+
+
+def _thinned(shape: tuple[int, ...]) -> Ints:
+    """The step is out of step with the image's width, or it could miss an upright wire."""
+    size = int(np.prod(shape))
+    steps = (step for step in count(1 + size // _MOST_POINTS) if len(shape) == 1 or gcd(step, shape[1]) == 1)
+    return np.arange(0, size, next(steps))

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from dcc_perception.arrays import Floats
-from dcc_perception.grasping import with_grasps
+from dcc_perception.grasping.candidates import graspable
+from dcc_perception.grasping.planner import plan_grasps
 from dcc_perception.inputs.capture import Capture
 from dcc_perception.recognition.judgement import Judgement
 from dcc_perception.recognition.preprocessing.points import valid_rows
@@ -48,7 +49,7 @@ class Turn:
         return senses.join(judgement, subject.testimony, colours)
 
     def label(self, subject: Subject, judgement: Judgement) -> None:
-        result = self.rules.recognizer.label(judgement, self.rules.wanted)
+        result = self.rules.recognizer.label(judgement, self.rules.wanted, grasps=False)
         subject.judgement, subject.recognition = judgement, self._finished(subject, result)
 
     def end(self) -> None:
@@ -60,19 +61,12 @@ class Turn:
     def _with_grasps(
         self, subject: Subject, result: Recognition, previous: Sequence[Grasp] = ()
     ) -> Recognition:
-        if not (subject.sighting and result.parts):
+        if not (subject.sighting and graspable(result)):
             return result
         placement = self.capture.placement
-        return with_grasps(
-            result,
-            subject.cutout.points,
-            placement.up,
-            placement.viewpoint,
-            gripper_width=self.rules.gripper_width,
-            neighbours=self.surroundings.neighbours(subject.sighting),
-            table=self.surroundings.table,
-            previous=previous,
-        )
+        clearance, table = self.surroundings.clearance(subject, result), self.surroundings.table
+        seen = subject.cutout.points, placement.up, placement.viewpoint
+        return plan_grasps(result, *seen, self.rules.gripper_width, clearance, table, previous)
 
     def _testimony(self, subject: Subject) -> Mapping[str, Floats]:
         track, recognizer = subject.track.id if subject.track else None, self.rules.recognizer

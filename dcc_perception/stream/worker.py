@@ -80,7 +80,7 @@ class Worker:
     def _answer(self, queued: Queued) -> None:
         shot, burst, placement = queued
         taken = monotonic()
-        if placement.problems or placement.refusal or placement.may_improve:
+        if placement.warnings or placement.refusal or placement.may_improve:
             placement = self._locator.wait_for(shot, burst.opened + self._settings.tf_timeout)
         waits = {"queue": taken - shot.time, "gravity": monotonic() - taken}
         stages = self._pipeline.answer(shot, burst, placement)

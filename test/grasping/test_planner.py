@@ -144,3 +144,16 @@ def test_recognize_plans_grasps_when_they_are_read(recognizer, mug):
     points[:] = 0
     assert result.parts == expected.parts and any(part.grasps for part in result.parts)
     assert not any(part.grasps for part in recognizer.recognize(mug, UP, metric=False).parts)
+
+
+def test_labelling_a_judgement_gives_the_grasps_of_recognize(recognizer, mug):
+    result = recognizer.label(next(recognizer.judge_many([mug], UP)))
+    assert result.parts == recognizer.recognize(mug, UP).parts and any(part.grasps for part in result.parts)
+
+
+def test_every_point_of_a_large_neighbour_counts():
+    best = grasps_by_part("can")["body"][0]
+    far = np.random.default_rng(0).uniform((-0.1, 0.1, 0), (0.1, 0.14, 0.1), (50_000, 3))
+    wire = outline(best)[-1] + np.linspace(0, 0.002, 3)[:, None]
+    assert best in grasps_by_part("can", neighbours=far + (0, 0.02, 0))["body"]
+    assert best not in grasps_by_part("can", neighbours=np.concatenate([far + (0, 0.02, 0), wire]))["body"]

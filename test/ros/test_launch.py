@@ -142,3 +142,10 @@ def test_real_launch_sees_the_arguments(launch_file):
     pytest.importorskip("launch_ros", reason="needs launch_ros")
     description = runpy.run_path(launch_file)["generate_launch_description"]()
     assert {each.name for each in description.get_launch_arguments()} == set(ARGUMENTS)
+
+
+def test_a_camera_is_drawn_in_a_frame_that_the_node_publishes_unless_one_is_given():
+    node, rviz = plan({"camera": "/camera", "rviz": "true"})
+    assert node.parameters == {"camera": "/camera", "view_frame": rviz.arguments[-1]}
+    node, rviz = plan({"camera": "/camera", "rviz": "true", "target_frame": "map"})
+    assert rviz.arguments[-1] == "map" and "view_frame" not in node.parameters

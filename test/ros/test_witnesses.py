@@ -78,3 +78,20 @@ def test_the_example_prints_the_grasp_on_a_mugs_handle(tmp_path, mug):
             example.wait()
     x, y, z = next(part for part in answer["parts"] if part["name"] == "handle")["grasps"][0]["position"]
     assert f"mug 1: grasp its handle at {x:.3f} {y:.3f} {z:.3f} in base_link" in printed
+
+
+def test_the_old_prior_answers_while_a_new_ones_words_are_read(
+    tmp_path, mug, image_model_folder, monkeypatch
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    words = "".join(f"  word_{number}: {{looks_like: [thing {number}]}}\n" for number in range(12))
+    (prior := tmp_path / "prior.yaml").write_text(f"extends: default\nclasses:\n{words}")
+    with Live(tmp_path, appearance=True, appearance_model=image_model_folder, max_latency=60) as live:
+        live.wait_for_node()
+        live.ask(cloud(mug, 1, make=make))
+        assert live.set("prior", str(prior)).successful and live.set("classes", "mug,word_3").successful
+        [meanwhile] = live.ask(cloud(mug, 2, make=make))
+        live.wait_until(lambda: live.log.read_text().count("now answering") == 2, "the new prior")
+        [after] = live.ask(cloud(mug, 3, make=make))
+    assert (meanwhile["label"], len(meanwhile["scores"])) == ("mug", 40)
+    assert list(after["scores"]) == ["mug", "word_3"]

@@ -26,7 +26,7 @@ def test_tf_gives_gravity_and_the_sensor_frame_gives_the_viewpoint():
 def test_with_no_transform_there_is_no_gravity_and_no_wait():
     placement = Locator(Settings()).wait_for(shot(frame=OPTICAL), deadline=float("inf"))
     assert placement.up is None and placement.viewpoint.tolist() == [0, 0, 0]
-    assert OPTICAL in placement.problems[0] and "base_link" in placement.problems[0]
+    assert OPTICAL in placement.warnings[0] and "base_link" in placement.warnings[0]
 
 
 def test_only_an_optical_frame_implies_a_viewpoint():

@@ -135,6 +135,6 @@ def test_a_workspace_leaves_out_what_lies_beyond_it(run, scene):
 def test_x_forward_points_under_an_optical_name_are_turned(run, mug):
     x, y, z = in_camera(mug).T
     right, wrong = (run(cloud(np.stack(axes, 1), frame=OPTICAL)) for axes in ((x, y, z), (z, -x, -y)))
-    assert not right.warnings and "Gazebo" in wrong.warnings[0]
+    assert "Gazebo" in wrong.warnings[0] and right.warnings == wrong.warnings[1:]
     answers = [heard.frames[0].to_json(heard.frames[0].objects[0]) for heard in (right, wrong)]
     assert answers[0] == answers[1]

@@ -37,3 +37,11 @@ def test_a_value_is_taken_as_it_was_meant(name, given, meant):
 def test_a_bad_value_is_refused_by_name(values):
     with pytest.raises(DccError, match=next(iter(values))):
         Settings().updated(values)
+
+
+def test_replay_takes_every_parameter_that_is_not_the_live_nodes_alone():
+    from dcc_perception.cli.bag_run import NodeOptions
+
+    live_only = {"autostart", "max_latency", "reliability", "view_frame"}
+    options = {*NodeOptions.__dataclass_fields__, "topics", "classes"}
+    assert Settings.__dataclass_fields__.keys() - options == live_only

@@ -21,7 +21,7 @@ RED, BLUE = (220, 20, 30), (20, 60, 220)
 class Stream:
     def __init__(self, recognizer, live=False, **values):
         self.labels, self.warnings = [], []
-        self.on_frame, self.on_warning = lambda _: None, self.warnings.append
+        self.on_frame = lambda _: None
         settings = Settings().updated(values)
         self.player = Player(settings, recognizer, self)
         if live:
@@ -29,6 +29,9 @@ class Stream:
         self.player.locator.add_transforms(tf(), static=True)
         self.player.show("camera_info", camera_info(), 0)
         self.seconds = 1.0
+
+    def on_warning(self, text):
+        self.warnings += [text] * ("only the objects' points" not in text)
 
     def on_object(self, frame, found):
         self.labels.append(found.recognition.label)

@@ -138,7 +138,7 @@ def test_target_frame_moves_every_output_and_detections_name_their_track(recogni
     film, outputs = Film(recognizer, target_frame="base_link"), Outputs(make)
     outputs.register(recognizer.prior.names, recognizer.part_names)
     [lost] = film.show(1, in_camera(mug), frame=OPTICAL)
-    assert film.heard.frames[-1].frame_id == OPTICAL and "target_frame" in film.heard.warnings[-1]
+    assert film.heard.frames[-1].frame_id == OPTICAL and "target_frame" in " ".join(film.heard.warnings)
     film.player.locator.add_transforms(tf(), static=True)
     [found] = film.show(2, in_camera(mug), frame=OPTICAL)
     frame = film.heard.frames[-1]

@@ -1,0 +1,135 @@
+"""Everything that a camera sees, and whether a gripper can reach a grasp through it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from dcc_perception.arrays import Floats, Ints, Mask
+from dcc_perception.grasping import gripper
+from dcc_perception.recognition.result import Box, Grasp
+from dcc_perception.rigid import matrix_of
+
+BACKGROUND = -1
+WAY_IN = 0.1  # metres of straight approach that must be clear
+_MARGIN = 0.002
+_FRINGE = 0.006  # a mask leaves out this much of its object's outline
+_SOLID = 0.5  # how far a thing may go on behind the surface that is seen of it
+_TABLE = 0.004  # lower points are the table's noise; the planner keeps the gripper above its plane
+_CORNERS = np.array(list(product((False, True), repeat=3)))
+
+
+@dataclass(frozen=True, eq=False)
+class Obstacles:
+    points: Floats  # [3, N], all valid
+    owners: Ints  # [N]: each point's object, or BACKGROUND
+    viewpoint: Floats | None = None  # without it, nothing is known to be hidden
+    up: Floats | None = None
+    strays: int = 0  # so few points in the way are noise
+
+    def without_table(self, normal: Floats, offset: float) -> "Obstacles":
+        heights = normal.astype(self.points.dtype) @ self.points + offset
+        kept = np.flatnonzero((heights > _TABLE) | (self.owners != BACKGROUND))
+        return replace(self, points=self.points.take(kept, axis=1), owners=self.owners.take(kept))
+
+    def near(self, corners: Floats) -> Ints:
+        """The rows that may lie among these points or hide them."""
+        centre = (corners.min(axis=0) + corners.max(axis=0)) / 2
+        radius = float(np.linalg.norm(corners - centre, axis=1).max())
+        if self.viewpoint is None:
+            return np.flatnonzero((np.abs(self.points - centre[:, None]) < radius).all(axis=0))
+        sight = centre - self.viewpoint
+        grazing = np.sqrt(sight @ sight - radius**2) if sight @ sight > radius**2 else -np.inf
+        near = sight.astype(np.float32) @ self.rays > float(grazing)
+        if self.up is not None and (lowest := float(((corners - self.viewpoint) @ self.up).min())) < 0:
+            near &= self._heights > lowest
+        return np.flatnonzero(near)
+
+    @cached_property
+    def rays(self) -> Floats:
+        """Unit vectors from the camera, `[3, N]`."""
+        return self._offsets / np.sqrt(np.einsum("ij,ij->j", self._offsets, self._offsets) + 1e-12)
+
+    @cached_property
+    def _offsets(self) -> Floats:
+        assert self.viewpoint is not None
+        offsets = self.points - self.viewpoint[:, None] if self.viewpoint.any() else self.points
+        return offsets.astype(np.float32, copy=False)
+
+    @cached_property
+    def _heights(self) -> Floats:
+        assert self.up is not None
+        return self.up.astype(np.float32) @ self._offsets
+
+
+class Clearance(NamedTuple):
+    """The obstacles as they stand to one object."""
+
+    obstacles: Obstacles
+    owner: int
+    box: Box | None  # round what is seen of it
+
+    def allows(self, grasps: Sequence[Grasp], widest: float) -> Mask:
+        """Which grasps touch nothing on their way in, and close on nothing but the object.
+
+        Another thing's point stands for the solid behind it too, since a carton may show only its front.
+        """
+        if not grasps or not len(self.obstacles.owners):
+            return np.ones(len(grasps), bool)
+        poses = np.array([matrix_of(grasp.position, grasp.quaternion) for grasp in grasps])
+        blocks = np.array([_swept_blocks(grasp.width, widest) for grasp in grasps])
+        low, high = blocks[:, :, 0].min(axis=1), blocks[:, :, 1].max(axis=1)
+        axes, origin = poses[:, :3, :3].transpose(0, 2, 1), poses[0, :3, 3]
+        corners = np.where(_CORNERS, high[:, None], low[:, None]) @ axes + poses[:, None, :3, 3]
+        rows = self.obstacles.near(corners.reshape(-1, 3))
+        offsets = (self.obstacles.points.take(rows, axis=1) - origin[:, None]).astype(np.float32)
+        foreign = self._is_foreign(rows, offsets, origin)
+
+        # In each gripper's frame, [grasps, 3, rows].
+        turns = axes.astype(np.float32)
+        starts = turns @ offsets - (axes @ (poses[:, :3, 3] - origin)[..., None]).astype(np.float32)
+        ends = starts
+        if self.obstacles.viewpoint is not None:
+            ends = starts + turns @ (self.obstacles.rays.take(rows, axis=1) * foreign * np.float32(_SOLID))
+        within = (np.maximum(starts, ends) > low[..., None]) & (np.minimum(starts, ends) < high[..., None])
+        grasp, row = np.nonzero(within[:, 0] & within[:, 1] & within[:, 2])
+        crossed = _crosses(starts[grasp, :, row], ends[grasp, :, row], blocks[grasp])
+        hits = crossed[:, :-1].any(axis=1) | (crossed[:, -1] & foreign[row])
+        return np.bincount(grasp[hits], minlength=len(grasps)) <= self.obstacles.strays
+
+    def _is_foreign(self, rows: Ints, offsets: Floats, origin: Floats) -> Mask:
+        owners = self.obstacles.owners.take(rows)
+        foreign = owners != self.owner
+        if self.box:
+            pose = matrix_of((self.box.center - origin).tolist(), self.box.quaternion).astype(np.float32)
+            inside = (
+                np.abs(pose[:3, :3].T @ (offsets - pose[:3, 3:]))
+                < np.array(self.box.size)[:, None] / 2 + _FRINGE
+            )
+            foreign &= (owners != BACKGROUND) | ~inside.all(axis=0)
+        return foreign
+
+
+def _swept_blocks(opening: float, widest: float) -> list[tuple[tuple[float, ...], tuple[float, ...]]]:
+    """The least and greatest corners of the palm's way in, of each finger's, and of the gap between them."""
+    inner, outer = opening / 2, opening / 2 + gripper.FINGER_THICKNESS + _MARGIN
+    finger, palm = gripper.FINGER_BREADTH / 2 + _MARGIN, gripper.PALM_BREADTH / 2 + _MARGIN
+    span, tip = widest / 2 + gripper.FINGER_THICKNESS + _MARGIN, gripper.TIP + _MARGIN
+    root = _MARGIN - gripper.FINGER_LENGTH
+    return [
+        ((-palm, -span, root - gripper.PALM_LENGTH - WAY_IN), (palm, span, root)),
+        ((-finger, -outer, root), (finger, -inner, tip)),
+        ((-finger, inner, root), (finger, outer, tip)),
+        ((-finger, -inner, root), (finger, inner, tip)),
+    ]
+
+
+def _crosses(starts: Floats, ends: Floats, blocks: Floats) -> Mask:
+    """Whether each line meets each of its own blocks, `[lines, blocks, 2, 3]`."""
+    steps = ends - starts
+    shares = (blocks - starts[:, None, None]) / np.where(steps == 0, 1e-12, steps)[:, None, None]
+    first, last = np.minimum(shares[:, :, 0], shares[:, :, 1]), np.maximum(shares[:, :, 0], shares[:, :, 1])
+    return first.max(axis=2, initial=0) <= last.min(axis=2, initial=1)

@@ -1,0 +1,3 @@
+from test.stream.rig import play
+
+__all__ = ["play"]

@@ -1,0 +1,167 @@
+"""The node's gravity and grasps on real frames: python -m training.measures.whole_frames DATA"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import tyro
+from PIL import Image
+from scipy import ndimage
+from scipy.spatial.transform import Rotation
+
+from dcc_perception.arrays import Floats
+from dcc_perception.benchmark.footage import OPTICAL
+from dcc_perception.evaluation.metrics import share
+from dcc_perception.grasping import gripper
+from dcc_perception.inputs.bag_messages import make
+from dcc_perception.outputs.frames import Found
+from dcc_perception.outputs.geometry import header_of
+from dcc_perception.recognition.preprocessing.points import MIN_POINTS
+from dcc_perception.recognition.recognizer import Recognizer
+from dcc_perception.recognition.result import UNKNOWN, Grasp
+from dcc_perception.stream.player import Player
+from dcc_perception.stream.settings import Settings
+from training import command
+from training.datasets.desks import frame_points
+from training.measures.answers import is_right
+from training.measures.frames import MIN_OVERLAP
+from training.measures.tracks import Collector, image_of, play
+
+Frame = dict[str, Any]
+_ROLLS = (0, 35, 90, 180)
+_WAY_IN, _DEEP, _SOME_POINTS = 0.1, 0.002, 10
+
+
+def frames(folder: Path, split: str) -> Iterator[Frame]:
+    for path in sorted(folder.glob("*.npz")):
+        if (frame := dict(np.load(path)))["split"] == split:
+            picture = path.with_suffix(".jpg")
+            colour = np.asarray(Image.open(picture).convert("RGB")) if picture.is_file() else None
+            yield frame | {"name": path.stem, "colour": colour}
+
+
+def rolled(frame: Frame, degrees: float) -> Frame:
+    """As the camera would have seen it after turning about its axis."""
+    turn = Rotation.from_euler("z", degrees, degrees=True).as_matrix()
+    height, width = frame["depth"].shape
+    intrinsics = frame["K"].copy()
+    to_new = intrinsics @ turn @ np.linalg.inv(intrinsics)
+    corners = (to_new @ [[0, width - 1, 0, width - 1], [0, 0, height - 1, height - 1], [1] * 4])[:2]
+    intrinsics[:2, 2] -= corners.min(axis=1)
+    down, across = np.indices(np.ptp(corners, axis=1).round().astype(int)[::-1] + 1)
+    pixels = np.stack([across, down, np.ones_like(down)], axis=-1)
+    sources = (pixels @ (frame["K"] @ turn.T @ np.linalg.inv(intrinsics)).T)[..., 1::-1].transpose(2, 0, 1)
+
+    def moved(image: Any) -> Any:
+        return ndimage.map_coordinates(image, sources.round(), order=0)
+
+    colour = np.stack([moved(frame["colour"][..., channel]) for channel in range(3)], axis=-1)
+    images = {name: moved(frame[name]) for name in ("depth", "instance_mask")}
+    return frame | images | {"colour": colour, "K": intrinsics, "up": turn @ frame["up"]}
+
+
+def answers(recognizer: Recognizer, frame: Frame, up: Floats | None, *, segment: bool) -> list[Found]:
+    """With no `up` there is no TF either."""
+    images = {"depth": (frame["depth"], "16UC1")}
+    images |= {} if frame["colour"] is None else {"colour": (frame["colour"], "rgb8")}
+    images |= {} if segment else {"mask": (frame["instance_mask"].astype(np.int32), "32SC1")}
+    topics = {"depth_topic": "depth", "image_topic": "colour", "mask_topic": "mask"}
+    values = {name: topic for name, topic in topics.items() if topic in images}
+    settings = Settings(segment=segment, scale=float(frame["depth_scale"]), tracking=False)
+    heard, (height, width) = Collector(), frame["depth"].shape
+    player = Player(settings.updated(values | {"up": [] if up is None else up.tolist()}), recognizer, heard)
+    info = make("sensor_msgs/CameraInfo", width=width, height=height, k=frame["K"].ravel())
+    player.show("camera_info", info, 0)
+    for topic, (pixels, encoding) in images.items():
+        player.show(topic, image_of(pixels, encoding, header_of(make, 1, OPTICAL)), 0)
+    return heard
+
+
+def named(frame: Frame, objects: list[Found]) -> Iterator[tuple[bool, str]]:
+    """Whether each known object is cut out and has its class, and which physical object it is."""
+    truth = (frame["instance_mask"] * (frame["depth"] > 0)).ravel()
+    for number, expected, owner in zip(
+        frame["instance_id"], frame["expected"], frame["instance"], strict=True
+    ):
+        if expected not in ("", UNKNOWN) and (size := np.count_nonzero(truth == number)) >= MIN_POINTS:
+            shared = [(np.count_nonzero(truth[found.rows] == number), found) for found in objects]
+            cut = [found for both, found in shared if both >= MIN_OVERLAP * (size + len(found.points) - both)]
+            yield any(is_right(expected, found.recognition.label) for found in cut), owner
+
+
+def gravity_table(recognizer: Recognizer, data: Path, split: str) -> str:
+    givens = {
+        "true": lambda up: up,
+        "none": lambda up: None,
+        "a level camera": lambda up: np.array([0.0, -1, 0]),
+        "5 degrees off": Rotation.from_euler("x", 5, degrees=True).apply,
+        "40 degrees off": Rotation.from_euler("x", 40, degrees=True).apply,
+        "negated": np.negative,
+    }
+    columns = []
+    for roll in _ROLLS:
+        hits: dict[str, list[tuple[bool, str]]] = {name: [] for name in givens}
+        for frame in (rolled(each, roll) for each in frames(data / "desks", split)):
+            for name, given in givens.items():
+                hits[name] += named(frame, answers(recognizer, frame, given(frame["up"]), segment=True))
+        columns.append([str(share(*zip(*own, strict=True))) for own in hits.values()])
+    rows = [["gravity given", *(f"roll {roll}" for roll in _ROLLS)], *zip(givens, *columns, strict=True)]
+    return command.markdown(
+        f"Known objects on the {split} desks that are cut out and named, in percent", rows
+    )
+
+
+def is_in_the_way(points: Floats, grasp: Grasp) -> bool:
+    """Whether some of the points lie well inside the fingers or the palm, on their way in."""
+    x, y, z = np.abs(local := Rotation.from_quat(grasp.quaternion).inv().apply(points - grasp.position)).T
+    z, aside = local[:, 2], y - grasp.width / 2
+    fingers = (x < gripper.FINGER_BREADTH / 2 - _DEEP) & (z < gripper.TIP - _DEEP)
+    fingers &= (aside > _DEEP) & (aside < gripper.FINGER_THICKNESS - _DEEP)
+    palm = (x < gripper.PALM_BREADTH / 2 - _DEEP) & (z < -gripper.FINGER_LENGTH - _DEEP)
+    palm &= y < gripper.DEFAULT_GRIPPER_WIDTH / 2 + gripper.FINGER_THICKNESS - _DEEP
+    on_the_way = z > -gripper.FINGER_LENGTH - gripper.PALM_LENGTH - _WAY_IN
+    return bool(np.count_nonzero((fingers | palm) & on_the_way) >= _SOME_POINTS)
+
+
+def _answered(
+    recognizer: Recognizer, data: Path, split: str, *, segment: bool
+) -> Iterator[tuple[Frame, list[Found]]]:
+    for folder in ("desks", "clutter", "frames"):
+        for frame in frames(data / folder, split):
+            yield frame, answers(recognizer, frame, None if segment else frame["up"], segment=segment)
+    for recording in (dict(np.load(path)) for path in sorted((data / "sequences").glob("*.npz"))):
+        played = play(recognizer, recording, segment=segment, poses=True, tracking=True)
+        for depth, objects in zip(recording["depth"], played, strict=True):
+            yield recording | {"depth": depth}, objects
+
+
+def grasp_table(recognizer: Recognizer, data: Path, split: str) -> str:
+    rows = [["objects from", "objects", "that have a grasp", "grasps", "with seen points in the way"]]
+    for segment in (False, True):
+        offered, hits = [], []
+        for frame, objects in _answered(recognizer, data, split, segment=segment):
+            points = frame_points(frame)
+            for found in objects:
+                grasps = [grasp for part in found.recognition.parts for grasp in part.grasps]
+                offered.append(bool(grasps))
+                for grasp in grasps:
+                    near = points[np.abs(points[:, 2] - grasp.position[2]) < 0.25]
+                    hits.append(is_in_the_way(near[np.abs(near[:, 0] - grasp.position[0]) < 0.25], grasp))
+        counts = len(offered), sum(offered), len(hits), sum(hits)
+        rows.append(["the segmenter" if segment else "masks", *map(str, counts)])
+    return command.markdown(f"Grasps on the {split} frames and the recordings", rows)
+
+
+def main(
+    data: tyro.conf.Positional[Path],
+    split: Literal["tune", "test"] = "tune",
+    tables: tuple[Literal["gravity", "grasps"], ...] = ("gravity", "grasps"),
+) -> None:
+    recognizer = Recognizer(threads=1)
+    for name in tables:
+        print({"gravity": gravity_table, "grasps": grasp_table}[name](recognizer, data, split), flush=True)
+
+
+if __name__ == "__main__":
+    command.run(main, __doc__)
