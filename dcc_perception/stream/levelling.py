@@ -38,8 +38,10 @@ class Leveller:
         if surfaces and placement.up is None:
             up = self._last_up[topic] = surfaces.up(self._last_up.get(topic))
             if up is not None:
-                reason = placement.lack_of_gravity
-                self._warn.once(f"{topic}: gravity comes from the surface that things rest on, for {reason}")
+                reason = placement.lack_of_gravity.partition("; set ")[0]
+                self._warn.once(
+                    f"{topic}: gravity comes from the surface that things rest on, given {reason}"
+                )
                 placement = replace(placement, up=up, lack_of_gravity="")
         elif surfaces and placement.up is not None:
             given = _unit(placement.up)
