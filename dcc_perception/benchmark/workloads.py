@@ -53,7 +53,7 @@ class Builder(NamedTuple):
             self.outputs.per_frame[topic](frame)
 
     def on_warning(self, text: str) -> None:
-        raise DccError(text)
+        return
 
 
 def densified(points: Floats, count: int) -> Floats:
