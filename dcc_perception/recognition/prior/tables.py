@@ -6,7 +6,7 @@ import numpy as np
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.model.networks.part_model import BACKGROUND, MAX_COUNT
-from dcc_perception.recognition.prior.description import RELATIONS, PartPrior
+from dcc_perception.recognition.prior.description import RELATIONS, PartPrior, Relation
 
 MIN_POSE_SHARE = 1e-3
 MIN_LOG_RANGE = 0.1
@@ -30,6 +30,9 @@ def tabulate(prior: PartPrior, part_names: Sequence[str]) -> dict[str, Floats | 
     most = max(map(len, slots))
     counts = sorted({item for entry in classes for item in entry.counts.items()})
     relations = list(dict.fromkeys(item for entry in classes for item in entry.relations))
+    # ONNX Runtime 1.19 to 1.23 fails on an empty table, so that gets a row which no class owns.
+    filler = part_names[BACKGROUND]
+    counts, relations = counts or [(filler, (0, 0))], relations or [Relation(filler, RELATIONS[0], filler)]
     ranges = np.log([entry.ranges() for entry in classes])
     ranges[..., 0] = np.minimum(ranges[..., 0], ranges[..., 1] - MIN_LOG_RANGE)
     poses = np.array([(1 - c.tipped, c.tipped / 2, c.tipped / 2) for c in classes])
@@ -38,27 +41,16 @@ def tabulate(prior: PartPrior, part_names: Sequence[str]) -> dict[str, Floats | 
     indices = {
         "slots": [row + row[:1] * (most - len(row)) for row in slots],
         "counted_parts": [index[part] for part, _ in counts],
-        "relations": np.reshape(
-            [(index[r.part], RELATIONS.index(r.kind), index[r.other]) for r in relations], (-1, 3)
-        ),
+        "relations": [(index[r.part], RELATIONS.index(r.kind), index[r.other]) for r in relations],
     }
     numbers = {
         "expected": listed("parts"),
         "optional": listed("optional_parts"),
         "rare": listed("rare_parts"),
         "foreign": 1 - listed("all_parts"),
-        "allowed_counts": np.reshape(
-            [[min(low, MAX_COUNT) <= n <= high for n in pieces] for _, (low, high) in counts],
-            (-1, MAX_COUNT),
-        ),
-        "count_owners": np.reshape(
-            [[c.counts.get(part) == span for c in classes] for part, span in counts],
-            (-1, len(classes)),
-        ),
-        "relation_owners": np.reshape(
-            [[relation in c.relations for c in classes] for relation in relations],
-            (-1, len(classes)),
-        ),
+        "allowed_counts": [[min(low, MAX_COUNT) <= n <= high for n in pieces] for _, (low, high) in counts],
+        "count_owners": [[c.counts.get(part) == span for c in classes] for part, span in counts],
+        "relation_owners": [[relation in c.relations for c in classes] for relation in relations],
         "log_ranges": ranges,
         "log_poses": np.log(poses.clip(min=MIN_POSE_SHARE)),
     }
