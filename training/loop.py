@@ -74,6 +74,10 @@ class Schedule:
 def fit(task: Task, schedule: Schedule, out: Path, recipe: object, seed: int, machine: Machine) -> None:
     """Trains `task`, from the checkpoint in `out` if the same `recipe` left one there."""
     device = processes.join(machine.device)
+    if device.type == "cuda":
+        torch.cuda.set_device(
+            device
+        )  # Streams and graphs belong to the current GPU, wherever the tensors are.
     leads = processes.rank() == 0
     torch.set_num_threads(machine.threads)
     if device.type == "cuda" and processes.count() > 1:

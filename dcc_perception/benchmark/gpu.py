@@ -1,5 +1,7 @@
 """Checks a GPU's answers against the CPU's, and times both."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from itertools import cycle, islice
 from typing import NamedTuple
 
@@ -9,7 +11,10 @@ from dcc_perception.arrays import Floats
 from dcc_perception.benchmark.timing import Job, time_jobs
 from dcc_perception.model.inference import pack
 from dcc_perception.model.runners import BATCH_SIZES
+from dcc_perception.model.runners.cuda import KEPT_GRAPHS
+from dcc_perception.recognition.prior import PartPrior
 from dcc_perception.recognition.recognizer import Recognizer
+from dcc_perception.recognition.result import Recognition
 from dcc_perception.vectors import UP
 
 MAX_CONFIDENCE_GAP = 0.01
@@ -22,6 +27,7 @@ class Agreement(NamedTuple):
     same_class: int
     confidence_gap: float  # the largest, over every class's score
     same_points: float  # the share of points given the same part
+    priors: int = 1  # that took turns
 
     @property
     def holds(self) -> bool:
@@ -36,12 +42,26 @@ def compare(cpu: Recognizer, gpu: Recognizer, objects: list[Floats]) -> list[Agr
         clouds = [*islice(cycle(objects), max(size, len(objects)))]
         batches = (clouds[start : start + size] for start in range(0, len(clouds), size))
         answers = (answer for batch in batches for answer in gpu.recognize_many(batch, UP))
-        pairs = [*zip(cycle(expected), answers)]
-        gap = max(abs(score - b.scores[name]) for a, b in pairs for name, score in a.scores.items())
-        points = np.concatenate([a.part_ids == b.part_ids for a, b in pairs]).mean()
-        same = sum(a.label == b.label for a, b in pairs)
-        agreements.append(Agreement(size, len(pairs), same, gap, float(points)))
+        agreements.append(_agreement(size, zip(cycle(expected), answers)))
     return agreements
+
+
+def compare_across_priors(cpu: Recognizer, gpu: Recognizer, cloud: Floats) -> Agreement:
+    """The prior takes turns with more priors of other shapes than the GPU keeps graphs for."""
+    prior, pairs = cpu.prior, []
+    for number in range(KEPT_GRAPHS):
+        extra = replace(prior.classes[0], name=f"giant {number}", size={"width": (9, 10)}, examples=())
+        prior = PartPrior((*prior.classes, extra), prior.affordances)
+        for one, other in ((cpu.changed(prior=prior), gpu.changed(prior=prior)), (cpu, gpu)):
+            pairs.append((one.recognize(cloud, UP), other.recognize(cloud, UP)))
+    return _agreement(1, pairs)._replace(priors=1 + KEPT_GRAPHS)
+
+
+def _agreement(batch: int, answers: Iterable[tuple[Recognition, Recognition]]) -> Agreement:
+    pairs = [*answers]
+    gap = max(abs(score - b.scores[name]) for a, b in pairs for name, score in a.scores.items())
+    points = np.concatenate([a.part_ids == b.part_ids for a, b in pairs]).mean()
+    return Agreement(batch, len(pairs), sum(a.label == b.label for a, b in pairs), gap, float(points))
 
 
 def speed(recognizer: Recognizer, objects: list[Floats], rounds: int = 3) -> dict[str, float]:

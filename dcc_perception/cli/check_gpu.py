@@ -14,21 +14,21 @@ def check_gpu(
     as_json: common.Json = False,
 ) -> None:
     """Check that a GPU gives the CPU's answers, and time both."""
-    from dcc_perception.benchmark.gpu import compare, speed
+    from dcc_perception.benchmark.gpu import compare, compare_across_priors, speed
     from dcc_perception.recognition.recognizer import Recognizer
 
     gpu = Recognizer(model, prior, device)
     if gpu.device.type == "cpu":
         raise DccError("there is no GPU to check; `dcc bench` times the CPU")
     cpu, objects = Recognizer(model, prior, "cpu"), [*demo_objects().values()]
-    agreements = compare(cpu, gpu, objects)
+    agreements = [*compare(cpu, gpu, objects), compare_across_priors(cpu, gpu, objects[0])]
     speeds = {str(each.device): speed(each, objects) for each in (gpu, cpu)}
     if as_json:
         print(json.dumps({"agreement": [each._asdict() for each in agreements], "speed": speeds}))
     else:
-        rows = [["batch", "same class", "largest gap in confidence", "points with the same part"]]
-        for batch, count, same, gap, points in agreements:
-            rows.append([str(batch), f"{same} of {count}", f"{gap:.5f}", f"{points:.2%}"])
+        rows = [["batch", "priors", "same class", "largest gap in confidence", "points with the same part"]]
+        for batch, count, same, gap, points, priors in agreements:
+            rows.append([str(batch), str(priors), f"{same} of {count}", f"{gap:.5f}", f"{points:.2%}"])
         common.print_table(rows, f"{gpu.device} against the CPU")
         rows = [[name, *(f"{own[name]:,.2f}" for own in speeds.values())] for name in speeds["cpu"]]
         common.print_table([["speed", *speeds], *rows])

@@ -38,9 +38,12 @@ def _first_working(gpus: list[str]) -> str:
 
 
 def _fault_of(gpu: str) -> str | None:
-    """torch lists a GPU that it has no kernels for. This runs some of its own, and one of cuBLAS's."""
+    """torch lists a GPU that it has no kernels for. This runs some of its own, and one of cuBLAS's.
+
+    The network's `exp2_` is not among torch's own: NVRTC compiles it at its first use.
+    """
     try:
-        ones = torch.ones(_SIDE, _SIDE, device=gpu)
+        ones = torch.zeros(_SIDE, _SIDE, device=gpu).exp2_()
         total = (ones @ ones).sum().item()
     except Exception as error:  # Its type depends on torch's version and on the driver.
         reason = str(error).strip().partition("\n")[0]

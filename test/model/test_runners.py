@@ -1,7 +1,9 @@
 import subprocess
 import sys
 import warnings
+from contextlib import nullcontext
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,11 +11,12 @@ import torch
 from torch.fx.experimental.proxy_tensor import make_fx
 
 from dcc_perception import DccError, Recognizer
-from dcc_perception.benchmark.gpu import compare
+from dcc_perception.benchmark.gpu import compare, compare_across_priors
+from dcc_perception.model.device import choose_device
 from dcc_perception.model.inference import pack, run_consensus, run_network
-from dcc_perception.model.networks.part_model import PartModel
+from dcc_perception.model.networks.part_model import TERMS, PartModel
 from dcc_perception.model.onnx.session import Session
-from dcc_perception.model.runners import Runner, make_runner
+from dcc_perception.model.runners import Runner, cuda, make_runner
 from dcc_perception.model.runners.cpu import CpuRunner
 from dcc_perception.model.runners.plain import MAX_HYPOTHESES
 from dcc_perception.recognition.prior import PartPrior
@@ -21,6 +24,11 @@ from dcc_perception.recognition.prior.tables import tabulate
 from test.messages import UP
 
 CPU = torch.device("cpu")
+
+
+class CpuForCuda(torch.overrides.TorchFunctionMode):
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        return function(*args, **{key: value for key, value in (kwargs or {}).items() if key != "device"})
 
 
 @pytest.fixture(scope="module")
@@ -65,6 +73,18 @@ def test_onnx_runtime_agrees_with_padded_batches_in_torch(recognizer, rows, tabl
     assert_alike(
         judged(make_runner(model, CPU), rows[:3], tables), judged(Runner(model, CPU), rows[:3], tables)
     )
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("term", "nothing"), [("counts", {}), ("relations", ())])
+def test_a_key_that_no_class_has_makes_no_empty_table_and_costs_nothing(recognizer, rows, term, nothing):
+    """ONNX Runtime 1.19 to 1.23 cannot run an empty one."""
+    bare = PartPrior(tuple(replace(entry, **{term: nothing}) for entry in recognizer.prior.classes))
+    tables = tabulate(bare, recognizer.part_names)
+    assert all(table.size for table in tables.values())
+    verdicts = judged(recognizer.runner, rows[:2], tables)
+    assert_alike(verdicts, judged(Runner(recognizer.model, CPU), rows[:2], tables))
+    assert not verdicts[0].terms[:, TERMS.index(term)].any()
 
 
 def test_a_step_that_ignores_its_input_is_not_used(recognizer, rows, tables):
@@ -145,6 +165,54 @@ def test_a_gpu_that_torch_lists_but_cannot_use_is_passed_over(monkeypatch, mug):
         Recognizer(device="cuda")
 
 
+def test_a_gpu_that_cannot_compile_a_kernel_is_passed_over(monkeypatch):
+    def no_nvrtc(_):
+        raise RuntimeError("nvrtc: error: failed to open libnvrtc-builtins.so")
+
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    with CpuForCuda():
+        assert choose_device("auto") == torch.device("cuda:0")
+        monkeypatch.setattr(torch.Tensor, "exp2_", no_nvrtc)
+        with pytest.warns(UserWarning, match="using the CPU, because .*nvrtc"):
+            assert choose_device("auto") == CPU
+
+
+@pytest.mark.filterwarnings("ignore:running in plain torch")
+@pytest.mark.parametrize("failing", [None, 4])
+def test_no_cuda_graph_is_replayed_after_another_has_gone(recognizer, mug, monkeypatch, failing):
+    """On the CPU, with torch's rule for graphs: the first to go frees the workspace of all."""
+    state = SimpleNamespace(made=0, gone=0, most=0, replays=0)
+
+    class Graph:
+        def __init__(self):
+            state.made += 1
+            state.most = max(state.most, state.made - state.gone)
+
+        def __del__(self):
+            state.gone += 1
+
+    def captured(stage, example, graph, stream):
+        workspace = state.gone
+        if state.made == failing:
+            raise RuntimeError("the capture failed")
+
+        def replay(inputs, held=graph):
+            assert state.gone == workspace
+            state.replays += 1
+            return stage(inputs)
+
+        return replay
+
+    monkeypatch.setattr(cuda, "CapturedStage", captured)
+    monkeypatch.setattr(torch.cuda, "CUDAGraph", Graph)
+    for name in ("Stream", "device"):
+        monkeypatch.setattr(torch.cuda, name, nullcontext)
+    monkeypatch.setattr(torch.cuda, "current_stream", lambda: SimpleNamespace(synchronize=lambda: None))
+    monkeypatch.setattr("dcc_perception.recognition.recognizer.make_runner", cuda.CudaRunner)
+    assert compare_across_priors(recognizer, Recognizer(device="cpu"), mug).holds
+    assert state.made > cuda.KEPT_GRAPHS == state.most and state.replays > 4 * cuda.KEPT_GRAPHS
+
+
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_the_gpu_agrees_with_the_cpu_even_with_tf32_on(recognizer, scene):
     torch.set_float32_matmul_precision("high")
@@ -156,6 +224,7 @@ def test_the_gpu_agrees_with_the_cpu_even_with_tf32_on(recognizer, scene):
                 pairs = [*zip(*(each.recognize_many(clouds, UP) for each in (recognizer, gpu)), strict=True)]
                 assert all(a.label == b.label and abs(a.confidence - b.confidence) < 0.01 for a, b in pairs)
                 assert np.concatenate([a.part_ids == b.part_ids for a, b in pairs]).mean() >= 0.995
+            assert compare_across_priors(recognizer, gpu, scene["mug"]).holds
     finally:
         torch.set_float32_matmul_precision("highest")
 

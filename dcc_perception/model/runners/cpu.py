@@ -39,6 +39,8 @@ class CpuRunner(CompilingRunner):
             return plain
         with self._lock:
             session = self._consensus_step(1, plain)
+            if len(self._steps) > self.kept_steps:
+                del self._steps[next(iter(self._steps))]
         return _CompiledScoring(plain.tables, shortlist, tables, session) if session else plain
 
     def judge(self, rows: Sequence[Floats], scoring: Scoring) -> list[Verdict]:

@@ -72,8 +72,6 @@ class Runner:
 class CompilingRunner(Runner):
     """A compiled step is used only once it has given plain torch's answer on an input that it never saw."""
 
-    kept_steps = 3 * len(BATCH_SIZES)  # the network's, and those of two priors
-
     def __init__(self, model: PartModel, device: torch.device) -> None:
         super().__init__(model, device)
         self._steps: dict[Hashable, Any] = {}
@@ -91,8 +89,6 @@ class CompilingRunner(Runner):
     def _step(self, key: Hashable, stage: Stage, probes: Tensors, tables: Tensors, size: int) -> Any:
         """The step for `size` objects, or None if the stage has to run plainly."""
         if key not in self._steps:
-            if len(self._steps) >= self.kept_steps:
-                self._forget(next(iter(self._steps)))
             turns = [torch.arange(first, first + size, device=self.device) % 2 for first in range(2)]
             seen, unseen = ({name: probe[turn] for name, probe in probes.items()} | tables for turn in turns)
             self._steps[key] = self._proved(stage, seen, unseen)
@@ -117,9 +113,6 @@ class CompilingRunner(Runner):
 
     def _compile(self, stage: Stage, example: Tensors) -> Callable[[Any], Any]:
         raise NotImplementedError
-
-    def _forget(self, key: Hashable) -> None:
-        del self._steps[key]
 
 
 def verdict_of(fields: Mapping[str, Floats], row: int) -> Verdict:
