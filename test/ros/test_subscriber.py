@@ -8,6 +8,7 @@ from test.messages import cloud
 rclpy = pytest.importorskip("rclpy", reason="needs rclpy")
 
 from rclpy.executors import SingleThreadedExecutor  # noqa: E402
+from rclpy.subscription import Subscription  # noqa: E402
 from sensor_msgs.msg import PointCloud2  # noqa: E402
 
 from dcc_perception.ros.subscriber import Subscriber  # noqa: E402
@@ -42,5 +43,8 @@ def test_large_clouds_cannot_pile_up_in_the_middleware_and_their_loss_and_age_ar
     finally:
         node.destroy_node()
         context.shutdown()
-    assert 1 < len(heard) <= 5 and len(heard) + sum(lost) == 13
+    assert 1 < len(heard) <= 5
+    if not hasattr(Subscription, "CallbackType"):
+        pytest.skip("Humble's rclpy gives a callback neither a message's number nor its time of arrival")
+    assert len(heard) + sum(lost) == 13
     assert taken - heard[-1].time > 0.4
