@@ -10,7 +10,7 @@ from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
 from dcc_perception.files import new_file
 from dcc_perception.inputs import pcd, ply
-from dcc_perception.inputs.xyz import read_xyz
+from dcc_perception.inputs.xyz import MAX_COLUMNS, NOT_POINTS, read_xyz
 from dcc_perception.recognition.preprocessing.points import MAX_POINTS
 
 MAX_BYTES = 2_000_000_000
@@ -61,14 +61,20 @@ def _read(path: Path, *, colour: bool) -> Floats:
 
 def _read_npy(path: Path, colour: bool) -> Floats:
     array = np.load(path, mmap_mode="r", allow_pickle=False)
-    if array.size > 16 * MAX_POINTS:
+    if array.size > MAX_COLUMNS * MAX_POINTS:
         raise DccError(f"{path}: more than the limit of {MAX_POINTS:,} points")
     if {"x", "y", "z"} <= set(array.dtype.names or ()):
         array = np.stack([array[axis] for axis in "xyz"], axis=-1)
     array = array.squeeze() if array.ndim > 2 else array
-    if array.ndim == 2 and array.shape[0] == 3 and array.shape[1] > 16:
+    if array.ndim == 2 and array.shape[0] == 3 and array.shape[1] > MAX_COLUMNS:
         array = array.T
-    if array.ndim < 2 or not 3 <= array.shape[-1] <= 16 or array.dtype.kind not in "fiu":
+    if array.ndim == 2 and array.shape[1] > MAX_COLUMNS:
+        raise DccError(
+            f"{path}: {array.shape[1]} columns, where a cloud has a point on each row; {NOT_POINTS}"
+        )
+    if array.ndim == 3 and (array.dtype == np.uint8 or np.array_equal(array[..., 0], array[..., 1])):
+        raise DccError(f"{path}: a picture, {array.dtype} {list(array.shape)}, and no cloud; {NOT_POINTS}")
+    if array.ndim < 2 or not 3 <= array.shape[-1] <= MAX_COLUMNS or array.dtype.kind not in "fiu":
         raise DccError(f"{path}: expected [N, 3] numbers, not {array.dtype} {list(array.shape)}")
     width = 6 if colour and array.shape[-1] >= 6 else 3
     return np.array(array[..., :width], dtype=float).reshape(-1, width)

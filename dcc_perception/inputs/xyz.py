@@ -16,6 +16,8 @@ from dcc_perception.inputs.text_tables import Splitter, content_lines, heading, 
 from dcc_perception.recognition.preprocessing.points import MAX_POINTS
 
 MAX_TITLE_LINES = 200
+MAX_COLUMNS = 16  # with no names. Coordinates, colours and normals take fewer, and a picture more.
+NOT_POINTS = "if it is a depth image, turn it into points with the camera's intrinsics"
 _COLOURS = (("r", "red"), ("g", "green"), ("b", "blue"))
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-"}
 
@@ -48,6 +50,11 @@ def read_xyz(path: Path, colour: bool = False) -> Floats:
         if is_comment(line) or line in titles:
             continue
         cells = layout.split(line)
+        if not layout.named and sum(map(bool, cells)) > MAX_COLUMNS:
+            raise DccError(
+                f"{path}:{number}: {len(cells)} columns, where a cloud has a point on each row; "
+                f"{NOT_POINTS}, or else add a line that names x, y and z"
+            )
         try:
             if _width(cells) > layout.width and not layout.named:
                 raise ValueError

@@ -97,6 +97,41 @@ def test_a_bad_file_is_refused_by_name(tmp_path, name, text, message):
         read_cloud(tmp_path / name)
 
 
+@pytest.mark.parametrize("shape", [(120, 160), (480, 640), (32, 24)])
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("d.npy", {}),
+        ("d.txt", {"fmt": "%d"}),
+        ("d.csv", {"fmt": "%.3f", "delimiter": ","}),
+        ("d.csv", {"fmt": "%.3f", "delimiter": ";", "header": "depth in mm"}),
+        ("d.tsv", {"delimiter": "\t"}),
+    ],
+)
+def test_a_depth_image_is_refused_by_its_columns(tmp_path, shape, name, options):
+    depth = np.random.default_rng(0).uniform(500, 900, shape)
+    depth[:2, :5] = 0
+    (np.savetxt if options else np.save)(tmp_path / name, depth, **options)
+    with pytest.raises(DccError, match=f"{shape[1]} columns.*depth image"):
+        read_cloud(tmp_path / name)
+
+
+def test_a_picture_with_three_channels_is_no_cloud_but_an_organised_cloud_is(tmp_path):
+    values = np.random.default_rng(0).uniform(1, 200, (24, 32, 3))
+    for picture in (values.astype(np.uint8), values[..., [0, 0, 0]]):
+        np.save(tmp_path / "a.npy", picture)
+        with pytest.raises(DccError, match="a picture"):
+            read_cloud(tmp_path / "a.npy")
+    np.save(tmp_path / "a.npy", values)
+    assert np.array_equal(read_cloud(tmp_path / "a.npy"), values.reshape(-1, 3))
+
+
+def test_any_number_of_columns_serves_once_they_have_names(tmp_path):
+    names = ",".join(["x", "y", "z", *(f"feature{n}" for n in range(33))])
+    np.savetxt(tmp_path / "a.csv", np.tile(POINTS, 12), delimiter=",", header=names)
+    assert np.array_equal(read_cloud(tmp_path / "a.csv"), POINTS)
+
+
 def test_npy_takes_images_and_extra_columns_but_never_pickles(tmp_path):
     for array in (POINTS, POINTS[None], np.hstack([POINTS, POINTS])):
         np.save(tmp_path / "a.npy", array)
