@@ -1,5 +1,6 @@
 """Writing files without losing any."""
 
+import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,25 @@ def check_output(path: Path | None, *endings: str) -> None:
         raise DccError(f"{path}: {path.parent} is not a folder")
     if path and not os.access(path.parent, os.W_OK):
         raise DccError(f"{path}: you may not write to {path.parent}")
+
+
+def check_editable(path: Path) -> None:
+    """A draft could replace a read-only file, and root may write to one, so the mode is asked too."""
+    check_output(path)
+    if path.exists() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise DccError(f"{path} is read-only; make it writable, or choose another file")
+
+
+@contextmanager
+def editing(path: Path) -> Iterator[None]:
+    """Waits for other processes' edits. The lock is the folder's, since a draft replaces the file."""
+    check_editable(path)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)
 
 
 def refuse_existing(*paths: Path | None) -> None:

@@ -12,8 +12,8 @@ from dcc_perception.cli import common
 from dcc_perception.cli.bag_run import BagRun, NodeOptions, with_node_options
 from dcc_perception.cli.classes import SavedScans, print_losses
 from dcc_perception.errors import DccError
-from dcc_perception.files import check_output
-from dcc_perception.inputs.cloud_files import is_organised, read_coloured_cloud
+from dcc_perception.files import check_editable
+from dcc_perception.inputs.cloud_files import READABLE, is_organised, read_coloured_cloud
 from dcc_perception.recognition.preprocessing.points import MIN_POINTS, as_vector, valid_rows
 
 _BAG_ENDINGS = (".mcap", ".db3", ".bag", ".zstd")
@@ -42,7 +42,7 @@ def teach(
         raise DccError("say where the class goes, such as --prior my_classes.yaml")
     check_name(name)
     path = node.prior.expanduser()
-    check_output(path)
+    check_editable(path)
     node = replace(node, prior=path if is_started(path) else None)
     settings = common.settings_from(
         up=node.up,
@@ -60,7 +60,7 @@ def teach(
         if file.is_dir() or file.suffix.lower() in _BAG_ENDINGS:
             own = _from_bag(file, node, track, instance)
         else:
-            own = _from_file(file, up, camera, settings.scale)
+            own = _from_file(file, up, camera, node.scale)
         for scan in own:
             judge_example(recognizer, decode_example(scan, str(file)))
         shown += own
@@ -80,24 +80,31 @@ def teach(
         print_losses([taught.name], losses)
 
 
-def _from_file(path: Path, up: Floats | None, viewpoint: Floats | None, scale: float) -> list[bytes]:
+def _from_file(path: Path, up: Floats | None, viewpoint: Floats | None, scale: float | None) -> list[bytes]:
     from dcc_perception.recognition.prior.examples import encode_example
     from dcc_perception.segmentation.scenes import is_whole_scene
-    from dcc_perception.teaching.meshes import is_mesh, mesh_up, scan_mesh
+    from dcc_perception.teaching.mesh_files import MESH_ENDINGS, is_mesh
+    from dcc_perception.teaching.meshes import scan_mesh
+    from dcc_perception.teaching.units import check_unit
 
+    if path.suffix.lower() not in (*MESH_ENDINGS, *READABLE):
+        raise DccError(
+            f"{path}: teach takes a mesh ({', '.join(MESH_ENDINGS)}), a cloud ({', '.join(READABLE)}) "
+            f"or a bag (its folder, {', '.join(_BAG_ENDINGS)}); export it as one of those"
+        )
     # A camera's own PLY may have faces too, and its viewpoint tells it from a model of the whole object.
     if is_mesh(path) and (viewpoint is None or path.suffix.lower() != ".ply"):
-        if up is None:
-            common.warn(f"{path}: taking up to be {','.join(f'{n:g}' for n in mesh_up(path))}; see --up")
-        return scan_mesh(path, mesh_up(path) if up is None else up, scale)
+        return scan_mesh(path, up, scale, common.warn)
     points, colours = read_coloured_cloud(path)
-    points = points * scale
+    points = points * (scale or 1)
     if valid_rows(points).sum() < MIN_POINTS:
         raise DccError(f"{path}: too few valid points; an object needs {MIN_POINTS}")
     if is_whole_scene(points, viewpoint, organised=is_organised(path)):
         raise DccError(
             f"{path}: this is a whole scene; cut the object out, or teach from a bag with --segment"
         )
+    if scale is None:
+        check_unit(path, points[valid_rows(points)], 1, common.warn)
     return [encode_example(points, up, viewpoint, colours)]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dcc_perception.errors import DccError
-from dcc_perception.files import check_output, new_file, unused_name, whole_or_nothing
+from dcc_perception.files import editing, new_file, unused_name, whole_or_nothing
 from dcc_perception.recognition.prior import ObjectClass, PartPrior, load_prior
 from dcc_perception.recognition.prior.examples import Example, decode_example
 from dcc_perception.recognition.prior.fields import identifier
@@ -38,12 +38,17 @@ def check_name(name: str) -> None:
 
 
 def teach_class(path: Path, name: str, scans: Sequence[bytes], recognizer: Recognizer) -> Lesson:
-    """`scans` are from `encode_example`, and `recognizer` has the prior at `path`, or else the default.
+    """`scans` are from `encode_example`. `recognizer` has the default prior, if `path` is new.
 
     Either the prior and all its new examples are written, or nothing is.
     """
     path = path.resolve()
-    check_output(path)
+    with editing(path):
+        # Read again: it may have changed while the scans were being made.
+        return _teach(path, name, scans, recognizer.changed(prior=path) if is_started(path) else recognizer)
+
+
+def _teach(path: Path, name: str, scans: Sequence[bytes], recognizer: Recognizer) -> Lesson:
     before = recognizer.prior
     old = next((entry for entry in before.classes if identifier(entry.name) == identifier(name)), None)
     had = old.examples if old else ()

@@ -1,20 +1,18 @@
 """Scans of a mesh, as a depth camera would take them from around it."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import trimesh
 
 from dcc_perception.arrays import Floats, Ints
-from dcc_perception.errors import DccError
-from dcc_perception.inputs.cloud_files import MAX_BYTES, read_coloured_cloud
-from dcc_perception.inputs.cloud_header import read_header
-from dcc_perception.inputs.ply import read_triangles
 from dcc_perception.recognition.prior.examples import encode_example
+from dcc_perception.teaching.ground import ground_sheets, stands_on_a_slab
+from dcc_perception.teaching.mesh_files import read_mesh
+from dcc_perception.teaching.units import check_unit
 from dcc_perception.vectors import UP, standing
 
-MESH_ENDINGS = (".obj", ".stl", ".off", ".glb", ".gltf")
-_Y_UP = (".glb", ".gltf")  # by their specification
 # Each view's azimuth and elevation, in degrees.
 _VIEWS = ((20, 25), (80, 55), (140, 30), (200, 50), (260, 25), (320, 60))
 _SURFACE_POINTS, _PIXELS = 150_000, 72  # the second, across the object
@@ -22,22 +20,23 @@ _DISTANCE_IN_SIZES, _MIN_DISTANCE = 2.0, 0.6
 _NOISE = 0.001  # metres
 
 
-def is_mesh(path: Path) -> bool:
-    if path.suffix.lower() != ".ply":
-        return path.suffix.lower() in MESH_ENDINGS
-    lines = read_header(path, "end_header").lines
-    return any(words[:2] == ["element", "face"] and words[2:] != ["0"] for words in lines)
-
-
-def mesh_up(path: Path) -> Floats:
-    """Where the user does not say."""
-    return np.array([0.0, 1.0, 0.0]) if path.suffix.lower() in _Y_UP else UP
-
-
-def scan_mesh(path: Path, up: Floats, scale: float) -> list[bytes]:
-    """Examples: the whole surface, and then each view."""
-    points, colours = _surface(path)
-    points = standing((points - points.mean(axis=0)) * scale, up)
+def scan_mesh(path: Path, up: Floats | None, scale: float | None, warn: Callable[[str], None]) -> list[bytes]:
+    """Examples: the whole surface, and then each view. With no `up` or `scale`, the file's own count."""
+    mesh = read_mesh(path)
+    if up is None:
+        warn(f"{path}: taking up to be {','.join(f'{n:g}' for n in mesh.up)}; see --up")
+    up = mesh.up if up is None else up / np.linalg.norm(up)
+    surface = trimesh.Trimesh(mesh.vertices, mesh.faces, process=False)
+    faces, areas = mesh.faces, np.asarray(surface.area_faces)
+    if (ground := ground_sheets(mesh.vertices, faces, areas, up)).any():
+        warn(f"{path}: left out the flat ground or backdrop round the object")
+    if stands_on_a_slab(mesh.vertices, faces[~ground], areas[~ground], up):
+        warn(f"{path}: the wide, flat base is taught as part of the object; if it is ground, cut it away")
+    points, drawn = trimesh.sample.sample_surface(surface, _SURFACE_POINTS, areas * ~ground, seed=0)[:2]
+    if scale is None:
+        check_unit(path, points, mesh.metres, warn)
+    points = standing((points - points.mean(axis=0)) * (scale or mesh.metres), up)
+    colours = None if mesh.colours is None else mesh.colours[faces[drawn, 0]]
     size, rng = float(np.linalg.norm(np.ptp(points, axis=0))), np.random.default_rng(0)
     scans = [encode_example(points, UP, None, colours)]
     for azimuth, elevation in np.radians(_VIEWS):
@@ -47,33 +46,6 @@ def scan_mesh(path: Path, up: Floats, scale: float) -> list[bytes]:
         viewpoint = sight * max(_DISTANCE_IN_SIZES * size, _MIN_DISTANCE)
         scans.append(encode_example(seen, UP, viewpoint, None if colours is None else colours[rows]))
     return scans
-
-
-def _surface(path: Path) -> tuple[Floats, Any]:
-    import trimesh
-
-    if path.stat().st_size > MAX_BYTES:
-        raise DccError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
-    try:
-        mesh: Any
-        if path.suffix.lower() == ".ply":
-            vertices, colours = read_coloured_cloud(path)
-            mesh = trimesh.Trimesh(vertices, read_triangles(path), vertex_colors=colours)
-        else:
-            mesh = trimesh.load(path, force="mesh")
-        if not mesh.area > 0:
-            raise ValueError("it has no surface")
-        points, faces = trimesh.sample.sample_surface(mesh, _SURFACE_POINTS, seed=0)
-    except Exception as error:  # The parsers raise many types on damaged files.
-        raise DccError(f"{path}: not a whole mesh ({' '.join(str(error).split())[:120]})") from error
-    visual = mesh.visual.to_color() if mesh.visual.kind == "texture" else mesh.visual
-    if (
-        not visual.defined
-        or len(visual.vertex_colors) != len(mesh.vertices)
-        or visual.vertex_colors.ndim != 2
-    ):
-        return np.asarray(points), None
-    return np.asarray(points), np.asarray(visual.vertex_colors)[mesh.faces[faces, 0], :3]
 
 
 def _visible(points: Floats, sight: Floats, pixel: float) -> Ints:

@@ -67,10 +67,10 @@ def test_an_example_is_thinned_and_keeps_its_colours(dcc, mine):
     assert (example.colours[example.points[:, 1] > 0.01] == (200, 0, 0)).all()
 
 
-@pytest.mark.parametrize("ending", ["stl", "ply", "glb"])
+@pytest.mark.parametrize("ending", ["stl", "ply", "glb", "dae"])
 def test_a_mesh_teaches_what_a_camera_then_sees(dcc, recognizer, ending):
     mesh = trimesh.creation.torus(0.06, 0.021)
-    if ending == "glb":
+    if ending in ("glb", "dae"):
         mesh.apply_transform(trimesh.transformations.rotation_matrix(-np.pi / 2, (1, 0, 0)))
     mesh.export(f"ring.{ending}")
     assert dcc("teach", "bagel", f"ring.{ending}", *TEACH)[0] == 0
@@ -94,7 +94,9 @@ def test_an_object_in_a_bag_is_chosen_by_its_number(dcc, recognizer, mug, tmp_pa
 @pytest.mark.parametrize(
     ("name", "file", "message"),
     [
-        ("bagel", "millimetres.npy", "set `scale`"),
+        ("bagel", "millimetres.npy", "--scale 0.001 for millimetres (0.16 m)"),
+        ("bagel", "inches.npy", "--scale 0.0254 for inches (0.16 m)"),
+        ("bagel", "ring.fbx", "a mesh (.obj, .stl, .off, .glb, .gltf, .dae, .ply)"),
         ("bagel", "few.npy", "too few"),
         ("bagel", "absent.pcd", "No such file"),
         ("bagel", "broken.stl", "not a whole mesh"),
@@ -104,9 +106,19 @@ def test_an_object_in_a_bag_is_chosen_by_its_number(dcc, recognizer, mug, tmp_pa
 def test_one_bad_scan_teaches_nothing(dcc, name, file, message):
     for stem, points in (("ring", ring(0)), ("millimetres", ring(0) * 1000), ("few", ring(0)[:5])):
         np.save(stem, points)
+    np.save("inches", ring(0) / 0.0254)
     Path("broken.stl").write_text("solid nothing")
     status, _, errors = dcc("teach", name, "ring.npy", file, *TEACH)
     assert status == 1 and message in errors and not [*Path().glob("*mine*")]
+
+
+def test_a_read_only_prior_is_refused(dcc):
+    np.save("ring.npy", ring(0))
+    Path("mine.yaml").write_text("extends: default\n")
+    Path("mine.yaml").chmod(0o444)
+    status, _, errors = dcc("teach", "bagel", "ring.npy", *TEACH)
+    assert status == 1 and "mine.yaml is read-only" in errors
+    assert Path("mine.yaml").read_text() == "extends: default\n" and not Path("mine_examples").exists()
 
 
 def test_the_check_says_whom_a_class_robs(dcc, mug):

@@ -1,4 +1,7 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
+from threading import Barrier, BrokenBarrierError
 
 import numpy as np
 import pytest
@@ -6,6 +9,7 @@ import pytest
 from dcc_perception import DccError
 from dcc_perception.recognition.prior import load_prior
 from dcc_perception.recognition.prior.examples import encode_example
+from dcc_perception.teaching import lesson as lessons
 from dcc_perception.teaching.lesson import teach_class
 from dcc_perception.vectors import UP
 
@@ -83,3 +87,20 @@ def test_examples_of_a_shipped_class_never_count_against_it(tmp_path, recognizer
     lesson = teach_class(tmp_path / "p.yaml", "mug", [encode_example(scene["laptop"], UP, None)], recognizer)
     (judgement,) = recognizer.changed(prior=lesson.prior).judge_many([scene["mug"]], UP)
     assert np.all(judgement.evidence["examples"] >= 0)
+
+
+@pytest.mark.parametrize("names", [("tub", "topper"), ("tub", "tub")])
+def test_two_lessons_at_once_lose_nothing(tmp_path, recognizer, scene, monkeypatch, names):
+    path, both, write = tmp_path / "p.yaml", Barrier(2), lessons._write
+
+    def write_once_the_other_has_read(*arguments):
+        with suppress(BrokenBarrierError):
+            both.wait(1)
+        write(*arguments)
+
+    monkeypatch.setattr(lessons, "_write", write_once_the_other_has_read)
+    scans = [[encode_example(scene[name], UP, None)] for name in ("bowl", "hat")]
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(teach_class, [path] * 2, names, scans, [recognizer] * 2))
+    taught = load_prior(path, recognizer.part_names).classes
+    assert sorted(entry.name for entry in taught for _ in entry.examples) == sorted(names)
