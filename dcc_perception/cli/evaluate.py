@@ -19,6 +19,9 @@ def evaluate(
     truth: Annotated[
         Path | None, Option(help="CSV or YAML, as `dcc replay --write-truth` drafts it.")
     ] = None,
+    trust_ids: Annotated[
+        bool, Option("--trust-ids", help="The truth's ids are those that this release's segmenter gives.")
+    ] = False,
     class_field: Annotated[
         str, Option(help="The cloud's field of true class ids, when there is no --truth.")
     ] = "true_class",
@@ -47,6 +50,14 @@ def evaluate(
         raise DccError(f"{truth}: no row is reviewed; check each class, then set reviewed to yes")
     with Bag(bag) as source:
         run = BagRun(source, node)
+        by_id = next((row for row in rows if not row.has_places), None)
+        if by_id and run.settings.segment and not trust_ids:
+            raise DccError(
+                f"{truth}:{by_id.line}: this row names its object by an id alone, and the segmenter's ids "
+                "change between releases. Run `dcc replay` with the same options and --write-truth new.csv, "
+                "which records each object's place, and copy your classes into that. If you took the ids "
+                "from this release, add --trust-ids"
+            )
         known = run.recognizer.prior.names
         ids = {"classes": dict(enumerate(known)), "parts": dict(enumerate(run.recognizer.part_names))}
         ids |= matching.read_names(names) if names else {}
@@ -64,7 +75,8 @@ def evaluate(
     if not any(outcome.truth and outcome.answer != NO_ANSWER for outcome in outcomes):
         raise DccError(
             f"{truth}: no row matches an object. Stamps are the messages' own, in seconds or whole "
-            "nanoseconds, without rounding; instances and tracks are those that `dcc replay` prints"
+            "nanoseconds, without rounding; instances and tracks are those that `dcc replay` prints; "
+            "places need the input topic and the --scale that they were written with"
             if truth
             else f"{bag}: no object has a field {class_field!r}; give --truth or --class-field"
         )

@@ -7,6 +7,7 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
+from dcc_perception.evaluation.places import is_unmoved, place_of
 from dcc_perception.evaluation.sightings import FrameNumbers, Run, runs_text
 from dcc_perception.evaluation.snapshot import Snapshot
 from dcc_perception.evaluation.truth import stamp_text
@@ -15,7 +16,7 @@ from dcc_perception.outputs.frames import Found, Frame
 from dcc_perception.outputs.pictures import sheet
 
 MAX_PICTURES, _A_SHEET, _ACROSS = 600, 60, 6
-_MAX_RUNS = 1000  # A spreadsheet cuts a cell at 32,767 characters, so a track goes on in another row.
+_MAX_RUNS = 500  # A spreadsheet cuts a cell at 32,767 characters, so a track goes on in another row.
 _SAVING_SHARE = 0.1  # of the time
 _COLUMNS = ("stamp", "instance", "class", "reviewed", "topic", "confidence", "track", "sightings", "seen_in")
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")
@@ -36,10 +37,11 @@ class _Row:
         return self.labels.most_common(1)[0][0]
 
     def add(self, number: int, found: Found) -> None:
-        if self.runs and (self.runs[-1].last + 1, self.runs[-1].instance) == (number, found.instance):
-            self.runs[-1] = self.runs[-1]._replace(last=number)
+        run, place = self.runs[-1] if self.runs else None, place_of(found)
+        if run and (run.last + 1, run.instance) == (number, found.instance) and is_unmoved(run.place, place):
+            self.runs[-1] = run._replace(last=number)
         else:
-            self.runs.append(Run(number, number, found.instance))
+            self.runs.append(Run(number, number, found.instance, place))
         self.labels[found.recognition.label] += 1
         self.confidences[found.recognition.label] = found.recognition.confidence
 

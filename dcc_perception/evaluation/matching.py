@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from dcc_perception.errors import DccError
+from dcc_perception.evaluation.places import Place, pair_by_place, place_of
 from dcc_perception.evaluation.stamps import TOLERANCE, with_exact_stamps
 from dcc_perception.evaluation.truth import TruthError, TruthRow, stamp_text
 from dcc_perception.outputs.frames import Found, Frame
@@ -24,8 +25,8 @@ class Truth(NamedTuple):
 
 
 class TruthSource(Protocol):
-    def truth_of(self, frame: Frame, number: int, found: Found) -> Truth | None:
-        """`number` is the frame's, on its topic."""
+    def truths_of(self, frame: Frame, number: int) -> list[Truth | None]:
+        """One for each of the frame's objects. `number` is the frame's, on its topic."""
 
     def unmatched(self) -> dict[TruthRow, int]:
         """How many of each row's sightings no object answered to. Call it once the bag has ended."""
@@ -35,6 +36,7 @@ class RowTruth:
     def __init__(self, rows: Sequence[TruthRow], stamps: Mapping[str, Sequence[int]], messages: int) -> None:
         """`stamps` are those of `read_stamps`, and there are no more frames than `messages`."""
         self._by_frame: dict[tuple[str, int, int], TruthRow] = {}
+        self._by_place: dict[tuple[str, int], list[tuple[TruthRow, int, Place]]] = defaultdict(list)
         self._by_stamp: dict[tuple[str, int | None, int | None], list[TruthRow]] = defaultdict(list)
         self._by_track: dict[str, TruthRow] = {}
         self._expected, self._matched = Counter[TruthRow](), Counter[TruthRow]()
@@ -53,21 +55,39 @@ class RowTruth:
     def _add_runs(self, row: TruthRow, messages: int) -> None:
         if (last := max(run.last for run in row.runs)) > messages:
             raise TruthError(f"line {row.line}: there is no frame {last}; {_OTHER_BAG}")
-        keys = [(row.topic, n, run.instance) for run in row.runs for n in range(run.first, run.last + 1)]
-        for key in keys:
-            _only(self._by_frame, key, row, "frame and instance")
-        self._expected[row] = len(keys)
+        for run in row.runs:
+            for number in range(run.first, run.last + 1):
+                _only(self._by_frame, (row.topic, number, run.instance), row, "frame and instance")
+                if run.place:
+                    self._by_place[row.topic, number].append((row, run.instance, run.place))
+                self._expected[row] += 1
 
-    def truth_of(self, frame: Frame, number: int, found: Found) -> Truth | None:
+    def truths_of(self, frame: Frame, number: int) -> list[Truth | None]:
+        placed = [each for topic in (frame.topic, "") for each in self._by_place.get((topic, number), ())]
+        for row, _, _ in placed:
+            _check_stamp(row, frame, number)
+        seen = [(found, place) for found in frame.objects if placed and (place := place_of(found))]
+        pairs = pair_by_place(
+            [each[1:] for each in placed], [(found.instance, place) for found, place in seen]
+        )
+        rows = {id(seen[column][0]): placed[row][0] for row, column in pairs}
+        never_by_id = {row for row, _, _ in placed}
+        return [
+            self._truth(rows.get(id(found)) or self._by_id(frame, number, found, never_by_id), frame, found)
+            for found in frame.objects
+        ]
+
+    def _by_id(self, frame: Frame, number: int, found: Found, but: set[TruthRow]) -> TruthRow | None:
         for topic in (frame.topic, ""):
             row = self._at_stamp((topic, frame.stamp, found.instance))
-            if row := row or self._by_frame.get((topic, number, found.instance)):
+            if (row := row or self._by_frame.get((topic, number, found.instance))) and row not in but:
                 _check_stamp(row, frame, number)
-                if (other := self._topic_of.setdefault(row, frame.topic)) != frame.topic:
-                    raise TruthError(
-                        f"line {row.line} fits both {other} and {frame.topic}; add a topic column"
-                    )
-                break
+                return row
+        return None
+
+    def _truth(self, row: TruthRow | None, frame: Frame, found: Found) -> Truth | None:
+        if row and (other := self._topic_of.setdefault(row, frame.topic)) != frame.topic:
+            raise TruthError(f"line {row.line} fits both {other} and {frame.topic}; add a topic column")
         if not (row := row or self._by_track.get(str(found.track))):
             return None
         self._matched[row] += 1
@@ -113,7 +133,10 @@ class FieldTruth:
     def __init__(self, field: str, names: Mapping[int, str]) -> None:
         self._field, self._names = field, {NO_ID: UNKNOWN, -1: UNKNOWN, **names}
 
-    def truth_of(self, frame: Frame, number: int, found: Found) -> Truth | None:
+    def truths_of(self, frame: Frame, number: int) -> list[Truth | None]:
+        return [*map(self._truth, frame.objects)]
+
+    def _truth(self, found: Found) -> Truth | None:
         if not found.has(self._field) or not found.recognition.points:
             return None
         ids = found.ids(self._field)

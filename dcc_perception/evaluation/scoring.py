@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dcc_perception.evaluation.changes import Changes
-from dcc_perception.evaluation.matching import TruthSource, name_of
+from dcc_perception.evaluation.matching import Truth, TruthSource, name_of
 from dcc_perception.evaluation.metrics import part_ious
 from dcc_perception.evaluation.sightings import FrameNumbers
 from dcc_perception.evaluation.snapshot import Snapshot
@@ -66,7 +66,9 @@ class Scorer:
 
     def on_object(self, frame: Frame, found: Found) -> None:
         self.seconds.append(found.seconds)
-        match, result = self._truth.truth_of(frame, self._numbers.of(frame), found), found.recognition
+
+    def _score(self, frame: Frame, found: Found, match: Truth | None) -> None:
+        result = found.recognition
         if match and not match.label:
             return
         truth = self._spelled(match.label) if match else None
@@ -81,7 +83,7 @@ class Scorer:
         # Naming the wrong class does more harm than answering unknown.
         harm = result.confidence - (result.label == UNKNOWN)
         # One picture for each track and answer, or a single object would fill the page.
-        key = (len(self.seconds),) if found.track is None else (found.track, result.label)
+        key = (len(self._outcomes),) if found.track is None else (found.track, result.label)
         if key not in self._worst or harm > self._worst[key][0]:
             where = f"{frame.topic} at {stamp_text(frame.stamp)}, instance {found.instance}"
             self._worst[key] = (
@@ -92,6 +94,10 @@ class Scorer:
             del self._worst[min(self._worst, key=lambda key: self._worst[key][0])]
 
     def on_frame(self, frame: Frame) -> None:
+        for found, match in zip(
+            frame.objects, self._truth.truths_of(frame, self._numbers.of(frame)), strict=True
+        ):
+            self._score(frame, found, match)
         self._numbers.close(frame)
 
     def on_warning(self, text: str) -> None:

@@ -19,7 +19,7 @@ MAX_CSV_BYTES, MAX_YAML_BYTES = 200_000_000, 10_000_000
 _ALIASES = {"timestamp": "stamp", "time": "stamp", "label": "class", "class_name": "class"}
 _ALIASES |= {"instance_id": "instance", "id": "instance", "nsec": "nanosec", "track_id": "track"}
 _YES, _NO = {"yes", "y", "true", "x", "1", "ok", "✓", "reviewed"}, {"no", "n", "false", "0", "", "-"}
-_MAX_ROW = 20_000
+_MAX_ROW = 40_000
 _NANOSECONDS_FROM = 10**11
 
 
@@ -44,6 +44,10 @@ class TruthRow:
     @property
     def usable(self) -> bool:
         return self.reviewed and bool(self.label)
+
+    @property
+    def has_places(self) -> bool:
+        return bool(self.runs) and all(run.place for run in self.runs)
 
 
 def stamp_text(stamp: int) -> str:

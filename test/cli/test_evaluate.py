@@ -1,5 +1,7 @@
 import csv
 import json
+import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -7,7 +9,7 @@ from PIL import Image
 
 from dcc_perception.evaluation import draft
 from dcc_perception.outputs.pictures import SIZE
-from test.messages import cloud, merged, write_bag
+from test.messages import OPTICAL, cloud, merged, tabletop, tf, write_bag
 
 START = 1_700_000_000
 STORED = Path(__file__).parents[1] / "stored" / "truth"
@@ -44,12 +46,13 @@ def drafted(dcc, *options):
 def test_a_draft_has_a_row_and_a_picture_for_each_track_and_counts_once_reviewed(dcc, desk, evaluate):
     Path("t.png").write_text("mine")
     rows = list(csv.DictReader(drafted(dcc).splitlines()))
-    assert [(row["class"], row["seen_in"]) for row in rows] == [("mug", "1-2#1 3#2"), ("bowl", "1-2#2 3#1")]
+    runs = [(row["class"], re.sub(r"@\S+", "", row["seen_in"])) for row in rows]
+    assert runs == [("mug", "1-2#1 3#2"), ("bowl", "1-2#2 3#1")]
     assert Image.open("t_2.png").width == 2 * SIZE and Path("t.png").read_text() == "mine"
     assert "no row is reviewed" in evaluate(Path("t.csv").read_text())
 
 
-@pytest.mark.parametrize("name", ["by_frame.csv", "by_track.csv"])
+@pytest.mark.parametrize("name", ["by_frame.csv", "by_track.csv", "by_place.csv"])
 @pytest.mark.parametrize("tracking", ["--tracking", "--no-tracking"])
 def test_stored_truth_scores_every_sighting_with_or_without_tracks(desk, evaluate, name, tracking):
     report = evaluate((STORED / name).read_text(), tracking)
@@ -139,3 +142,36 @@ def test_a_rounded_stamp_matches_only_where_one_message_can_be_meant(scene, eval
 )
 def test_truth_that_is_not_this_bags_is_refused(desk, evaluate, rows, problem):
     assert problem in evaluate(f"stamp,class,track,seen_in\n{rows}\n")
+
+
+def test_a_draft_follows_its_objects_though_they_are_numbered_otherwise(dcc, scene, evaluate):
+    def film(*order):
+        shutil.rmtree("in", ignore_errors=True)
+        moved = [{name: scene[name] + (0.015 * step, 0, 0) for name in order} for step in range(8)]
+        clouds = [merged(*frame.values()) for frame in moved]
+        rows = [
+            ("/objects", START + n, cloud(xyz, START + n, instance=ids))
+            for n, (xyz, ids) in enumerate(clouds)
+        ]
+        write_bag(Path("in"), rows)
+
+    film("mug", "bowl", "bottle")
+    truth = drafted(dcc)
+    film("bottle", "mug", "bowl")
+    report = evaluate(truth)
+    assert (report["accuracy"], report["precision"], report["counts"]["known objects"]) == (1, 1, 24)
+    # The can takes the mug's id, but neither its place nor its class.
+    film("can", "bowl", "bottle")
+    report = evaluate(truth)
+    assert report["confusion"]["mug"] == {"(no object)": 8} and report["counts"]["answers with no truth"] == 8
+
+
+def test_the_segmenters_ids_count_only_if_the_user_vouches_for_them(dcc, scene, evaluate):
+    frame = cloud(tabletop(scene["mug"], scene["bottle"]), frame=OPTICAL)
+    write_bag(Path("in"), [("/points", 1, frame), ("/tf_static", 2, tf())])
+    truth = drafted(dcc, "--segment")
+    assert evaluate(truth, "--segment")["accuracy"] == 1
+    by_id = re.sub(r"@\S+", "", truth)
+    for old in (by_id, (STORED / "by_frame.csv").read_text(), "track,class\n1,mug\n"):
+        assert re.search("reviewed.csv:2: .* --write-truth new.csv", evaluate(old, "--segment"))
+    assert evaluate(by_id, "--segment", "--trust-ids")["accuracy"] == 1

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dcc_perception import DccError
+from dcc_perception.evaluation.places import Place, pair_by_place
 from dcc_perception.evaluation.sightings import Run, read_runs, runs_text
 from dcc_perception.evaluation.truth import read_truth
 
@@ -52,7 +53,29 @@ def test_an_ambiguous_file_is_refused_by_line(tmp_path, text, message):
         read_truth(tmp_path / "t.csv")
 
 
-@given(st.lists(st.tuples(st.integers(1, 99), st.integers(0, 9), st.integers(0, 2**32))))
+PLACES = st.none() | st.builds(Place, *[st.integers(-(10**9), 10**9)] * 3, st.integers(0, 9999))
+
+
+@given(st.lists(st.tuples(st.integers(1, 99), st.integers(0, 9), st.integers(0, 2**32), PLACES)))
 def test_runs_read_as_they_were_written(spans):
-    runs = tuple(Run(first, first + more, instance) for first, more, instance in spans)
+    runs = tuple(Run(first, first + more, instance, place) for first, more, instance, place in spans)
     assert read_runs(runs_text(runs)) == runs
+
+
+@pytest.mark.parametrize(
+    ("found", "pairs"),
+    [
+        ([(1, Place(72, 0, 800, 40)), (2, Place(5, 3, 806, 36))], [(0, 1), (1, 0)]),
+        ([(1, Place(0, 15, 800, 35)), (2, Place(0, -5, 800, 35))], [(0, 1)]),
+        ([(1, Place(0, 70, 800, 40))], []),
+        ([(1, Place(0, 0, 800, 120))], []),
+    ],
+    ids=["renumbered", "split in two", "a neighbour", "a far larger thing"],
+)
+def test_a_place_answers_to_one_object_that_lies_there(found, pairs):
+    assert pair_by_place([(1, Place(0, 0, 800, 40)), (2, Place(70, 0, 800, 40))], found) == pairs
+
+
+def test_ids_tell_apart_objects_in_one_place():
+    here = Place(0, 0, 0, 40)
+    assert pair_by_place([(1, here), (2, here)], [(2, here), (1, here)]) == [(0, 1), (1, 0)]
