@@ -14,6 +14,7 @@ from dcc_perception.model.image_text import ImageTextModel
 
 # An object is a few dozen pixels across in a depth camera's picture, and the model does best when told so.
 _TEMPLATE = "a low resolution photo of {}."
+_ROUNDING = 1e-5  # in a unit vector's squared length
 
 
 class Phrases:
@@ -27,8 +28,10 @@ class Phrases:
     def vector(self, phrase: str) -> Floats:
         text = _TEMPLATE.format(phrase)
         path = self._folder / f"{sha256(text.encode()).hexdigest()[:24]}.npy"
-        with suppress(OSError, ValueError, EOFError):
-            return np.load(path)
+        with suppress(Exception):  # A damaged file fails in a dozen ways.
+            kept = np.load(path)
+            if kept.shape == (self._model.width,) and abs(np.square(kept, dtype=float).sum() - 1) < _ROUNDING:
+                return kept
         vector = self._model.read(text)
         # With nowhere to write, the next start is only slower.
         with suppress(OSError, DccError):

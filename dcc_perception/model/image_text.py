@@ -1,7 +1,9 @@
 """An open-vocabulary image model: pictures and phrases in, unit vectors that can be compared out."""
 
+from contextlib import suppress
 from pathlib import Path
 from threading import Lock
+from typing import Any
 
 import numpy as np
 import torch
@@ -24,17 +26,11 @@ class ImageTextModel:
             raise DccError(
                 f"appearance needs {error.name}: pip install 'dcc_perception[appearance]'"
             ) from error
-        folder = Path(name).expanduser()
-        source = str(folder) if folder.is_dir() else name
         self._device, self._dtype = device, _quickest_type(device)
         verbosity = transformers.logging.get_verbosity()
         transformers.logging.set_verbosity_error()
         try:
-            config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
-            if config.model_type != _FAMILY:
-                raise DccError(f"it is a {config.model_type} model, and only SigLIP's are supported")
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
-            model = transformers.SiglipModel.from_pretrained(source, use_safetensors=True)
+            self._tokenizer, model = _find(name)
         except Exception as error:  # The hub, the files and the tokenizer each fail in their own way.
             reason = str(error).strip().partition("\n")[0]
             raise DccError(
@@ -44,9 +40,10 @@ class ImageTextModel:
         finally:
             transformers.logging.set_verbosity(verbosity)
         self.sharpness = float(model.logit_scale.detach().exp())  # log-odds for each unit of likeness
-        self._side, self._tokens = config.vision_config.image_size, config.text_config.max_position_embeddings
+        self._side = model.config.vision_config.image_size
+        self._tokens = model.config.text_config.max_position_embeddings
         self._eye, self._reader = model.vision_model.to(device, self._dtype), model.text_model
-        self._reading = Lock()
+        self._reading, self.width = Lock(), self._reader.head.out_features
         # It changes with the weights, under any name.
         self.fingerprint = self._reader.head.weight.detach().numpy().tobytes() + str(self._dtype).encode()
 
@@ -65,6 +62,29 @@ class ImageTextModel:
             )
         with torch.inference_mode():
             return _unit(self._reader(torch.tensor([tokens["input_ids"]], device=self._device)).pooler_output)
+
+
+def _find(name: str) -> tuple[Any, Any]:
+    """The tokenizer and the model. The hub is asked last, since it may be out of reach."""
+    from huggingface_hub import try_to_load_from_cache
+
+    if (folder := Path(name).expanduser()).is_dir():
+        return _load(str(folder))
+    # By its folder: given a name, the hub's client goes online even with `local_files_only`.
+    if isinstance(config := try_to_load_from_cache(name, "config.json"), str):
+        with suppress(Exception):  # The download may have been cut short.
+            return _load(str(Path(config).parent))
+    return _load(name)
+
+
+def _load(source: str) -> tuple[Any, Any]:
+    import transformers
+
+    config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
+    if config.model_type != _FAMILY:
+        raise DccError(f"it is a {config.model_type} model, and only SigLIP's are supported")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+    return tokenizer, transformers.SiglipModel.from_pretrained(source, use_safetensors=True)
 
 
 def keep_to_one_thread() -> None:

@@ -1,10 +1,17 @@
 """These run the real image model."""
 
+import os
+import socket
+import subprocess
+import sys
+from select import select
+
 import numpy as np
 import pytest
 from PIL import Image
 
 from dcc_perception import DccError, Recognizer
+from dcc_perception.appearance.phrases import Phrases
 from dcc_perception.appearance.pictures import crop, painting
 from training.datasets.photographed import read_photographed
 
@@ -62,6 +69,42 @@ def test_a_folder_with_no_model_is_a_clear_error(tmp_path):
     pytest.importorskip("transformers", reason="needs the appearance extra")
     with pytest.raises(DccError, match="cannot load the image model"):
         Recognizer(device="cpu", appearance=tmp_path)
+
+
+def test_a_cached_model_starts_without_calling_the_hub(image_model_folder):
+    code = "import dcc_perception; dcc_perception.Recognizer(device='cpu', appearance=True)"
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{silent.getsockname()[1]}", "no_proxy": "127.0.0.1"}
+        with subprocess.Popen([sys.executable, "-c", code], env=os.environ | hub) as start:
+            while start.poll() is None:
+                if select([silent], [], [], 0.1)[0]:
+                    start.kill()
+                    pytest.fail("it called the hub")
+    assert start.returncode == 0
+
+
+DAMAGE = {
+    "not a number": lambda whole: whole[:-400] + b"\xff" * 400,
+    "zeroed": lambda whole: whole[:-400] + bytes(400),
+    "cut short": lambda whole: whole[:-400],
+    "empty": lambda whole: b"",
+    "another length": lambda whole: whole.replace(b"(768,)", b"(700,)"),
+    "another type": lambda whole: whole.replace(b"<f4", b"<i4"),
+    "a broken header": lambda whole: whole.replace(b",), }", b",(, {"),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_word_is_embedded_again(seeing, tmp_path, monkeypatch, damage):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    phrases = Phrases(seeing.senses.looks.model)
+    vector = phrases.vector("a mug")
+    [file] = tmp_path.rglob("*.npy")
+    whole = file.read_bytes()
+    file.write_bytes(DAMAGE[damage](whole))
+    assert np.array_equal(phrases.vector("a mug"), vector) and file.read_bytes() == whole
+    monkeypatch.setattr(seeing.senses.looks.model, "read", None)
+    assert np.array_equal(phrases.vector("a mug"), vector)
 
 
 def test_a_crop_at_the_edge_is_square_and_centred():
