@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Reads over UDP, with a buffer that holds a camera cloud. Shared memory would lose the
-     best-effort clouds of a publisher with default settings. Needs net.core.rmem_max of 4 MB. -->
+<!-- UDP alone, with a buffer that holds a camera cloud if net.core.rmem_max is 4 MB. Shared memory
+     would lose the best-effort clouds of a publisher with default settings, and does not cross users. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>
@@ -15,8 +15,10 @@
       <userTransports>
         <transport_id>large_buffer</transport_id>
       </userTransports>
+      <useBuiltinTransports>false</useBuiltinTransports>
     </rtps>
   </participant>
+  <!-- ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST adds shared memory again. -->
   <data_reader profile_name="over_udp" is_default_profile="true">
     <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
     <unicastLocatorList>

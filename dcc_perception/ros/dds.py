@@ -1,5 +1,6 @@
 """Sets Fast DDS up to carry camera-sized clouds."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -21,7 +22,9 @@ def profile_variables(environment: Mapping[str, str]) -> dict[str, str]:
     distro = environment.get("ROS_DISTRO", "")  # Their names are in alphabetical order.
     # Humble keeps to this machine by restricting its own UDP transport, and would not restrict ours.
     confined = environment.get("ROS_LOCALHOST_ONLY") == "1" and distro < "jazzy"
-    profile = shipped(f"config/fastdds_{'udp' if has_large_udp_buffers() and not confined else 'shm'}.xml")
+    # No other user can read what root, as in a container, writes to shared memory.
+    over_udp = (has_large_udp_buffers() or os.geteuid() == 0) and not confined
+    profile = shipped(f"config/fastdds_{'udp' if over_udp else 'shm'}.xml")
     # Kilted warns of the old name.
     names = [_NEW_VARIABLE] if distro >= "kilted" else [_OLD_VARIABLE, _NEW_VARIABLE]
     return dict.fromkeys(names, str(profile))
