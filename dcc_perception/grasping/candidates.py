@@ -7,6 +7,7 @@ import numpy as np
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.grasping import proposals as propose
+from dcc_perception.grasping.blades import is_blade
 from dcc_perception.grasping.fitting import Fits, fit
 from dcc_perception.grasping.proposals import Kind, Proposal
 from dcc_perception.grasping.revolution import Revolution, fit_revolution
@@ -34,7 +35,7 @@ class Candidates(NamedTuple):
 def graspable(recognition: Recognition) -> list[int]:
     """The parts tagged `grasp`, and vessels; or else the body of a small, named thing that is all body."""
     parts = recognition.parts
-    safe = [row for row, part in enumerate(parts) if "cut" not in part.affordances and part.name != "blade"]
+    safe = [row for row, part in enumerate(parts) if not is_blade(part)]
     tagged = [row for row in safe if "grasp" in parts[row].affordances or _is_vessel(parts[row])]
     if tagged or recognition.label == UNKNOWN or len(safe) < len(parts):
         return tagged

@@ -1,11 +1,12 @@
 """An object and its surroundings, thinned and levelled: z is up, and x points at the camera."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from dcc_perception.arrays import Floats, Ints, Mask
+from dcc_perception.grasping.blades import is_blade
 from dcc_perception.recognition.result import Part
 from dcc_perception.vectors import cross, lengths
 
@@ -25,6 +26,7 @@ class Scene:
     axes: Floats  # [3, 3]: the rows are this frame's axes in the input's
     origin: Floats
     points: Floats  # [3, K]
+    rows: Ints  # of the input, for the object's own points, which come first
     owners: Ints  # [K]: each point's part, or NEIGHBOUR
     sharp: Mask  # [K]
     pieces: list[Floats]  # each part's points, [3, k]
@@ -34,9 +36,20 @@ class Scene:
     sight: Floats  # towards the camera; zero if that is not known
     distance: float  # to the camera; 0 if that is not known
 
+    @property
+    def up(self) -> Floats | None:
+        """In the input's frame."""
+        return self.axes[2] if self.upright else None
+
     def floor_under(self, x: float, y: float) -> float:
         (a, b, c), offset = self.floor
         return float(-(offset + a * x + b * y) / c)
+
+    def avoiding(self, sharp: Mask) -> "Scene":
+        """With these rows of the input as sharp as a blade."""
+        more = self.sharp.copy()
+        more[: len(self.rows)] |= sharp[self.rows]
+        return replace(self, sharp=more)
 
 
 def level_scene(
@@ -56,7 +69,8 @@ def level_scene(
         rows[0] = np.concatenate([rows[0], _rim_rows(points, parts[0].rows, up)])
     if parts[0].box.size[0] > _LARGE:
         rows[0] = np.concatenate([rows[0], _rows_behind_handles(points, parts)])
-    own = points.take(np.concatenate(rows), axis=0).astype(float)
+    taken = np.concatenate(rows)
+    own = points.take(taken, axis=0).astype(float)
     origin = own.sum(axis=0) / len(own)
     own -= origin
     camera = np.zeros(3) if viewpoint is None else viewpoint - origin
@@ -70,8 +84,7 @@ def level_scene(
         near = _nearby(axes @ (neighbours - origin).T, own)
         everything = np.concatenate([own, near], axis=1)
         owners = np.concatenate([owners, np.full(near.shape[1], NEIGHBOUR)])
-    # A class may leave a blade untagged. It is no safer for that.
-    sharp = np.array([*("cut" in part.affordances or part.name == "blade" for part in parts), False])
+    sharp = np.array([*map(is_blade, parts), False])
 
     if table is not None and table[0] @ axes[2] > 0.5:
         floor, known = (axes @ table[0], float(table[0] @ origin + table[1])), True
@@ -83,6 +96,7 @@ def level_scene(
         axes=axes,
         origin=origin,
         points=everything.astype(np.float32),
+        rows=taken,
         owners=owners,
         sharp=sharp[owners],
         pieces=np.split(own, np.cumsum(sizes[:-1], dtype=int), axis=1),

@@ -1,7 +1,7 @@
 """Grasps on real blades, and what caution costs: `python -m training.measures.blades DATA`.
 
 Every knife and pair of scissors is tried whole and partly hidden, with and without gravity, the table, a
-right hint and `unknown_affordances`. Other things with a handle are tried whole.
+right hint and `unknown_affordances`. Other things that have grasps are tried whole.
 """
 
 from collections import defaultdict
@@ -33,6 +33,7 @@ from training.shapes.shape import Dice, Shape
 
 BLADED = ("knife", "scissors")
 HANDLED = ("fork", "spoon", "pen", "screwdriver", "hammer", "spatula", "mug", "pitcher")
+BODIES = ("bottle", "box", "can")
 WHOLE = "whole"
 _SHARES, _PLACES = (0.15, 0.3, 0.45, 0.6), {"handle's end": 0.0, "middle": 0.5, "tip": 1.0}
 _MESH_VIEWS = 8
@@ -71,7 +72,7 @@ def is_on_the_blade(grasp: Grasp, tool: Tool) -> bool:
     return bool(_between_the_fingers(tool.blade, grasp).any())
 
 
-def real_tools(data: Path, split: str, names: Iterable[str] = BLADED + HANDLED) -> Iterator[Tool]:
+def real_tools(data: Path, split: str, names: Iterable[str] = BLADED + HANDLED + BODIES) -> Iterator[Tool]:
     marks = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
     readers = {"objects": _clouds, "scans": _clouds, "meshes": _mesh_views}
     readers |= dict.fromkeys(("desks", "clutter", "frames"), _frame_objects)
@@ -193,7 +194,7 @@ def report(tried: Iterable[Trial]) -> str:
 
     hints = ("no hint", "a right hint")
     unsafe_rows = [[group, count(blades[group])] for group in sorted(blades)]
-    kept_rows = [[name, *(count(others[name, hint]) for hint in hints)] for name in BLADED + HANDLED]
+    kept_rows = [[name, *(count(others[name, hint]) for hint in hints)] for name in BLADED + HANDLED + BODIES]
     return "\n".join(
         [
             command.markdown("Trials with any grasp on a blade", [["trials", "on a blade"], *unsafe_rows]),
