@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
+from dcc_perception.grasping.blades import sharp_points
 from dcc_perception.grasping.candidates import Candidates, candidates, graspable
 from dcc_perception.grasping.gripper import DEFAULT_GRIPPER_WIDTH
 from dcc_perception.grasping.scene import Plane, Scene, level_scene
@@ -48,6 +49,7 @@ def with_grasps(
         others = None if neighbours is None else as_points(neighbours)
         gravity, camera = as_vector(up, "up"), as_vector(viewpoint, "viewpoint")
         scene = level_scene(as_points(points), recognition.parts, gravity, camera, others, table)
+        scene = scene.avoiding(sharp_points(recognition, as_points(points), scene.up))
         found = candidates(recognition, scene, gripper_width, previous)
         ranked = _ranked(found, scene) if found else []
     chosen: list[list[Grasp]] = [[] for _ in recognition.parts]
