@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
+from dcc_perception.grasping.blades import sharp_points
 from dcc_perception.grasping.candidates import Candidates, candidates, graspable
 from dcc_perception.grasping.gripper import DEFAULT_GRIPPER_WIDTH
 from dcc_perception.grasping.obstacles import Clearance, Obstacles
@@ -67,6 +68,7 @@ def plan_grasps(
     ranked = []
     if graspable(recognition):
         scene = level_scene(as_points(points), recognition.parts, up, viewpoint, None, table)
+        scene = scene.avoiding(sharp_points(recognition, as_points(points), scene.up))
         found = candidates(recognition, scene, gripper_width, previous)
         ranked = _ranked(found, scene) if found else []
     if clearance:
