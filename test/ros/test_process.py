@@ -1,6 +1,8 @@
+import gc
 import re
 import signal
 import subprocess
+import weakref
 from time import sleep
 
 import pytest
@@ -9,11 +11,13 @@ from test.cli.conftest import DCC
 from test.messages import cloud
 from test.ros.live import Live
 
+import rclpy  # isort: skip
 from lifecycle_msgs.msg import Transition  # isort: skip
 from lifecycle_msgs.srv import ChangeState, GetState  # isort: skip
 from rclpy.qos import qos_profile_sensor_data  # isort: skip
 from sensor_msgs.msg import Image, PointCloud2  # isort: skip
 
+from dcc_perception.ros.node import DccNode  # isort: skip
 from dcc_perception.ros.transport import make  # isort: skip
 
 
@@ -79,3 +83,19 @@ def test_it_says_why_a_topic_is_silent(tmp_path):
 def test_an_unforeseen_failure_to_configure_is_named(tmp_path):
     with Live(tmp_path, prior="~no_such_user/prior.yaml") as live:
         assert live.process.wait(60) == 1 and "home directory" in live.log.read_text()
+
+
+def test_clean_up_frees_the_model_that_the_process_started_with():
+    context = rclpy.Context()
+    context.init(args=[])
+    node = DccNode(context=context)
+    model = weakref.ref(node._pipeline.recognizer.model)
+    gc.freeze()  # as the executable does, once the node is built
+    try:
+        node.trigger_deactivate()
+        node.trigger_cleanup()
+        assert model() is None
+    finally:
+        gc.unfreeze()
+        node.destroy_node()
+        context.shutdown()
