@@ -132,10 +132,11 @@ def test_a_small_gltf_that_places_a_piece_too_often_is_refused_unopened(
 
 
 def test_collada_nodes_that_double_at_each_level_are_refused_unopened(tmp_path, monkeypatch):
-    nodes = '<node id="n0"><instance_geometry url="#geometry0"/></node>' + "".join(
+    text = box().export(file_type="dae").decode()
+    geometry = re.search('<geometry id="(.*?)"', text)[1]
+    nodes = f'<node id="n0"><instance_geometry url="#{geometry}"/></node>' + "".join(
         f'<node id="n{n + 1}">' + f'<instance_node url="#n{n}"/>' * 2 + "</node>" for n in range(20)
     )
-    text = box().export(file_type="dae").decode()
     text = text.replace(
         "<library_visual_scenes>", f"<library_nodes>{nodes}</library_nodes><library_visual_scenes>"
     )
