@@ -181,7 +181,10 @@ class DccNode(LifecycleNode):
             self._placement_inputs.destroy()
         self._pipeline = self._placement_inputs = None
         # The model is held in cycles, which would otherwise pile up over many clean-ups.
+        # The executable froze the first one, along with torch's own objects.
+        gc.unfreeze()
         gc.collect()
+        gc.freeze()
 
     def _on_parameters(self, changed: list[Any]) -> Any:
         try:
