@@ -19,6 +19,8 @@ _MARGIN = 0.002
 _FRINGE = 0.006  # a mask leaves out this much of its object's outline
 _SOLID = 0.5  # how far a thing may go on behind the surface that is seen of it
 _TABLE = 0.004  # lower points are the table's noise; the planner keeps the gripper above its plane
+_STRAYS = 2  # so few points in the way are noise
+MOST_POINTS = 110_000  # every third of 640x480
 _CORNERS = np.array(list(product((False, True), repeat=3)))
 
 
@@ -28,7 +30,7 @@ class Obstacles:
     owners: Ints  # [N]: each point's object, or BACKGROUND
     viewpoint: Floats | None = None  # without it, nothing is known to be hidden
     up: Floats | None = None
-    strays: int = 0  # so few points in the way are noise
+    is_dense: bool = False  # a whole frame; otherwise another object may be few points, and each counts
 
     def without_table(self, normal: Floats, offset: float) -> "Obstacles":
         heights = normal.astype(self.points.dtype) @ self.points + offset
@@ -98,7 +100,8 @@ class Clearance(NamedTuple):
         grasp, row = np.nonzero(within[:, 0] & within[:, 1] & within[:, 2])
         crossed = _crosses(starts[grasp, :, row], ends[grasp, :, row], blocks[grasp])
         hits = crossed[:, :-1].any(axis=1) | (crossed[:, -1] & foreign[row])
-        return np.bincount(grasp[hits], minlength=len(grasps)) <= self.obstacles.strays
+        weights = 1 + _STRAYS * foreign[row[hits]] * (not self.obstacles.is_dense)
+        return np.bincount(grasp[hits], weights, len(grasps)) <= _STRAYS
 
     def _is_foreign(self, rows: Ints, offsets: Floats, origin: Floats) -> Mask:
         owners = self.obstacles.owners.take(rows)

@@ -13,7 +13,7 @@ from dcc_perception.errors import DccError
 from dcc_perception.grasping.blades import sharp_points
 from dcc_perception.grasping.candidates import Candidates, candidates, graspable
 from dcc_perception.grasping.gripper import DEFAULT_GRIPPER_WIDTH
-from dcc_perception.grasping.obstacles import Clearance, Obstacles
+from dcc_perception.grasping.obstacles import MOST_POINTS, Clearance, Obstacles
 from dcc_perception.grasping.scene import Plane, Scene, level_scene
 from dcc_perception.grasping.scorer import chances
 from dcc_perception.recognition.labelling.boxes import quaternion_of
@@ -44,11 +44,10 @@ def with_grasps(
     `neighbours` are the points of everything else. `table` is a plane's upward unit normal and the
     origin's height above it. `previous` are its last grasps: those that still hold are kept as they were.
     """
-    clearance = None
-    if neighbours is not None:
-        others = as_points(neighbours)
-        others = others[valid_rows(others)].T
-        clearance = Clearance(Obstacles(others, np.ones(others.shape[1], int)), 0, None)
+    own, others = as_points(points), as_points([] if neighbours is None else neighbours)
+    own, others = (each[valid_rows(each)] for each in (own[:: 1 + len(own) // MOST_POINTS], others))
+    owners = np.repeat([0, 1], [len(own), len(others)])
+    clearance = Clearance(Obstacles(np.concatenate([own, others]).T, owners), 0, None)
     gravity, camera = as_vector(up, "up"), as_vector(viewpoint, "viewpoint")
     return plan_grasps(recognition, points, gravity, camera, gripper_width, clearance, table, previous)
 
@@ -59,7 +58,7 @@ def plan_grasps(
     up: Floats | None,
     viewpoint: Floats | None,
     gripper_width: float,
-    clearance: Clearance | None,
+    clearance: Clearance,
     table: Plane | None,
     previous: Sequence[Grasp],
 ) -> Recognition:
@@ -71,8 +70,7 @@ def plan_grasps(
         scene = scene.avoiding(sharp_points(recognition, as_points(points), scene.up))
         found = candidates(recognition, scene, gripper_width, previous)
         ranked = _ranked(found, scene) if found else []
-    if clearance:
-        ranked = list(compress(ranked, clearance.allows([grasp for _, grasp in ranked], gripper_width)))
+    ranked = list(compress(ranked, clearance.allows([grasp for _, grasp in ranked], gripper_width)))
     chosen: list[list[Grasp]] = [[] for _ in recognition.parts]
     for part, grasp in ranked:
         if len(chosen[part]) < MOST_PER_PART and not any(_same(grasp, other) for other in chosen[part]):

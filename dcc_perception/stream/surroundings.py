@@ -9,15 +9,13 @@ import numpy as np
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import Notices
-from dcc_perception.grasping.obstacles import BACKGROUND, Clearance, Obstacles
+from dcc_perception.grasping.obstacles import BACKGROUND, MOST_POINTS, Clearance, Obstacles
 from dcc_perception.inputs.capture import Capture
 from dcc_perception.recognition.preprocessing.points import valid_rows
 from dcc_perception.recognition.result import Recognition
 from dcc_perception.segmentation.segments import Table
 from dcc_perception.stream.subjects import Subject
 
-_MOST_POINTS = 110_000  # every third of 640x480
-_STRAYS = 2
 _SAME_PLACE = 0.5  # radii
 _ONLY_OBJECTS = (
     "only the objects' points come, so grasps cannot be checked against the table, a bin, a hand or anything "
@@ -52,21 +50,19 @@ class Surroundings:
         is_whole = bool((owners == BACKGROUND).any())
         if not is_whole:
             self._warn.once(f"{capture.topic}: {_ONLY_OBJECTS}")
-        if not is_whole and len(self._subjects) == 1:  # The planner has these points already.
-            points, owners = points[:0], owners[:0]
         if others := self._others():
             points = np.concatenate([points, *others])
             owners = np.pad(owners, (0, len(points) - len(owners)), constant_values=len(self._subjects))
         up = None if placement.up is None else placement.up / np.linalg.norm(placement.up)
         viewpoint = placement.camera if placement.viewpoint is None and is_whole else placement.viewpoint
-        obstacles = Obstacles(np.ascontiguousarray(points.T), owners, viewpoint, up, _STRAYS)
+        obstacles = Obstacles(np.ascontiguousarray(points.T), owners, viewpoint, up, is_whole)
         return obstacles.without_table(*self.table) if self.table else obstacles
 
     def _others(self) -> list[Floats]:
         """The frame before holds these same objects too."""
         own = [each.sighting for each in self._subjects if each.sighting]
         clouds = [
-            each.cutout.points[:: 1 + len(each.cutout.points) * len(self._elsewhere) // _MOST_POINTS]
+            each.cutout.points[:: 1 + len(each.cutout.points) * len(self._elsewhere) // MOST_POINTS]
             for each in self._elsewhere
             if each.sighting
             and all(dist(each.sighting.centre, one.centre) > _SAME_PLACE * one.radius for one in own)
@@ -77,5 +73,5 @@ class Surroundings:
 def _thinned(shape: tuple[int, ...]) -> Ints:
     """The step is out of step with the image's width, or it could miss an upright wire."""
     size = int(np.prod(shape))
-    steps = (step for step in count(1 + size // _MOST_POINTS) if len(shape) == 1 or gcd(step, shape[1]) == 1)
+    steps = (step for step in count(1 + size // MOST_POINTS) if len(shape) == 1 or gcd(step, shape[1]) == 1)
     return np.arange(0, size, next(steps))

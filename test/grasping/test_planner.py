@@ -157,3 +157,10 @@ def test_every_point_of_a_large_neighbour_counts():
     wire = outline(best)[-1] + np.linspace(0, 0.002, 3)[:, None]
     assert best in grasps_by_part("can", neighbours=far + (0, 0.02, 0))["body"]
     assert best not in grasps_by_part("can", neighbours=np.concatenate([far + (0, 0.02, 0), wire]))["body"]
+
+
+def test_a_thin_piece_of_the_object_itself_rules_a_grasp_out():
+    result, points = seen("can")
+    best = with_grasps(result, points, UP, CAMERA).parts[0].grasps[0]
+    points = np.concatenate([points, outline(best)[-1] + np.linspace(0, 0.002, 4)[:, None]])
+    assert best not in with_grasps(result, points, UP, CAMERA, previous=[best]).parts[0].grasps
