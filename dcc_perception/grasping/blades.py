@@ -19,6 +19,7 @@ _OF_FILTERED, _OF_UNKNOWN = 0.1, 0.01
 _SLENDER, _BROADEST, _THICKEST = 1.5, 0.1, 0.045
 
 _PROBES = 1024
+_LONGEST = 2.0  # no hand tool is longer, and slices and cells stay few
 _SLICE, _SLICE_POINTS = 0.015, 8
 _HANDLE_SLICES, _BLADE_SLICES, _BUTT_SLICES = 3, 4, 2
 _MOSTLY = 0.7  # of a handle's slices must show that they are one
@@ -49,7 +50,9 @@ def sharp_points(recognition: Recognition, points: Floats, up: Floats | None) ->
         probes = offsets[:: 1 + len(rows) // _PROBES]
         axes = np.linalg.eigh(np.cov(probes.T))[1][:, ::-1]
         local = axes.T @ offsets.T
-        if ring.any():
+        if np.ptp(local[0]) > _LONGEST:
+            blunt = np.zeros(len(rows), bool)
+        elif ring.any():
             blunt = _rings(local[:2], ring, blade)
         else:
             blunt = _handle(local, blade, None if up is None else axes.T @ up / np.sqrt(up @ up))
@@ -61,12 +64,13 @@ def sharp_points(recognition: Recognition, points: Floats, up: Floats | None) ->
 
 def may_have_a_blade(recognition: Recognition) -> bool:
     """The flatter a thing is, the surer its name must be."""
-    if not (recognition.parts and recognition.whole_box):
+    if not recognition.parts:
         return False
-    scores, (thickness, breadth, length) = recognition.scores, sorted(recognition.whole_box.size)
-    chance = sum(scores.get(name, 0) for name in BLADED_CLASSES)
     if "blade" in recognition.missing_parts or any(map(is_blade, recognition.parts)):
         return True
+    assert recognition.whole_box
+    scores, (thickness, breadth, length) = recognition.scores, sorted(recognition.whole_box.size)
+    chance = sum(scores.get(name, 0) for name in BLADED_CLASSES)
     if breadth < min(length / _SLENDER, _BROADEST):
         if not all(name in scores for name in BLADED_CLASSES):
             chance += _OF_FILTERED * (1 - sum(scores.values()))
@@ -90,9 +94,9 @@ def _handle(local: Floats, blade: Mask, up: Floats | None) -> Mask:
     middle, gap = (yy + zz) / 2, np.hypot((yy - zz) / 2, yz)
     thickness, breadth = np.sqrt((middle - gap).clip(0)), np.sqrt((middle + gap).clip(1e-12))
     seen = sizes >= _SLICE_POINTS
-    edge, rest = seen & (labelled > 0.5), seen & (labelled <= 0.5)
+    edge, rest = seen & (labelled > 0.5), seen & (labelled <= 0.5) & (breadth < _STOUTEST)
 
-    held = rest & (thickness > _SOLID) & (breadth < _STOUTEST)
+    held = rest & (thickness > _SOLID)
     if (others := seen & ~held).any():
         # The other end shows how much of a thickness may be noise.
         held &= thickness > _CLEARLY * _median(thickness[others])
