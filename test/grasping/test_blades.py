@@ -1,0 +1,222 @@
+"""No grasp on a blade, whatever the object is called and however its parts are labelled."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from dcc_perception.grasping import with_grasps
+from dcc_perception.grasping.blades import sharp_points
+from dcc_perception.recognition.labelling.boxes import fit_box, whole_box
+from dcc_perception.recognition.result import Part, Recognition
+from training.measures.blades import BLADED, is_on_the_blade, partly_hidden, real_tools
+from training.measures.grasp_truth import GraspJudge
+from training.shapes.fittings import ring
+from training.shapes.mesh import box, cylinder
+from training.shapes.shape import Shape
+
+UP, CAMERA = np.array([0.0, 0, 1]), np.array([0.05, -0.45, 0.55])
+TABLE = (UP, 0.0)
+TAGS = dict.fromkeys(("handle", "ring", "barrel"), ("grasp",)) | {"blade": ("cut",)}
+
+
+def rod(radius, length):
+    """It lies on the table, and ends at x = 0."""
+    return cylinder(radius, length).turned("y", -90).at(z=radius)
+
+
+# Every blade starts at x = 0, and points along x.
+BLADE = box(0.14, 0.022, 0.002).at(0.07, 0, 0.007)
+CHEFS_KNIFE = BLADE + box(0.11, 0.022, 0.018).at(-0.055)
+TABLE_KNIFE = BLADE + box(0.11, 0.018, 0.004).at(-0.055, 0, 0.006)
+RINGS = [ring(0.024, 0.015, 0.005).turned("x", 90).at(-0.075, y, 0.005) for y in (-0.02, 0.02)]
+HANDLES = RINGS[0] + RINGS[1] + box(0.055, 0.02, 0.01).at(-0.027)
+SHEAR = box(0.1, 0.014, 0.003).at(0.05, 0, 0.006)
+SCISSORS, OPEN_SCISSORS = HANDLES + SHEAR, HANDLES + SHEAR.turned("z", 15) + SHEAR.turned("z", -15)
+
+
+def view(mesh, noise=0.0006):
+    targets = np.stack(np.meshgrid(np.arange(-0.2, 0.2, 0.0015), np.arange(-0.08, 0.2, 0.002), 0), -1)
+    rays = targets.reshape(-1, 3) - CAMERA
+    rays /= np.linalg.norm(rays, axis=1, keepdims=True)
+    depths = GraspJudge(Shape().add("body", mesh)).cast(np.broadcast_to(CAMERA, rays.shape), rays)[0]
+    hit = np.isfinite(depths)
+    noise = np.random.default_rng(0).normal(0, noise, hit.sum())
+    return CAMERA + rays[hit] * (depths[hit] + noise)[:, None]
+
+
+def labelled(points, label, *names, at=(0,), scores=None, thickness=0.012):
+    """`names` are the parts along x, which change `at` these places."""
+    ids, parts = np.digitize(points[:, 0], at[: len(names) - 1]), []
+    for number, name in enumerate(names):
+        rows = np.flatnonzero(ids == number)
+        centre, tight = tuple(points[rows].mean(axis=0)), fit_box(points[rows])
+        parts.append(Part(name, len(rows), 0.95, TAGS.get(name, ()), centre, tight, rows))
+    parts.sort(key=lambda part: -part.points)
+    size = np.array([*np.ptp(points[:, :2], axis=0), thickness])
+    whole = replace(whole_box(points, size, np.zeros(3), UP, CAMERA), size=tuple(size))
+    scores = scores or {"knife": 0, "scissors": 0, label: 0.95}
+    return Recognition(
+        label, scores[label], scores, ids, names, len(points), True, (*parts,), whole_box=whole
+    )
+
+
+def grasps(result, points, **options):
+    planned = with_grasps(result, points, UP, CAMERA, table=TABLE, **options)
+    return [grasp for part in planned.parts for grasp in part.grasps]
+
+
+def protects_the_blade(result, points):
+    in_reach = [grasp for grasp in grasps(result, points) if grasp.position[0] > -0.015]
+    # The guard works in slices of 15 mm, and one of them holds the heel.
+    return sharp_points(result, points, UP)[points[:, 0] > 0.015].all() and not in_reach
+
+
+@pytest.mark.parametrize("mesh", [CHEFS_KNIFE, TABLE_KNIFE, CHEFS_KNIFE.turned("y", -8).at(z=0.016)])
+@pytest.mark.parametrize("noise", [0.0006, 0.003])
+@pytest.mark.parametrize(
+    ("names", "at"),
+    [
+        (("blade", "handle"), (0,)),
+        (("handle", "blade"), (0.1,)),
+        (("handle", "blade", "handle"), (0, 0.04)),
+        (("handle",), ()),
+    ],
+)
+def test_wrong_labels_put_no_grasp_on_a_knifes_blade(mesh, noise, names, at):
+    points = view(mesh, noise)
+    assert protects_the_blade(labelled(points, "knife", *names, at=at), points)
+
+
+@pytest.mark.parametrize("slope", [0, 7])
+def test_the_heel_of_a_blade_is_no_handle(slope):
+    points = view(BLADE.turned("y", slope).at(z=0.012))
+    assert protects_the_blade(labelled(points, "knife", "handle", "blade", at=(0.07,)), points)
+
+
+def test_a_shiny_blade_is_no_handle_though_noise_makes_it_thick():
+    points = view(TABLE_KNIFE)
+    shiny = points[:, 0] > 0
+    points[shiny, 2] += np.random.default_rng(0).normal(0.002, 0.003, shiny.sum())
+    assert protects_the_blade(labelled(points, "knife", "blade", "handle"), points)
+
+
+@pytest.mark.parametrize(
+    ("mesh", "noise"),
+    [
+        (box(0.11, 0.02, 0.002).at(-0.055) + BLADE.at(z=0.01), 0.0003),
+        (box(0.11, 0.02, 0.002).at(-0.055) + box(0.14, 0.06, 0.02).at(0.07) + BLADE.at(z=0.013), 0.0006),
+    ],
+    ids=["raised but flat", "with what it lies on"],
+)
+def test_a_blade_that_stands_above_its_handle_is_no_handle(mesh, noise):
+    points = view(mesh, noise)
+    assert protects_the_blade(labelled(points, "knife", "blade", "handle"), points)
+
+
+def test_height_says_nothing_of_a_knife_that_stands_up():
+    points = view(TABLE_KNIFE)
+    shiny = points[:, 0] > 0
+    points[shiny, 2] += np.random.default_rng(0).normal(0, 0.003, shiny.sum())
+    tip_up = np.array([1.0, 0, 0])
+    assert sharp_points(labelled(points, "knife", "blade", "handle"), points, tip_up).all()
+
+
+def test_a_blade_is_not_solid_for_being_a_little_noisier_than_its_handle():
+    rng = np.random.default_rng(0)
+    points = rng.uniform((-0.11, -0.012, 0), (0.14, 0.012, 0), (1000, 3))
+    points[:, 2] = rng.uniform(-1, 1, 1000) * np.where(points[:, 0] > 0, 0.0088, 0.007)
+    assert sharp_points(labelled(points, "knife", "blade", "handle"), points, UP).all()
+
+
+def test_a_hole_in_the_depth_is_no_ring():
+    points = view(HANDLES + box(0.1, 0.03, 0.003).at(0.05))
+    points = points[np.hypot(points[:, 0] - 0.06, points[:, 1]) > 0.01]
+    assert protects_the_blade(labelled(points, "scissors", "blade", "ring"), points)
+
+
+@pytest.mark.parametrize("mesh", [SCISSORS, OPEN_SCISSORS])
+@pytest.mark.parametrize(
+    ("names", "at"),
+    [(("blade", "ring"), (0,)), (("ring", "handle"), (-0.05,)), (("ring", "handle", "blade"), (-0.05, 0.09))],
+)
+def test_wrong_labels_put_no_grasp_on_the_blades_of_scissors(mesh, names, at):
+    points = view(mesh)
+    assert protects_the_blade(labelled(points, "scissors", *names, at=at), points)
+
+
+@pytest.mark.parametrize(
+    ("mesh", "label", "names", "scores"),
+    [
+        (SCISSORS, "spoon", ("scoop", "handle"), {"spoon": 0.7, "scissors": 0.02, "knife": 0}),
+        (TABLE_KNIFE, "fork", ("tines", "handle"), {"fork": 0.9, "scissors": 0, "knife": 0.01}),
+        (BLADE, "pen", ("barrel",), {"pen": 0.97, "scissors": 0, "knife": 0.002}),
+        (BLADE, "pen", ("barrel",), {"pen": 0.9}),
+        (BLADE, "unknown", ("handle",), {"unknown": 0.9, "scissors": 0, "knife": 0}),
+        (BLADE, "cleaver", ("handle", "blade"), None),
+    ],
+    ids=["spoon", "fork", "pen", "filtered by classes", "unknown", "a user's class"],
+)
+def test_a_blade_is_protected_under_another_name(mesh, label, names, scores):
+    points = view(mesh)
+    result = labelled(points, label, *names, at=(0.1 if label == "cleaver" else 0,), scores=scores)
+    assert protects_the_blade(result, points)
+
+
+def test_an_earlier_grasp_goes_once_its_place_may_be_a_blade():
+    points = view(rod(0.007, 0.14))
+    earlier = grasps(sure := labelled(points, "pen", "barrel"), points)
+    doubtful = replace(sure, scores={"pen": 0.8, "knife": 0.1, "scissors": 0})
+    assert earlier and grasps(sure, points, previous=earlier) == earlier
+    assert not grasps(doubtful, points, previous=earlier)
+
+
+@pytest.mark.parametrize(
+    ("mesh", "label", "names", "at"),
+    [
+        (CHEFS_KNIFE, "knife", ("handle", "blade"), (0,)),
+        (CHEFS_KNIFE.turned("z", 180), "knife", ("blade", "handle"), (0,)),
+        (SCISSORS, "scissors", ("ring", "handle", "blade"), (-0.05, 0)),
+        (
+            box(0.11, 0.03, 0.03).at(-0.055) + rod(0.003, 0.1).at(0.1),
+            "screwdriver",
+            ("handle", "shaft"),
+            (0,),
+        ),
+    ],
+)
+def test_a_handle_that_shows_itself_keeps_its_grasps(mesh, label, names, at):
+    points = view(mesh)
+    scores = {"knife": 0.05, "scissors": 0, label: 0.9}
+    assert grasps(labelled(points, label, *names, at=at, scores=scores), points)
+
+
+@pytest.mark.parametrize(
+    ("mesh", "label", "names"),
+    [(CHEFS_KNIFE, "knife", ("handle", "blade")), (SCISSORS, "scissors", ("ring", "blade"))],
+)
+def test_a_blade_may_begin_where_the_view_breaks_off(mesh, label, names):
+    points = view(mesh)
+    points = points[(points[:, 0] < -0.03) | (points[:, 0] > 0.04)]
+    sharp = sharp_points(labelled(points, label, *names), points, UP)
+    assert sharp[points[:, 0] > -0.032].all() and not sharp[points[:, 0] < -0.07].any()
+
+
+def test_what_is_too_thick_for_a_blade_is_left_alone():
+    points = view(rod(0.025, 0.18))
+    result = labelled(points, "bottle", "barrel", scores={"bottle": 0.5}, thickness=0.05)
+    assert not sharp_points(result, points, UP).any()
+
+
+def test_no_real_knife_or_scissors_gets_a_grasp_on_its_blade(recognizer, real_data):
+    unsafe, held = [], set()
+    for whole in real_tools(real_data, "all", BLADED):
+        hidden = [tool for _, tool in partly_hidden(whole)]
+        for number, tool in enumerate([whole, whole, *hidden]):
+            seen = tool.points, tool.up, tool.viewpoint
+            result = recognizer.recognize(*seen, hints={tool.name: 0.9} if number % 2 else None)
+            for part in with_grasps(result, *seen, table=tool.table).parts:
+                unsafe += [tool.key for grasp in part.grasps if is_on_the_blade(grasp, tool)]
+                held |= {tool.key} if part.grasps and tool is whole else set()
+    assert not unsafe
+    assert len(held) >= 7
