@@ -5,7 +5,7 @@ FROM ros:jazzy-ros-base
 ARG TORCH=cpu
 WORKDIR /ws
 
-COPY package.xml requirements.txt src/dcc_perception/
+COPY package.xml requirements.txt requirements-light.txt src/dcc_perception/
 RUN apt-get update \
     && apt-get install -y --no-install-recommends python3-venv libgomp1 \
     && rosdep update --rosdistro jazzy \

@@ -34,7 +34,7 @@ messages: $(READY)
 open3d: $(READY)
 	@$(BIN)/python -c 'import open3d' 2>/dev/null || ($(APT) libusb-1.0-0 libgl1 libegl1 libgomp1 libgfortran5 libidn2-0)
 
-$(READY): requirements.txt requirements-dev.txt requirements-lock.txt setup.py
+$(READY): $(wildcard requirements*.txt) setup.py
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || ($(APT) python3-venv)
 	@# From Python 3.13 on, pip has to compile fpsample.
 	@$(PYTHON) -c 'import os, shutil, sys, sysconfig; sys.exit(sys.version_info >= (3, 13) \

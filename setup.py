@@ -4,10 +4,10 @@ from xml.etree import ElementTree
 from setuptools import find_packages, setup
 
 NAME = "dcc_perception"
-# colcon's --symlink-install runs a link to this file, from a folder that has no requirements.txt.
+# colcon's --symlink-install runs a link to this file, from a folder that has no requirements files.
 CHECKOUT = Path(__file__).resolve().parent
 MANIFEST = ElementTree.parse(CHECKOUT / "package.xml")
-REQUIREMENTS = (CHECKOUT / "requirements.txt").read_text().splitlines()
+REQUIREMENTS = (CHECKOUT / "requirements-light.txt").read_text().splitlines()
 NODES = ["dcc_node", "tabletop_segmenter", "mask_adapter", "bag_player", "demo_camera"]
 
 
@@ -30,7 +30,8 @@ setup(
     ],
     install_requires=[line for line in REQUIREMENTS if line and not line.startswith("#")],
     extras_require={
-        "appearance": ["transformers>=4.44", "sentencepiece", "protobuf"],
+        "gpu": ["torch>=2.2"],
+        "appearance": ["torch>=2.2", "transformers>=4.44", "sentencepiece", "protobuf"],
         "test": ["hypothesis", "pytest"],
     },
     entry_points={

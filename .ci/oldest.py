@@ -6,9 +6,7 @@ from pathlib import Path
 
 # The stated bounds are Ubuntu 22.04's. These are the first versions with wheels for Python 3.11.
 _FIRST_WHEELS = {"numpy": "1.23.2", "scipy": "1.9.2", "PyYAML": "6.0"} if sys.version_info >= (3, 11) else {}
-# PyPI's old torch would bring gigabytes of CUDA.
-_KEPT = ("torch",)
 
-for line in (Path(__file__).parents[1] / "requirements.txt").read_text().splitlines():
-    if (bound := re.fullmatch(r"([\w-]+)>=([\d.]+)[^;]*(;.*)?", line)) and bound[1] not in _KEPT:
+for line in (Path(__file__).parents[1] / "requirements-light.txt").read_text().splitlines():
+    if bound := re.fullmatch(r"([\w.-]+)>=([\d.]+)[^;]*(;.*)?", line):
         print(f"{bound[1]}=={_FIRST_WHEELS.get(bound[1], bound[2])}{bound[3] or ''}")

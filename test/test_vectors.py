@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from dcc_perception.vectors import UP, standing
+from dcc_perception.geometry.vectors import UP, standing
 
 
 @pytest.mark.parametrize("up", [(0, 0, 2), (0, 0, -1), (0, -1, 0), (0.3, -9, -4)])

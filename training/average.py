@@ -10,8 +10,10 @@ import torch
 
 from dcc_perception.errors import DccError
 from dcc_perception.files import check_output
-from dcc_perception.model.networks.weights import load_model, read_provenance, save_model
+from dcc_perception.model.networks.weights import load_model, save_model
+from dcc_perception.model.weights import read_provenance
 from training import command
+from training.export import exporting
 
 
 def average(models: list[Path], /, out: Path) -> None:
@@ -28,4 +30,4 @@ def average(models: list[Path], /, out: Path) -> None:
 
 
 if __name__ == "__main__":
-    command.run(average, __doc__)
+    command.run(exporting(average), __doc__)

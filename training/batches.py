@@ -9,7 +9,7 @@ from torch import Tensor
 
 from dcc_perception.arrays import Floats, Ints, Mask
 from dcc_perception.model.consensus.score import Batch
-from dcc_perception.model.networks.part_model import MAX_COUNT
+from dcc_perception.model.output import MAX_COUNT
 from training.generate import Clouds
 from training.objects import CHIMERA, CLUTTER, LOOKALIKE, SURFACE
 

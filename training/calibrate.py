@@ -17,13 +17,16 @@ from dcc_perception.errors import DccError
 from dcc_perception.files import check_output
 from dcc_perception.model.consensus.score import score_hypotheses
 from dcc_perception.model.consensus.tables import PriorTables
-from dcc_perception.model.inference import SHORTLIST
-from dcc_perception.model.networks.part_model import TERMS, PartModel
-from dcc_perception.model.networks.weights import load_model, read_provenance, save_model
+from dcc_perception.model.networks.part_model import PartModel
+from dcc_perception.model.networks.weights import load_model, save_model
+from dcc_perception.model.output import TERMS
+from dcc_perception.model.weights import read_provenance
 from dcc_perception.recognition.prior import PartPrior
 from dcc_perception.recognition.prior.tables import tabulate
+from dcc_perception.recognition.scorer import SHORTLIST
 from training import command
 from training.batches import NO_CLASS, draw_batch
+from training.export import exporting
 from training.generate import Clouds, generate_shard, training_prior
 from training.objects import CHIMERA, CLUTTER, FRAGMENT
 from training.recipe import VALIDATION, DataRecipe
@@ -99,8 +102,10 @@ def _terms(model: PartModel, prior: PartPrior, clouds: Clouds) -> tuple[Tensor, 
 
 def fit_score(terms: Tensor, classes: Tensor, weights: Tensor, absent_weight: float) -> tuple[Tensor, Tensor]:
     """One weight a term, never negative, and the score of `unknown`."""
-    log_weights = torch.full([terms.shape[-1]], _USUAL_LOG_WEIGHT, requires_grad=True)
-    unknown = torch.tensor(-4.0, requires_grad=True)
+    # In 32 bits, a long step of the line search overflows.
+    terms, weights = terms.double(), weights.double()
+    log_weights = terms.new_full([terms.shape[-1]], _USUAL_LOG_WEIGHT, requires_grad=True)
+    unknown = terms.new_tensor(-4.0, requires_grad=True)
     optimiser = torch.optim.LBFGS([log_weights, unknown], max_iter=100, line_search_fn="strong_wolfe")
     own = torch.arange(terms.shape[1]) == classes[:, None]
 
@@ -116,8 +121,8 @@ def fit_score(terms: Tensor, classes: Tensor, weights: Tensor, absent_weight: fl
         return total
 
     optimiser.step(loss)
-    return log_weights.detach().exp(), unknown.detach()
+    return log_weights.detach().exp().float(), unknown.detach().float()
 
 
 if __name__ == "__main__":
-    command.run(calibrate, __doc__)
+    command.run(exporting(calibrate), __doc__)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from dcc_perception.recognition.result import UNKNOWN
 from dcc_perception.resources import CHECK_SCANS
+from dcc_perception.results import UNKNOWN
 from training.camera import Camera, Scan
 from training.shapes import BUILDERS
 from training.shapes.clutter import clutter

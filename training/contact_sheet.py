@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from dcc_perception.files import check_output
+from dcc_perception.geometry.vectors import UP
 from dcc_perception.outputs.pictures import panel, sheet
-from dcc_perception.vectors import UP
 from training import command
 from training.datasets.real import read_scans
 from training.generate import generate_shard

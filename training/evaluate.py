@@ -17,8 +17,8 @@ from rich.table import Table
 
 from dcc_perception.errors import DccError
 from dcc_perception.files import check_output
-from dcc_perception.recognition.recognizer import Recognizer
-from dcc_perception.recognition.result import DEFAULT_MIN_CONFIDENCE
+from dcc_perception.recognizer import Recognizer
+from dcc_perception.results import DEFAULT_MIN_CONFIDENCE
 from training import command
 from training.datasets.part_tables import PARTNET, SHAPENETPART
 from training.measures.answers import Section

@@ -21,6 +21,7 @@ from training.datasets.own import open_own
 from training.datasets.priors import derive_prior, write_prior
 from training.datasets.samples import fingerprint, in_vocabulary, training_clouds
 from training.datasets.shapes import LabelledSet
+from training.export import exporting
 from training.loop import Machine
 from training.part_task import MODEL, PartTask
 from training.recipe import DataRecipe, Recipe
@@ -99,4 +100,4 @@ def _beside(entry: ObjectClass, default: PartPrior) -> ObjectClass:
 
 
 if __name__ == "__main__":
-    command.run(finetune, __doc__)
+    command.run(exporting(finetune), __doc__)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from dcc_perception.arrays import Floats, Ints
-from dcc_perception.model.networks.part_model import Architecture
+from dcc_perception.model.weights import Architecture
 from dcc_perception.recognition.preprocessing.sampling import sample_object
 from dcc_perception.recognition.prior import PartPrior, load_prior
 from training.camera import BACKGROUND, Camera, Scan, sample_surface

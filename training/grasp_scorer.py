@@ -15,11 +15,12 @@ from torch import nn
 
 from dcc_perception.arrays import Floats
 from dcc_perception.files import check_output, whole_or_nothing
+from dcc_perception.geometry.regions import Plane
+from dcc_perception.geometry.vectors import UP
 from dcc_perception.grasping.candidates import candidates, graspable
+from dcc_perception.grasping.level_view import level_view
 from dcc_perception.grasping.planner import as_grasp
-from dcc_perception.grasping.scene import level_scene
-from dcc_perception.recognition.recognizer import Recognizer
-from dcc_perception.vectors import UP
+from dcc_perception.recognizer import Recognizer
 from training import command
 from training.camera import sample_surface
 from training.measures.grasp_truth import HOLDS, GraspJudge
@@ -47,7 +48,7 @@ def tried_grasps(recognizer: Recognizer, views: int, seed: str) -> tuple[Floats,
         result = recognizer.recognize(scan.points, up, viewpoint)
         if not graspable(result):
             continue
-        scene = level_scene(scan.points, result.parts, up, viewpoint, None, table)
+        scene = level_view(scan.points, result.parts, up, viewpoint, table and Plane(*table))
         if found := candidates(result, scene, widest):
             judge = GraspJudge(view.shape, widest)
             for row in np.flatnonzero(found.fits.clear).tolist():

@@ -25,7 +25,7 @@ def count() -> int:
 
 def join(device_name: str) -> torch.device:
     """This process's device, once it has found the others."""
-    device = choose_device(device_name)
+    device = torch.device(choose_device(device_name))
     if count() > 1 and device.type == "cuda":
         device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
         torch.cuda.set_device(device)

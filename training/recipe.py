@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from dcc_perception.model.networks import convpoint, dgcnn, gdanet, pointnet
-from dcc_perception.model.networks.part_model import Architecture
+from dcc_perception.model.weights import Architecture
 
 Backbone = Literal["moment_transformer", "pointnet", "dgcnn", "convpoint", "gdanet"]
 _OTHERS = {"pointnet": pointnet, "dgcnn": dgcnn, "convpoint": convpoint, "gdanet": gdanet}

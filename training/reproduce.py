@@ -16,9 +16,10 @@ from torch import Tensor
 from dcc_perception.benchmark.timing import Job, time_jobs
 from dcc_perception.errors import DccError
 from dcc_perception.files import whole_or_nothing
-from dcc_perception.model.networks.part_model import BACKBONES, Architecture
+from dcc_perception.model.networks.part_model import BACKBONES
 from dcc_perception.model.view import CONTEXT_SIZE
-from dcc_perception.recognition.recognizer import Recognizer
+from dcc_perception.model.weights import Architecture
+from dcc_perception.recognizer import Recognizer
 from training import command, processes
 from training.baselines.corpus import Corpus, dataset_corpus, generated_corpus
 from training.baselines.scoring import Scores, score_recognizer, score_system, seen_penalty

@@ -10,14 +10,16 @@ from typing import Annotated
 import torch
 
 from dcc_perception.errors import DccError
-from dcc_perception.model.networks.part_model import Architecture, PartModel
-from dcc_perception.model.networks.weights import load_model, read_provenance
+from dcc_perception.model.networks.part_model import PartModel
+from dcc_perception.model.networks.weights import load_model
+from dcc_perception.model.weights import Architecture, read_provenance
 from training import command, processes
 from training.calibrate import calibrate_on
 from training.command import Flat
 from training.datasets.labelled import open_dataset
 from training.datasets.priors import derive_prior, write_prior
 from training.datasets.samples import fingerprint, training_clouds
+from training.export import exporting
 from training.generate import training_prior
 from training.loop import Machine
 from training.part_task import MODEL, PartTask
@@ -93,4 +95,4 @@ def _train_on_dataset(dataset: Path, out: Path, recipe: Recipe, machine: Machine
 
 
 if __name__ == "__main__":
-    command.run(train, __doc__)
+    command.run(exporting(train), __doc__)

@@ -10,9 +10,9 @@ from dcc_perception.benchmark.footage import WORLD, Footage, link_message
 from dcc_perception.benchmark.timing import Job
 from dcc_perception.inputs import bag_messages
 from dcc_perception.inputs.transforms import SECOND
-from dcc_perception.recognition.recognizer import Recognizer
+from dcc_perception.recognizer import Recognizer
 from dcc_perception.segmentation.tabletop import segment_cloud, segment_depth
-from dcc_perception.stream.pipeline import Listener
+from dcc_perception.stream.emitting import Listener
 from dcc_perception.stream.player import Player
 from dcc_perception.stream.settings import Settings
 

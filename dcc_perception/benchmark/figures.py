@@ -37,7 +37,6 @@ class NodeTimes(NamedTuple):
     round_trip: Timing
     recognize: Timing  # of the same objects, between the messages
     first_result: float  # seconds from starting the process
-    import_torch: float
     megabytes: float  # peak resident
     segmenting_megabytes: float
 
@@ -77,6 +76,5 @@ def node_figures(node: NodeTimes, unit: float) -> dict[str, float]:
         "The node's peak memory on single objects, in MB": node.megabytes,
         "The node's peak memory when it segments depth images, in MB": node.segmenting_megabytes,
         "From the node's start to its first result, in seconds": node.first_result,
-        "From the node's start to its first result: times `import torch`": node.first_result
-        / node.import_torch,
+        "From the node's start to its first result, in G": node.first_result / unit,
     }

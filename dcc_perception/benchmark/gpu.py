@@ -9,13 +9,13 @@ import numpy as np
 
 from dcc_perception.arrays import Floats
 from dcc_perception.benchmark.timing import Job, time_jobs
-from dcc_perception.model.inference import pack
+from dcc_perception.geometry.vectors import UP
 from dcc_perception.model.runners import BATCH_SIZES
 from dcc_perception.model.runners.cuda import KEPT_GRAPHS
+from dcc_perception.model.view import pack
 from dcc_perception.recognition.prior import PartPrior
-from dcc_perception.recognition.recognizer import Recognizer
-from dcc_perception.recognition.result import Recognition
-from dcc_perception.vectors import UP
+from dcc_perception.recognizer import Recognizer
+from dcc_perception.results import Recognition
 
 MAX_CONFIDENCE_GAP = 0.01
 MIN_POINT_AGREEMENT = 0.995

@@ -11,11 +11,11 @@ from time import perf_counter
 import numpy as np
 
 from dcc_perception.arrays import Floats
+from dcc_perception.geometry.vectors import UP
 from dcc_perception.recognition.prior import PartPrior, shipped_names
 from dcc_perception.recognition.prior.examples import decode_example, encode_example
-from dcc_perception.recognition.recognizer import Recognizer
+from dcc_perception.recognizer import Recognizer
 from dcc_perception.teaching.describe import describe_class
-from dcc_perception.vectors import UP
 
 TAUGHT_CLASSES, EXAMPLES_A_CLASS = 200, 5
 _MOST_ADDED = 25

@@ -11,21 +11,21 @@ from dcc_perception.arrays import Floats
 from dcc_perception.benchmark.priors import with_taught_classes
 from dcc_perception.benchmark.timing import Job
 from dcc_perception.errors import DccError
+from dcc_perception.geometry.vectors import UP, standing
 from dcc_perception.inputs.message_types import Make
 from dcc_perception.inputs.pointcloud2 import instance_cloud
 from dcc_perception.model.baselines import PaperBaseline, matrix_product
-from dcc_perception.model.inference import pack
 from dcc_perception.model.runners import BATCH_SIZES
-from dcc_perception.outputs.frames import Found, Frame
+from dcc_perception.model.view import pack
 from dcc_perception.outputs.messages import Outputs
 from dcc_perception.recognition.labelling.parts import label_points
 from dcc_perception.recognition.preprocessing.observation import Observation, observe
 from dcc_perception.recognition.prior import PartPrior
-from dcc_perception.recognition.recognizer import Recognizer
+from dcc_perception.recognizer import Recognizer
 from dcc_perception.resources import demo_objects
+from dcc_perception.scene import Found, Scene
 from dcc_perception.stream.player import Player
 from dcc_perception.stream.settings import Settings
-from dcc_perception.vectors import UP, standing
 
 OBJECT_POINTS, LARGE_POINTS = 4096, 300_000
 CLASS_COUNTS = (260, 1000)
@@ -45,12 +45,12 @@ class Builder(NamedTuple):
         outputs.register(recognizer.prior.names, recognizer.part_names)
         return cls(outputs, topics)
 
-    def on_object(self, frame: Frame, found: Found) -> None:
-        self.outputs.label(frame, found)
+    def on_object(self, scene: Scene, found: Found) -> None:
+        self.outputs.label(scene, found)
 
-    def on_frame(self, frame: Frame) -> None:
+    def on_scene(self, scene: Scene) -> None:
         for topic in self.topics:
-            self.outputs.per_frame[topic](frame)
+            self.outputs.per_scene[topic](scene)
 
     def on_warning(self, text: str) -> None:
         return
@@ -121,12 +121,12 @@ def _stages(recognizer: Recognizer, objects: list[Floats]) -> dict[str, Job]:
 
     seen = [sample(call) for call in range(_STAGED)]
     rows = [pack(observation.view, metric=True) for observation in seen if observation.view]
-    verdicts = judge(rows)
+    outputs = judge(rows)
 
     def label(call: int) -> object:
-        verdict = verdicts[call % _STAGED]
-        winner = prior.classes[verdict.logits[:-1].argmax()]
-        return label_points(seen[call % _STAGED], verdict, winner, prior.affordances, recognizer.part_names)
+        output = outputs[call % _STAGED]
+        winner = prior.classes[output.logits[:-1].argmax()]
+        return label_points(seen[call % _STAGED], output, winner, prior.affordances, recognizer.part_names)
 
     jobs = {
         "stage: sample and pose": Job(sample, _STAGED),

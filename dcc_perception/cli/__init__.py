@@ -1,1 +1,1 @@
-"""The `dcc` command. Commands import torch only once they run, so that `--help` is quick."""
+"""The `dcc` command. Commands import the core only once they run, so that `--help` is quick."""

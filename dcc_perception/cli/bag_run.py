@@ -14,11 +14,11 @@ from typer import Argument, Option
 from dcc_perception.cli import common
 from dcc_perception.errors import DccError
 from dcc_perception.inputs.drivers import describe
-from dcc_perception.stream.settings import as_list
+from dcc_perception.parameters import as_list
 
 if TYPE_CHECKING:
     from dcc_perception.inputs.bags import Bag
-    from dcc_perception.stream.pipeline import Listener
+    from dcc_perception.stream.emitting import Listener
 
 BagPath = Annotated[Path, Argument(help="A ROS 2 bag folder, .mcap or .db3, or a ROS 1 .bag.")]
 

@@ -8,7 +8,8 @@ from typing import Annotated
 from typer import Option
 
 from dcc_perception.cli import common
-from dcc_perception.vectors import UP
+from dcc_perception.errors import DccError
+from dcc_perception.geometry.vectors import UP
 
 _STATISTICS = ("p50", "mean", "p99")
 
@@ -34,6 +35,8 @@ def bench(
     as_json: common.Json = False,
 ) -> None:
     """Time this machine on single objects, whole camera frames and the node, beside baselines."""
+    if not find_spec("torch"):
+        raise DccError("the baselines that it compares with need torch: pip install torch")
     from dcc_perception.benchmark.camera import camera_jobs
     from dcc_perception.benchmark.figures import all_recordings, core_figures, node_figures, titled
     from dcc_perception.benchmark.footage import load_footage
@@ -72,7 +75,7 @@ def bench(
         times["publish to result"] = live.round_trip
         figures |= node_figures(live, unit)
     subject = {
-        "device": str(recognizer.device),
+        "device": recognizer.device,
         "objects": "real" if scans else "generated",
         "frames": "real" if frames else "generated",
     }

@@ -14,15 +14,16 @@ def check_gpu(
     as_json: common.Json = False,
 ) -> None:
     """Check that a GPU gives the CPU's answers, and time both."""
-    from dcc_perception.benchmark.gpu import compare, compare_across_priors, speed
-    from dcc_perception.recognition.recognizer import Recognizer
+    from dcc_perception.recognizer import Recognizer
 
     gpu = Recognizer(model, prior, device)
-    if gpu.device.type == "cpu":
+    if gpu.device == "cpu":
         raise DccError("there is no GPU to check; `dcc bench` times the CPU")
+    from dcc_perception.benchmark.gpu import compare, compare_across_priors, speed
+
     cpu, objects = Recognizer(model, prior, "cpu"), [*demo_objects().values()]
     agreements = [*compare(cpu, gpu, objects), compare_across_priors(cpu, gpu, objects[0])]
-    speeds = {str(each.device): speed(each, objects) for each in (gpu, cpu)}
+    speeds = {each.device: speed(each, objects) for each in (gpu, cpu)}
     if as_json:
         print(json.dumps({"agreement": [each._asdict() for each in agreements], "speed": speeds}))
     else:

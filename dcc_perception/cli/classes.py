@@ -11,7 +11,7 @@ from typer import Option
 from dcc_perception.cli.common import Device, Json, Model, Prior, console, print_table, settings_from
 
 if TYPE_CHECKING:
-    from dcc_perception.recognition.recognizer import Recognizer
+    from dcc_perception.recognizer import Recognizer
     from dcc_perception.teaching.rivals import Loss
 
 SavedScans = Annotated[

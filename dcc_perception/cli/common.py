@@ -10,8 +10,9 @@ from rich.table import Table
 from typer import Option
 
 from dcc_perception.arrays import Floats
-from dcc_perception.recognition.preprocessing.points import as_vector
-from dcc_perception.stream.settings import Settings, as_list
+from dcc_perception.geometry.points import as_vector
+from dcc_perception.parameters import as_list
+from dcc_perception.stream.settings import Settings
 
 Model = Annotated[Path | None, Option(help="Weights file.", show_default="the shipped one")]
 Prior = Annotated[Path | None, Option(help="Part prior file.", show_default="the shipped one")]

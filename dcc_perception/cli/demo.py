@@ -11,10 +11,10 @@ from typer import Option
 from dcc_perception.cli import common
 from dcc_perception.errors import DccError
 from dcc_perception.files import check_output, new_file, refuse_existing, unused_name
+from dcc_perception.geometry.vectors import UP
 from dcc_perception.inputs.pointcloud2 import Cloud
-from dcc_perception.recognition.result import Grasp
 from dcc_perception.resources import DEMO_SCENE, shipped
-from dcc_perception.vectors import UP
+from dcc_perception.results import Grasp
 
 
 def demo(

@@ -41,7 +41,7 @@ def evaluate(
     from dcc_perception.evaluation.stamps import read_stamps
     from dcc_perception.evaluation.truth import TruthError, read_truth
     from dcc_perception.inputs.bags import Bag
-    from dcc_perception.model.networks.weights import read_provenance
+    from dcc_perception.model.weights import read_provenance
 
     check_output(html, ".html", ".htm")
     refuse_existing(html)

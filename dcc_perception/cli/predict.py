@@ -3,22 +3,49 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
+import numpy as np
 from typer import Argument, Exit, Option
 
+from dcc_perception.arrays import Floats
 from dcc_perception.cli import common
 from dcc_perception.cli.explain import explanation_json, explanation_lines, print_explanations
 from dcc_perception.errors import DccError
 from dcc_perception.files import check_output, new_file, refuse_existing
+from dcc_perception.geometry.points import as_vector, valid_rows
 from dcc_perception.inputs.cloud_files import WRITABLE, is_organised, read_coloured_cloud, write_cloud
+from dcc_perception.inputs.frame_files import FRAME_ENDINGS, read_frame
 from dcc_perception.outputs.palette import colour_table
-from dcc_perception.recognition.preprocessing.points import as_vector, valid_rows
-from dcc_perception.recognition.result import Recognition
+from dcc_perception.results import Recognition
+from dcc_perception.stream.settings import Settings
+
+if TYPE_CHECKING:
+    from dcc_perception.recognition.judgement import Judgement
+    from dcc_perception.recognizer import Recognizer
+
+
+class _Answer(NamedTuple):
+    name: str
+    points: Floats
+    result: Recognition
+    judgement: "Judgement | None"
+    up: Floats | None
+    viewpoint: Floats | None
 
 
 def predict(
-    files: Annotated[list[Path], Argument(help="PCD, PLY, NPY or XYZ text, one object each.")],
+    files: Annotated[
+        list[Path],
+        Argument(help="PCD, PLY, NPY or XYZ text, one object each; or depth images and .npz frames."),
+    ],
+    intrinsics: Annotated[
+        str | None, Option(metavar="K", help="A depth image's fx,fy,cx,cy, or a file that holds them.")
+    ] = None,
+    colour: Annotated[Path | None, Option("--colour", "--color", help="Its colour image, aligned.")] = None,
+    mask: Annotated[
+        Path | None, Option(help="Its image of instance ids. Without one, it is segmented.")
+    ] = None,
     up: common.Up = None,
     viewpoint: common.Viewpoint = None,
     scale: common.Scale = None,
@@ -38,10 +65,8 @@ def predict(
     device: common.Device = "auto",
     as_json: common.Json = False,
 ) -> None:
-    """Name the object in each file, and label its parts."""
-    from dcc_perception.grasping import with_grasps
+    """Name the objects in each file, and label their parts."""
     from dcc_perception.outputs.pictures import panel, sheet
-    from dcc_perception.segmentation.scenes import WHOLE_SCENE, is_whole_scene
 
     settings = common.settings_from(
         up=up,
@@ -55,57 +80,49 @@ def predict(
         model=model,
         device=device,
     )
-    gravity = as_vector(settings.up or None, "up")
+    if (colour or mask) and len(files) > 1:
+        raise DccError("--colour and --mask go with one depth image")
     camera = common.viewpoint_from(viewpoint, settings.scale)
     targets = _cloud_paths(cloud, files)
     check_output(png, ".png")
     refuse_existing(png)
     recognizer = settings.recognizer()
-    wanted = recognizer.resolve_classes(settings.classes or None)
+    recognizer.resolve_classes(settings.classes)
 
     rows, panels, failed = [["file", "class", "confidence", "parts (points)"]], [], False
     for path, target in zip(files, targets, strict=True):
         try:
-            points, colours = read_coloured_cloud(path)
+            if intrinsics or colour or mask or path.suffix.lower() in FRAME_ENDINGS:
+                frame = read_frame(path, intrinsics, colour, mask) | ({"depth_scale": scale} if scale else {})
+                answers = _of_frame(path, frame, settings, recognizer)
+            else:
+                answers = [_of_cloud(path, camera, settings, recognizer, metric=metric)]
         except DccError as error:
             common.warn(str(error))
             failed = True
             continue
-        points = points * settings.scale
-        if metric and is_whole_scene(points, camera, organised=is_organised(path)):
-            result = Recognition.unjudged(
-                WHOLE_SCENE,
-                recognizer.part_names,
-                rows=len(points),
-                points=int(valid_rows(points).sum()),
-                upright=gravity is not None,
-            )
-        else:
-            (judged,) = recognizer.judge_many([points], gravity, camera, metric)
-            judged = recognizer.senses.weigh(judged, colours=colours, warn=common.warn)
-            result = recognizer.label(judged, wanted, grasps=False)
-            if metric:
-                result = with_grasps(result, points, gravity, camera, gripper_width=settings.gripper_width)
-        if result.warning:
-            common.warn(f"{path}: {result.warning}")
-        answer, reasons = result.to_json(), []
-        if explain and not result.warning:
-            reasons = recognizer.explain_judgement(judged, classes=settings.classes)
-            answer["explanations"] = [explanation_json(reason) for reason in reasons]
-        if as_json:
-            print(json.dumps(answer), flush=True)
-        elif reasons:
-            print_explanations(reasons, str(path))
-        rows.append([str(path), result.label, f"{result.confidence:.2f}", common.describe_parts(answer)])
-        if target:
-            valid = valid_rows(points)
-            write_cloud(target, points[valid], colour_table(result.part_names)[result.part_ids[valid]])
-        if png:
-            drawn = [(reason.part_ids, explanation_lines(reason)) for reason in reasons]
-            caption = [f"{result.label} {result.confidence:.2f}", path.name]
-            grasps = [] if drawn else [part.grasps[0] for part in result.parts if part.grasps]
-            for ids, lines in drawn or [(result.part_ids, caption)]:
-                panels.append(panel(points, ids, result.part_names, lines, gravity, camera, grasps=grasps))
+        for name, points, result, judgement, gravity, eye in answers:
+            if result.warning:
+                common.warn(f"{name}: {result.warning}")
+            answer, reasons = result.to_json(), []
+            if explain and judgement and not result.warning:
+                reasons = recognizer.explain_judgement(judgement, classes=settings.classes)
+                answer["explanations"] = [explanation_json(reason) for reason in reasons]
+            if as_json:
+                print(json.dumps(answer), flush=True)
+            elif reasons:
+                print_explanations(reasons, name)
+            rows.append([name, result.label, f"{result.confidence:.2f}", common.describe_parts(answer)])
+            if png:
+                drawn = [(reason.part_ids, explanation_lines(reason)) for reason in reasons]
+                caption = [f"{result.label} {result.confidence:.2f}", Path(name).name]
+                grasps = [] if drawn else [part.grasps[0] for part in result.parts if part.grasps]
+                for ids, lines in drawn or [(result.part_ids, caption)]:
+                    panels.append(panel(points, ids, result.part_names, lines, gravity, eye, grasps=grasps))
+        if target and answers:
+            points = np.concatenate([each.points for each in answers])
+            ids, valid = np.concatenate([each.result.part_ids for each in answers]), valid_rows(points)
+            write_cloud(target, points[valid], colour_table(recognizer.part_names)[ids[valid]])
     if not as_json and len(rows) > 1:
         common.print_table(rows)
     if png and panels:
@@ -113,6 +130,51 @@ def predict(
             sheet(panels).save(draft)
     if failed:
         raise Exit(1)
+
+
+def _of_frame(
+    path: Path, frame: dict[str, Any], settings: Settings, recognizer: "Recognizer"
+) -> list[_Answer]:
+    from dcc_perception.perception import Perception
+
+    parameters = settings.of_perception | {"tracking": False}
+    perception = Perception(recognizer=recognizer, warn=common.warn, **parameters)
+    try:
+        scene = perception.step(**frame, up=settings.up or None)
+    except DccError as error:
+        raise DccError(f"{path}: {error}") from error
+    if not scene.found:
+        common.warn(f"{path}: no objects")
+    seen = scene.pose.up, scene.pose.viewpoint
+    return [
+        _Answer(f"{path} #{each.instance}", each.points, each.reported, each.judgement, *seen)
+        for each in scene.found
+    ]
+
+
+def _of_cloud(
+    path: Path, viewpoint: Floats | None, settings: Settings, recognizer: "Recognizer", *, metric: bool
+) -> _Answer:
+    from dcc_perception.grasping import with_grasps
+    from dcc_perception.segmentation.scenes import WHOLE_SCENE, is_whole_scene
+
+    points, colours = read_coloured_cloud(path)
+    points, up = points * settings.scale, as_vector(settings.up or None, "up")
+    if metric and is_whole_scene(points, viewpoint, organised=is_organised(path)):
+        return _Answer(
+            str(path),
+            points,
+            Recognition.unjudged(WHOLE_SCENE, recognizer.part_names, points, up),
+            None,
+            up,
+            viewpoint,
+        )
+    (judgement,) = recognizer.judge_many([points], up, viewpoint, metric)
+    judgement = recognizer.appearance.weigh(judgement, colours=colours, warn=common.warn)
+    result = recognizer.label(judgement, recognizer.resolve_classes(settings.classes or None), grasps=False)
+    if metric:
+        result = with_grasps(result, points, up, viewpoint, gripper_width=settings.gripper_width)
+    return _Answer(str(path), points, result, judgement, up, viewpoint)
 
 
 def _cloud_paths(cloud: Path | None, files: Sequence[Path]) -> Sequence[Path | None]:

@@ -13,8 +13,8 @@ from dcc_perception.cli.bag_run import BagRun, NodeOptions, with_node_options
 from dcc_perception.cli.classes import SavedScans, print_losses
 from dcc_perception.errors import DccError
 from dcc_perception.files import check_editable
+from dcc_perception.geometry.points import MIN_POINTS, as_vector, valid_rows
 from dcc_perception.inputs.cloud_files import READABLE, is_organised, read_coloured_cloud
-from dcc_perception.recognition.preprocessing.points import MIN_POINTS, as_vector, valid_rows
 
 _BAG_ENDINGS = (".mcap", ".db3", ".bag", ".zstd")
 

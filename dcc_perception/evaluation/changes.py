@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from dcc_perception.evaluation.matching import Truth
-from dcc_perception.outputs.frames import Found
+from dcc_perception.scene import Found
 
 
 @dataclass

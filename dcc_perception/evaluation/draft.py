@@ -12,8 +12,8 @@ from dcc_perception.evaluation.sightings import FrameNumbers, Run, runs_text
 from dcc_perception.evaluation.snapshot import Snapshot
 from dcc_perception.evaluation.truth import stamp_text
 from dcc_perception.files import new_file, unused_name, whole_or_nothing
-from dcc_perception.outputs.frames import Found, Frame
 from dcc_perception.outputs.pictures import sheet
+from dcc_perception.scene import Found, Scene
 
 MAX_PICTURES, _A_SHEET, _ACROSS = 600, 60, 6
 _MAX_RUNS = 500  # A spreadsheet cuts a cell at 32,767 characters, so a track goes on in another row.
@@ -69,20 +69,20 @@ class TruthDraft:
             self._save()
             self._draw()
 
-    def on_object(self, frame: Frame, found: Found) -> None:
-        row = None if found.track is None else self._by_track.get((found.track, frame.topic))
+    def on_object(self, scene: Scene, found: Found) -> None:
+        row = None if found.track is None else self._by_track.get((found.track, scene.topic))
         if row is None or len(row.runs) == _MAX_RUNS:
-            self._rows.append(row := _Row(frame.stamp, frame.topic, found.track))
+            self._rows.append(row := _Row(scene.stamp, scene.topic, found.track))
         if found.track is not None:
-            self._by_track[found.track, frame.topic] = row
-        row.add(self._numbers.of(frame), found)
+            self._by_track[found.track, scene.topic] = row
+        row.add(self._numbers.of(scene), found)
         if found.recognition.points > row.fullest.size if row.fullest else len(self._rows) <= MAX_PICTURES:
-            row.fullest = Snapshot.of(frame, found)
+            row.fullest = Snapshot.of(scene, found)
         if monotonic() >= self._next_save:
             self._save()
 
-    def on_frame(self, frame: Frame) -> None:
-        self._numbers.close(frame)
+    def on_scene(self, scene: Scene) -> None:
+        self._numbers.close(scene)
 
     def _save(self) -> None:
         started = monotonic()

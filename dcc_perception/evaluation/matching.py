@@ -11,10 +11,10 @@ from dcc_perception.errors import DccError
 from dcc_perception.evaluation.places import Place, pair_by_place, place_of
 from dcc_perception.evaluation.stamps import TOLERANCE, with_exact_stamps
 from dcc_perception.evaluation.truth import TruthError, TruthRow, stamp_text
-from dcc_perception.outputs.frames import Found, Frame
 from dcc_perception.outputs.messages import NO_ID
 from dcc_perception.recognition.prior.fields import Field
-from dcc_perception.recognition.result import UNKNOWN
+from dcc_perception.results import UNKNOWN
+from dcc_perception.scene import Found, Scene
 
 _OTHER_BAG = "evaluate the bag and the topics that this file was written for"
 
@@ -25,7 +25,7 @@ class Truth(NamedTuple):
 
 
 class TruthSource(Protocol):
-    def truths_of(self, frame: Frame, number: int) -> list[Truth | None]:
+    def truths_of(self, scene: Scene, number: int) -> list[Truth | None]:
         """One for each of the frame's objects. `number` is the frame's, on its topic."""
 
     def unmatched(self) -> dict[TruthRow, int]:
@@ -62,32 +62,32 @@ class RowTruth:
                     self._by_place[row.topic, number].append((row, run.instance, run.place))
                 self._expected[row] += 1
 
-    def truths_of(self, frame: Frame, number: int) -> list[Truth | None]:
-        placed = [each for topic in (frame.topic, "") for each in self._by_place.get((topic, number), ())]
+    def truths_of(self, scene: Scene, number: int) -> list[Truth | None]:
+        placed = [each for topic in (scene.topic, "") for each in self._by_place.get((topic, number), ())]
         for row, _, _ in placed:
-            _check_stamp(row, frame, number)
-        seen = [(found, place) for found in frame.objects if placed and (place := place_of(found))]
+            _check_stamp(row, scene, number)
+        seen = [(found, place) for found in scene.found if placed and (place := place_of(found))]
         pairs = pair_by_place(
             [each[1:] for each in placed], [(found.instance, place) for found, place in seen]
         )
         rows = {id(seen[column][0]): placed[row][0] for row, column in pairs}
         never_by_id = {row for row, _, _ in placed}
         return [
-            self._truth(rows.get(id(found)) or self._by_id(frame, number, found, never_by_id), frame, found)
-            for found in frame.objects
+            self._truth(rows.get(id(found)) or self._by_id(scene, number, found, never_by_id), scene, found)
+            for found in scene.found
         ]
 
-    def _by_id(self, frame: Frame, number: int, found: Found, but: set[TruthRow]) -> TruthRow | None:
-        for topic in (frame.topic, ""):
-            row = self._at_stamp((topic, frame.stamp, found.instance))
+    def _by_id(self, scene: Scene, number: int, found: Found, but: set[TruthRow]) -> TruthRow | None:
+        for topic in (scene.topic, ""):
+            row = self._at_stamp((topic, scene.stamp, found.instance))
             if (row := row or self._by_frame.get((topic, number, found.instance))) and row not in but:
-                _check_stamp(row, frame, number)
+                _check_stamp(row, scene, number)
                 return row
         return None
 
-    def _truth(self, row: TruthRow | None, frame: Frame, found: Found) -> Truth | None:
-        if row and (other := self._topic_of.setdefault(row, frame.topic)) != frame.topic:
-            raise TruthError(f"line {row.line} fits both {other} and {frame.topic}; add a topic column")
+    def _truth(self, row: TruthRow | None, scene: Scene, found: Found) -> Truth | None:
+        if row and (other := self._topic_of.setdefault(row, scene.topic)) != scene.topic:
+            raise TruthError(f"line {row.line} fits both {other} and {scene.topic}; add a topic column")
         if not (row := row or self._by_track.get(str(found.track))):
             return None
         self._matched[row] += 1
@@ -118,12 +118,12 @@ def _only(table: dict[Any, TruthRow], key: Any, row: TruthRow, what: str) -> Non
     table[key] = row
 
 
-def _check_stamp(row: TruthRow, frame: Frame, number: int) -> None:
+def _check_stamp(row: TruthRow, scene: Scene, number: int) -> None:
     """A row's stamp is that of its first frame, which shows that the frames are numbered as they were."""
     is_first = row.runs and number == row.runs[0].first
-    if is_first and row.stamp is not None and abs(frame.stamp - row.stamp) > max(row.step, TOLERANCE):
+    if is_first and row.stamp is not None and abs(scene.stamp - row.stamp) > max(row.step, TOLERANCE):
         raise TruthError(
-            f"line {row.line}: frame {number} is stamped {stamp_text(frame.stamp)}; {_OTHER_BAG}"
+            f"line {row.line}: frame {number} is stamped {stamp_text(scene.stamp)}; {_OTHER_BAG}"
         )
 
 
@@ -133,8 +133,8 @@ class FieldTruth:
     def __init__(self, field: str, names: Mapping[int, str]) -> None:
         self._field, self._names = field, {NO_ID: UNKNOWN, -1: UNKNOWN, **names}
 
-    def truths_of(self, frame: Frame, number: int) -> list[Truth | None]:
-        return [*map(self._truth, frame.objects)]
+    def truths_of(self, scene: Scene, number: int) -> list[Truth | None]:
+        return [*map(self._truth, scene.found)]
 
     def _truth(self, found: Found) -> Truth | None:
         if not found.has(self._field) or not found.recognition.points:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from dcc_perception.outputs.frames import Found
+from dcc_perception.scene import Found
 
 # How far a place may be from one that it stands for: a share of the radius, and millimetres more.
 _SAME_OBJECT, _UNMOVED, _NOISE = 0.6, 0.15, 3

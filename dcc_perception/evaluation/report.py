@@ -9,7 +9,7 @@ import numpy as np
 
 from dcc_perception.evaluation.metrics import confusion, harmonic_mean
 from dcc_perception.evaluation.scoring import NO_ANSWER, Outcome, Scorer
-from dcc_perception.recognition.result import UNKNOWN
+from dcc_perception.results import UNKNOWN
 
 Report = dict[str, Any]
 SURE = 0.8  # confidence

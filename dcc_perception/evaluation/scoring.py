@@ -13,10 +13,10 @@ from dcc_perception.evaluation.metrics import part_ious
 from dcc_perception.evaluation.sightings import FrameNumbers
 from dcc_perception.evaluation.snapshot import Snapshot
 from dcc_perception.evaluation.truth import stamp_text
-from dcc_perception.outputs.frames import Found, Frame
 from dcc_perception.outputs.messages import NO_ID
 from dcc_perception.recognition.prior.fields import identifier
-from dcc_perception.recognition.result import UNKNOWN
+from dcc_perception.results import UNKNOWN
+from dcc_perception.scene import Found, Scene
 
 NO_ANSWER = "(no object)"
 WORST_SHOWN = 12
@@ -64,41 +64,41 @@ class Scorer:
         self.seconds = array("d")
         self.warnings: Counter[str] = Counter()
 
-    def on_object(self, frame: Frame, found: Found) -> None:
+    def on_object(self, scene: Scene, found: Found) -> None:
         self.seconds.append(found.seconds)
 
-    def _score(self, frame: Frame, found: Found, match: Truth | None) -> None:
+    def _score(self, scene: Scene, found: Found, match: Truth | None) -> None:
         result = found.recognition
         if match and not match.label:
             return
         truth = self._spelled(match.label) if match else None
         self._outcomes.append(Outcome(truth, result.label, result.confidence, self._part_miou(found)))
         if match:
-            self.changes.add(frame.topic, found, match)
+            self.changes.add(scene.topic, found, match)
         if result.label != (truth if truth and identifier(truth) in self._spelling else UNKNOWN):
-            self._remember(truth, frame, found)
+            self._remember(truth, scene, found)
 
-    def _remember(self, truth: str | None, frame: Frame, found: Found) -> None:
+    def _remember(self, truth: str | None, scene: Scene, found: Found) -> None:
         result = found.recognition
         # Naming the wrong class does more harm than answering unknown.
         harm = result.confidence - (result.label == UNKNOWN)
         # One picture for each track and answer, or a single object would fill the page.
         key = (len(self._outcomes),) if found.track is None else (found.track, result.label)
         if key not in self._worst or harm > self._worst[key][0]:
-            where = f"{frame.topic} at {stamp_text(frame.stamp)}, instance {found.instance}"
+            where = f"{scene.topic} at {stamp_text(scene.stamp)}, instance {found.instance}"
             self._worst[key] = (
                 harm,
-                Mistake(truth, result.label, result.confidence, where, Snapshot.of(frame, found)),
+                Mistake(truth, result.label, result.confidence, where, Snapshot.of(scene, found)),
             )
         if len(self._worst) > WORST_SHOWN:
             del self._worst[min(self._worst, key=lambda key: self._worst[key][0])]
 
-    def on_frame(self, frame: Frame) -> None:
+    def on_scene(self, scene: Scene) -> None:
         for found, match in zip(
-            frame.objects, self._truth.truths_of(frame, self._numbers.of(frame)), strict=True
+            scene.found, self._truth.truths_of(scene, self._numbers.of(scene)), strict=True
         ):
-            self._score(frame, found, match)
-        self._numbers.close(frame)
+            self._score(scene, found, match)
+        self._numbers.close(scene)
 
     def on_warning(self, text: str) -> None:
         if text in self.warnings or len(self.warnings) < 100:

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from dcc_perception.evaluation.places import Place
-from dcc_perception.outputs.frames import Frame
+from dcc_perception.scene import Scene
 
 _RUN = re.compile(r"(\d{1,9})(?:-(\d{1,9}))?#(\d{1,20})(?:@((?:-?\d{1,13}/){3}\d{1,13}))?")
 
@@ -47,8 +47,8 @@ class FrameNumbers:
     def __init__(self) -> None:
         self._closed = Counter[str]()
 
-    def of(self, frame: Frame) -> int:
-        return self._closed[frame.topic] + 1
+    def of(self, scene: Scene) -> int:
+        return self._closed[scene.topic] + 1
 
-    def close(self, frame: Frame) -> None:
-        self._closed[frame.topic] += 1
+    def close(self, scene: Scene) -> None:
+        self._closed[scene.topic] += 1

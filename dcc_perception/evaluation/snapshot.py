@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from dcc_perception.arrays import Floats, Ints
-from dcc_perception.outputs.frames import Found, Frame
+from dcc_perception.geometry.points import subsample
 from dcc_perception.outputs.pictures import draw_points, panel
+from dcc_perception.scene import Found, Scene
 
 _MAX_POINTS = 6000
 
@@ -25,10 +26,10 @@ class Snapshot:
     viewpoint: Floats | None
 
     @classmethod
-    def of(cls, frame: Frame, found: Found) -> "Snapshot":
-        result, place, colours = found.recognition, frame.placement, found.colours
+    def of(cls, scene: Scene, found: Found) -> "Snapshot":
+        result, place, colours = found.recognition, scene.pose, found.colours
         rows = np.arange(len(found.points))[found.valid]
-        rows = rows[:: 1 + len(rows) // _MAX_POINTS]
+        rows = subsample(rows, _MAX_POINTS)
         kept = (
             found.points[rows],
             result.part_ids[rows],

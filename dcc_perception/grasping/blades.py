@@ -6,19 +6,18 @@ except where its own shape shows a handle or a ring.
 """
 
 import numpy as np
-from scipy import ndimage
 
 from dcc_perception.arrays import Floats, Mask
-from dcc_perception.recognition.result import UNKNOWN, Part, Recognition
+from dcc_perception.geometry.points import subsample
+from dcc_perception.results import UNKNOWN, Recognition
 
-BLADED_CLASSES = ("knife", "scissors")
 # The probability of a blade that a thing this thick may have. It grows with the square of the thickness.
 _TOLERATED, _FLAT = 0.001, 0.015
-# How much of the probability that `scores` leaves out is taken for a blade's, on a slender thing.
-_OF_FILTERED, _OF_UNKNOWN = 0.1, 0.01
+# On a slender thing, the share of `unknown` that is taken for a blade: if the prior has none; otherwise.
+_OF_UNDESCRIBED, _OF_UNKNOWN = 0.1, 0.01
 _SLENDER, _BROADEST, _THICKEST = 1.5, 0.1, 0.045
 
-_PROBES = 1024
+_SUBSAMPLE = 1024
 _LONGEST = 2.0  # no hand tool is longer, and slices and cells stay few
 _SLICE, _SLICE_POINTS = 0.015, 8
 _HANDLE_SLICES, _BLADE_SLICES, _BUTT_SLICES = 3, 4, 2
@@ -33,22 +32,16 @@ _CELL, _HOLE_CELLS = 0.004, 6  # a shiny blade has smaller holes, where it retur
 _HOLE_TO_PIVOT = 0.06
 
 
-def is_blade(part: Part) -> bool:
-    """A class may leave a blade untagged. It is no safer for that."""
-    return "cut" in part.affordances or part.name == "blade"
-
-
 def sharp_points(recognition: Recognition, points: Floats, up: Floats | None) -> Mask:
     """The rows of `points`, `[N, 3]`, that a gripper must keep away from. Only parts are judged."""
     sharp = np.zeros(len(points), bool)
     if may_have_a_blade(recognition):
         parts = recognition.parts
         rows, sizes = np.concatenate([part.rows for part in parts]), [len(part.rows) for part in parts]
-        blade = np.repeat([is_blade(part) for part in parts], sizes)
+        blade = np.repeat([part.cuts for part in parts], sizes)
         ring = np.repeat([part.name == "ring" for part in parts], sizes)
         offsets = points.take(rows, axis=0) - np.array(parts[0].centroid)
-        probes = offsets[:: 1 + len(rows) // _PROBES]
-        axes = np.linalg.eigh(np.cov(probes.T))[1][:, ::-1]
+        axes = np.linalg.eigh(np.cov(subsample(offsets, _SUBSAMPLE).T))[1][:, ::-1]
         local = axes.T @ offsets.T
         if np.ptp(local[0]) > _LONGEST:
             blunt = np.zeros(len(rows), bool)
@@ -57,8 +50,8 @@ def sharp_points(recognition: Recognition, points: Floats, up: Floats | None) ->
         else:
             blunt = _handle(local, blade, None if up is None else axes.T @ up / np.sqrt(up @ up))
         sharp[rows] = ~blunt
-    for part in filter(is_blade, recognition.parts):
-        sharp[part.rows] = True
+    for part in recognition.parts:
+        sharp[part.rows] |= part.cuts
     return sharp
 
 
@@ -66,14 +59,14 @@ def may_have_a_blade(recognition: Recognition) -> bool:
     """The flatter a thing is, the surer its name must be."""
     if not recognition.parts:
         return False
-    if "blade" in recognition.missing_parts or any(map(is_blade, recognition.parts)):
+    if "blade" in recognition.missing_parts or any(part.cuts for part in recognition.parts):
         return True
     assert recognition.whole_box
-    scores, (thickness, breadth, length) = recognition.scores, sorted(recognition.whole_box.size)
-    chance = sum(scores.get(name, 0) for name in BLADED_CLASSES)
+    thickness, breadth, length = sorted(recognition.whole_box.size)
+    chance = recognition.blade_chance or 0.0
     if breadth < min(length / _SLENDER, _BROADEST):
-        if not all(name in scores for name in BLADED_CLASSES):
-            chance += _OF_FILTERED * (1 - sum(scores.values()))
+        if recognition.blade_chance is None:
+            chance += _OF_UNDESCRIBED * (1 - sum(recognition.scores.values()))
         elif recognition.label == UNKNOWN:
             chance += _OF_UNKNOWN * recognition.confidence
     return thickness < _THICKEST and chance > _TOLERATED * (thickness / _FLAT) ** 2
@@ -85,7 +78,7 @@ def _handle(local: Floats, blade: Mask, up: Floats | None) -> Mask:
     `local` is `[3, N]`, with x along the object.
     """
     slices = ((local[0] - local[0].min()) / _SLICE).astype(np.intp)
-    some, count = np.s_[:: 1 + len(slices) // _PROBES], int(slices.max()) + 1
+    some, count = np.s_[:: 1 + len(slices) // _SUBSAMPLE], int(slices.max()) + 1
     (_, y, z), owners = local[:, some], slices[some]
     sizes = np.bincount(owners, minlength=count)
     columns = y, z, y * y, y * z, z * z, blade[some]
@@ -126,6 +119,8 @@ def _from_the_butt(held: Mask, seen: Mask) -> int:
 
 def _rings(plan: Floats, ring: Mask, blade: Mask) -> Mask:
     """The end of a pair of scissors that has a hole for a finger. `plan` is `[2, N]`, in their plane."""
+    from scipy import ndimage  # Few objects need it, and a first answer should not wait for it.
+
     loops = plan[:, ring]
     corner = loops.min(axis=1) - 2.5 * _CELL
     cells = ((loops - corner[:, None]) / _CELL).astype(np.intp)

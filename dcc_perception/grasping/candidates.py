@@ -7,12 +7,11 @@ import numpy as np
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.grasping import proposals as propose
-from dcc_perception.grasping.blades import is_blade
 from dcc_perception.grasping.fitting import Fits, fit
+from dcc_perception.grasping.level_view import RIMMED, LevelView
 from dcc_perception.grasping.proposals import Kind, Proposal
 from dcc_perception.grasping.revolution import Revolution, fit_revolution
-from dcc_perception.grasping.scene import RIMMED, Scene
-from dcc_perception.recognition.result import UNKNOWN, Grasp, Part, Recognition
+from dcc_perception.results import UNKNOWN, Grasp, Part, Recognition
 
 _ROUND, _NEARLY_ROUND = 0.05, 0.12  # a revolution's misfit
 _ON_THE_AXIS = ("neck", "cap")
@@ -35,7 +34,7 @@ class Candidates(NamedTuple):
 def graspable(recognition: Recognition) -> list[int]:
     """The parts tagged `grasp`, and vessels; or else the body of a small, named thing that is all body."""
     parts = recognition.parts
-    safe = [row for row, part in enumerate(parts) if not is_blade(part)]
+    safe = [row for row, part in enumerate(parts) if not part.cuts]
     tagged = [row for row in safe if "grasp" in parts[row].affordances or _is_vessel(parts[row])]
     if tagged or recognition.label == UNKNOWN or len(safe) < len(parts):
         return tagged
@@ -48,31 +47,31 @@ def _is_all_body(part: Part, recognition: Recognition) -> bool:
 
 
 def candidates(
-    recognition: Recognition, scene: Scene, widest: float, previous: Sequence[Grasp] = ()
+    recognition: Recognition, view: LevelView, widest: float, previous: Sequence[Grasp] = ()
 ) -> Candidates | None:
     parts, rows = recognition.parts, graspable(recognition)[:_MOST_PARTS]
     vessel = next((row for row, part in enumerate(parts) if _is_vessel(part)), None)
-    axis = None if vessel is None or not scene.upright else fit_revolution(scene.pieces[vessel])
+    axis = None if vessel is None or not view.upright else fit_revolution(view.pieces[vessel])
     found = [
         (row, proposal)
         for row in rows
         if parts[row].points >= 6
-        for proposal in _proposals(parts[row], row, scene, axis, vessel, widest)
+        for proposal in _proposals(parts[row], row, view, axis, vessel, widest)
     ]
     if 0 in rows and recognition.whole_box and parts[0].points > _MOST_OF_IT * recognition.points:
-        found += [(0, proposal) for proposal in propose.whole(recognition.whole_box, scene, widest)]
+        found += [(0, proposal) for proposal in propose.whole(recognition.whole_box, view, widest)]
     if not found:
         return None
     fresh, earlier = [proposal for _, proposal in found], {}
     for grasp in previous:
-        if match := propose.again(grasp, scene, fresh):
+        if match := propose.again(grasp, view, fresh):
             earlier[len(found)] = grasp
             found.append((found[match[0]][0], match[1]))
     owners, proposals = np.array([row for row, _ in found]), [proposal for _, proposal in found]
-    fits = fit(proposals, owners, scene, widest)
+    fits = fit(proposals, owners, view, widest)
     liking = np.array([1.0 if _is_handle(part) else _HANDLES_FIRST for part in parts])
     preference = liking[owners] * [proposal.preference for proposal in proposals]
-    features = _features(recognition, scene, axis, proposals, owners, fits)
+    features = _features(recognition, view, axis, proposals, owners, fits)
     return Candidates(proposals, owners, fits, preference, features, earlier)
 
 
@@ -88,18 +87,18 @@ def _is_handle(part: Part) -> bool:
 
 
 def _proposals(
-    part: Part, row: int, scene: Scene, axis: Revolution | None, vessel: int | None, widest: float
+    part: Part, row: int, view: LevelView, axis: Revolution | None, vessel: int | None, widest: float
 ) -> Iterator[Proposal]:
-    points = scene.pieces[row]
+    points = view.pieces[row]
     coaxial = axis is not None and (row == vessel or part.name in _ON_THE_AXIS)
     misfit = axis.misfit if axis and coaxial else 1.0
     if axis and misfit < _NEARLY_ROUND:
-        yield from propose.around(points, axis, scene, widest)
+        yield from propose.around(points, axis, view, widest)
     height = np.ptp(points[2])
     looped = _is_handle(part) and axis is not None and height > max(_LOOP_HEIGHT, part.box.size[0] / 2)
     if (misfit > _ROUND or row != vessel) and not looped:
-        yield from propose.across(points, scene, widest)
-    if part.name in RIMMED and scene.upright:
+        yield from propose.across(points, view, widest)
+    if part.name in RIMMED and view.upright:
         if axis and misfit < _NEARLY_ROUND:
             yield from propose.round_rim(points, axis)
         if misfit > _ROUND or (misfit > _ROUND / 2 and part.box.size[0] > 0.2):
@@ -107,15 +106,13 @@ def _proposals(
     if _is_handle(part):
         if axis and looped:
             yield from propose.loop(points, axis)
-        if points[2].max() - scene.floor_under(0, 0) > 0.035:
-            yield from propose.bar(
-                points, scene, scene.points[:, (scene.owners >= 0) & (scene.owners != row)]
-            )
+        if points[2].max() - view.floor_under(0, 0) > 0.035:
+            yield from propose.bar(points, view, view.points[:, view.owners != row])
 
 
 def _features(
     recognition: Recognition,
-    scene: Scene,
+    view: LevelView,
     axis: Revolution | None,
     proposals: Sequence[Proposal],
     owners: Ints,
@@ -130,10 +127,10 @@ def _features(
         ]
     )
     assert recognition.whole_box
-    of_scene = [scene.table_known, scene.upright, scene.distance, scene.sight[2], recognition.confidence]
+    of_scene = [view.table_known, view.upright, view.distance, view.sight[2], recognition.confidence]
     of_scene += [axis is None, min(axis.misfit, 0.3) * 10 if axis else 0]
     of_scene += [3 * side**0.5 for side in recognition.whole_box.size]
-    towards_camera, upward = fits.frames @ scene.sight, fits.frames[:, :, 2]
+    towards_camera, upward = fits.frames @ view.sight, fits.frames[:, :, 2]
     # Turning the gripper over its approach changes nothing, so x and y are made to face the camera.
     profile = fits.profile.reshape(len(owners), 2, 2, -1)
     profile = np.where(towards_camera[:, 1, None, None, None] < 0, profile[:, :, ::-1], profile)

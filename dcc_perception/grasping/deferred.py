@@ -7,8 +7,7 @@ from typing import Any
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.grasping.planner import with_grasps
-from dcc_perception.recognition.judgement import Judgement
-from dcc_perception.recognition.result import Grasp, Recognition
+from dcc_perception.results import Grasp, Recognition
 
 
 @dataclass(frozen=True)
@@ -37,13 +36,12 @@ class _Deferred(Sequence[Grasp]):
         return repr(tuple(self))
 
 
-def with_deferred_grasps(recognition: Recognition, judgement: Judgement) -> Recognition:
-    """As `with_grasps` with its defaults."""
-    seen = judgement.observation
-    if not (seen.metric and recognition.parts):
-        return recognition
+def with_deferred_grasps(
+    recognition: Recognition, points: Floats, valid: Ints, up: Floats | None, viewpoint: Floats | None
+) -> Recognition:
+    """As `with_grasps` with its defaults. `points` are the input's `valid` rows."""
     # A copy, since the caller may fill its array with the next frame first.
-    plan = _Plan(partial(_planned, recognition, seen.points.copy(), seen.valid, seen.up, judgement.viewpoint))
+    plan = _Plan(partial(_planned, recognition, points.copy(), valid, up, viewpoint))
     parts = (replace(part, grasps=_Deferred(plan, row)) for row, part in enumerate(recognition.parts))
     return replace(recognition, parts=tuple(parts))
 

@@ -8,8 +8,8 @@ from scipy.spatial.distance import cdist
 
 from dcc_perception.arrays import Floats, Ints, Mask
 from dcc_perception.grasping import gripper
+from dcc_perception.grasping.level_view import LevelView
 from dcc_perception.grasping.proposals import Proposal
-from dcc_perception.grasping.scene import NEIGHBOUR, Scene
 
 _PLAY = (0.003, 0.016)  # the least and the most room between the part and each open finger
 _MARGIN = 0.002  # around the gripper, for the gaps between points
@@ -34,32 +34,32 @@ class Fits(NamedTuple):
     held: Ints  # [C]: the part's points between the pads
     grazed: Floats  # [C]: points that the fingers or the palm would brush, which may be noise
     headroom: Floats  # [C]: from the gripper's lowest corner to the floor
-    clear: Mask  # [C]: of the table, the neighbours and any blade; and the part fits
+    clear: Mask  # [C]: of the table and any blade; and the part fits
     profile: Floats  # [C, PROFILE_SIZE], from -1 (nothing there) to 1
 
 
-def fit(proposals: Sequence[Proposal], parts: Ints, scene: Scene, widest: float) -> Fits:
+def fit(proposals: Sequence[Proposal], parts: Ints, view: LevelView, widest: float) -> Fits:
     count = len(proposals)
     table = np.array([(*p.position, *p.closing, *p.approach, p.reach, p.radius) for p in proposals])
     positions, closing, approach, reach, radius = table[:, :3], table[:, 3:6], table[:, 6:9], *table[:, 9:].T
     lateral = closing[:, [1, 2, 0]] * approach[:, [2, 0, 1]] - closing[:, [2, 0, 1]] * approach[:, [1, 2, 0]]
     frames = np.stack([lateral, closing, approach], axis=1)
     axes = frames.transpose(1, 0, 2)
-    local = (axes.reshape(-1, 3).astype(np.float32) @ scene.points).reshape(3, count, -1)
+    local = (axes.reshape(-1, 3).astype(np.float32) @ view.points).reshape(3, count, -1)
     local -= (axes * positions).sum(axis=2, keepdims=True).astype(np.float32)
 
     # From here on, one entry for each proposal and each point near its gripper.
     pairs = np.flatnonzero((np.abs(local[0]) < gripper.PALM_BREADTH / 2 + _MARGIN) & (local[2] < 0.0175))
     row, point = np.divmod(pairs, local.shape[2])
     x, y, z = local.reshape(3, -1).take(pairs, axis=1)
-    owner = scene.owners[point]
+    owner = view.owners[point]
     own, in_line = owner == parts[row], np.abs(x) < gripper.FINGER_BREADTH / 2 + _MARGIN
 
     pad = np.flatnonzero(own & in_line & (z > _PAD[0]) & (z < _PAD[1]) & (np.abs(y) < reach[row]))
     held = np.bincount(row[pad], minlength=count)
     left, right = -_largest(row[pad], -y[pad], count, -1), _largest(row[pad], y[pad], count, -1)
     # The side that faces away from the camera is thicker than it looks.
-    hidden = (closing @ scene.sight) * np.maximum(_HIDDEN - (right - left) / 2, _HIDDEN / 3)
+    hidden = (closing @ view.sight) * np.maximum(_HIDDEN - (right - left) / 2, _HIDDEN / 3)
     left, right = left - hidden.clip(0), right - hidden.clip(max=0)
     shift = np.where((radius > 0) | (held == 0), 0, (left + right) / 2)
     half = np.where(radius > 0, radius, (right - left).clip(0) / 2)
@@ -75,16 +75,15 @@ def fit(proposals: Sequence[Proposal], parts: Ints, scene: Scene, widest: float)
     palm &= aside < widest / 2 + gripper.FINGER_THICKNESS + _MARGIN
     grazed += np.bincount(row[palm], minlength=count)
 
-    struck = (owner == NEIGHBOUR) & (palm | (swept & (aside < outside + 2 * _MARGIN)))
-    struck |= scene.sharp[point] & (palm | (aside < outside + _BLADE_MARGIN))
+    struck = view.sharp[point] & (palm | (aside < outside + _BLADE_MARGIN))
     opening = 2 * (half + play)
-    headroom = _headroom(positions, frames, opening, widest, scene)
+    headroom = _headroom(positions, frames, opening, widest, view)
     clear = (np.bincount(row[struck], minlength=count) == 0) & (headroom > -1e-6) & (held >= 3)
     clear &= (half + _PLAY[0] <= widest / 2) & (grazed <= _STRAYS)
-    if scene.sharp.any():
-        clear &= cdist(positions, scene.points[:, scene.sharp].T).min(axis=1) >= _BLADE_DISTANCE
+    if view.sharp.any():
+        clear &= cdist(positions, view.points[:, view.sharp].T).min(axis=1) >= _BLADE_DISTANCE
 
-    near = np.flatnonzero((aside < outside + 2 * _MARGIN) & (owner != NEIGHBOUR))
+    near = np.flatnonzero(aside < outside + 2 * _MARGIN)
     channel = row[near] * 4 + own[near] * 2 + (y[near] > 0)
     profile = _profile(channel, x[near], z[near], proud[near], in_line[near], count)
     return Fits(positions, frames, 2 * half, opening, held, grazed, headroom, clear, profile)
@@ -110,8 +109,8 @@ def _best_play(row: Ints, proud: Floats, most: Floats) -> tuple[Floats, Floats]:
     return np.minimum(choices[best], most), in_the_way[np.arange(len(best)), best]
 
 
-def _headroom(positions: Floats, frames: Floats, opening: Floats, widest: float, scene: Scene) -> Floats:
-    normal, offset = scene.floor
+def _headroom(positions: Floats, frames: Floats, opening: Floats, widest: float, view: LevelView) -> Floats:
+    normal, offset = view.floor
     x, y, z = (frames @ normal).T
     x, y = np.abs(x), np.abs(y)
     fingers = x * (gripper.FINGER_BREADTH / 2) + y * (opening / 2 + gripper.FINGER_THICKNESS)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from dcc_perception.arrays import Floats
-from dcc_perception.recognition.result import Grasp
-from dcc_perception.rigid import matrix_of, moved
+from dcc_perception.geometry.poses import matrix_of, moved
+from dcc_perception.results import Grasp
 
 DEFAULT_GRIPPER_WIDTH = 0.085
 FINGER_BREADTH = 0.02  # along x

@@ -9,9 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from dcc_perception.arrays import Floats, Ints, Mask
+from dcc_perception.geometry.boxes import Box
+from dcc_perception.geometry.poses import matrix_of
+from dcc_perception.geometry.regions import Plane
 from dcc_perception.grasping import gripper
-from dcc_perception.recognition.result import Box, Grasp
-from dcc_perception.rigid import matrix_of
+from dcc_perception.results import Grasp
 
 BACKGROUND = -1
 WAY_IN = 0.1  # metres of straight approach that must be clear
@@ -32,8 +34,8 @@ class Obstacles:
     up: Floats | None = None
     is_dense: bool = False  # a whole frame; otherwise another object may be few points, and each counts
 
-    def without_table(self, normal: Floats, offset: float) -> "Obstacles":
-        heights = normal.astype(self.points.dtype) @ self.points + offset
+    def without_table(self, table: Plane) -> "Obstacles":
+        heights = table.normal.astype(self.points.dtype) @ self.points + table.offset
         kept = np.flatnonzero((heights > _TABLE) | (self.owners != BACKGROUND))
         return replace(self, points=self.points.take(kept, axis=1), owners=self.owners.take(kept))
 

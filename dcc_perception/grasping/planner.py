@@ -10,15 +10,16 @@ from numpy.typing import ArrayLike
 
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
+from dcc_perception.geometry.points import as_points, as_vector, valid_rows
+from dcc_perception.geometry.poses import quaternion_of
+from dcc_perception.geometry.regions import Plane
 from dcc_perception.grasping.blades import sharp_points
 from dcc_perception.grasping.candidates import Candidates, candidates, graspable
 from dcc_perception.grasping.gripper import DEFAULT_GRIPPER_WIDTH
+from dcc_perception.grasping.level_view import LevelView, level_view
 from dcc_perception.grasping.obstacles import MOST_POINTS, Clearance, Obstacles
-from dcc_perception.grasping.scene import Plane, Scene, level_scene
 from dcc_perception.grasping.scorer import chances
-from dcc_perception.recognition.labelling.boxes import quaternion_of
-from dcc_perception.recognition.preprocessing.points import as_points, as_vector, valid_rows
-from dcc_perception.recognition.result import Grasp, Recognition
+from dcc_perception.results import Grasp, Recognition
 
 MIN_CHANCE = 0.75
 MOST_PER_PART = 3
@@ -36,7 +37,7 @@ def with_grasps(
     *,
     gripper_width: float = DEFAULT_GRIPPER_WIDTH,
     neighbours: ArrayLike | None = None,
-    table: Plane | None = None,
+    table: tuple[Floats, float] | None = None,
     previous: Sequence[Grasp] = (),
 ) -> Recognition:
     """Adds grasps to the parts that were recognised in `points`. Everything is in one frame, in metres.
@@ -49,7 +50,9 @@ def with_grasps(
     owners = np.repeat([0, 1], [len(own), len(others)])
     clearance = Clearance(Obstacles(np.concatenate([own, others]).T, owners), 0, None)
     gravity, camera = as_vector(up, "up"), as_vector(viewpoint, "viewpoint")
-    return plan_grasps(recognition, points, gravity, camera, gripper_width, clearance, table, previous)
+    return plan_grasps(
+        recognition, points, gravity, camera, gripper_width, clearance, table and Plane(*table), previous
+    )
 
 
 def plan_grasps(
@@ -66,10 +69,10 @@ def plan_grasps(
         raise DccError(f"gripper_width is in metres, up to {WIDEST_GRIPPER:g}; it cannot be {gripper_width}")
     ranked = []
     if graspable(recognition):
-        scene = level_scene(as_points(points), recognition.parts, up, viewpoint, None, table)
-        scene = scene.avoiding(sharp_points(recognition, as_points(points), scene.up))
-        found = candidates(recognition, scene, gripper_width, previous)
-        ranked = _ranked(found, scene) if found else []
+        view = level_view(as_points(points), recognition.parts, up, viewpoint, table)
+        view = view.avoiding(sharp_points(recognition, as_points(points), view.up))
+        found = candidates(recognition, view, gripper_width, previous)
+        ranked = _ranked(found, view) if found else []
     ranked = list(compress(ranked, clearance.allows([grasp for _, grasp in ranked], gripper_width)))
     chosen: list[list[Grasp]] = [[] for _ in recognition.parts]
     for part, grasp in ranked:
@@ -79,7 +82,7 @@ def plan_grasps(
     return replace(recognition, parts=tuple(parts))
 
 
-def _ranked(found: Candidates, scene: Scene) -> list[tuple[int, Grasp]]:
+def _ranked(found: Candidates, view: LevelView) -> list[tuple[int, Grasp]]:
     """The grasps that are likely to hold, best first, with their parts."""
     chance, fits, parts = chances(found.features), found.fits, found.parts.tolist()
     scores = np.where(
@@ -99,7 +102,7 @@ def _ranked(found: Candidates, scene: Scene) -> list[tuple[int, Grasp]]:
         score = float(scores[row])
         for rival in rivals:
             score = rival - 1e-3 if rival <= score < rival + _MUCH_BETTER else score
-        fresh.append((parts[row], as_grasp(found, row, score, scene)))
+        fresh.append((parts[row], as_grasp(found, row, score, view)))
     return sorted(kept + fresh, key=lambda entry: -entry[1].score)
 
 
@@ -108,12 +111,12 @@ def _same(one: Grasp, other: Grasp) -> bool:
     return dist(one.position, other.position) < 0.008 and turn > cos(radians(20) / 2)
 
 
-def as_grasp(found: Candidates, row: int, score: float, scene: Scene) -> Grasp:
+def as_grasp(found: Candidates, row: int, score: float, view: LevelView) -> Grasp:
     """In the input's frame."""
     frame: Floats = found.fits.frames[row]
     # The gripper is the same when turned over, so one pose is chosen: x up, or else to the camera.
     if frame[0] @ (0.5, 0.1, 1) < 0:
         frame = frame * [[-1], [-1], [1]]
-    position = found.fits.positions[row] @ scene.axes + scene.origin
-    quaternion = quaternion_of((frame @ scene.axes).T)
+    position = found.fits.positions[row] @ view.axes + view.origin
+    quaternion = quaternion_of((frame @ view.axes).T)
     return Grasp(tuple(position.tolist()), quaternion, float(found.fits.opening[row]), score)

@@ -9,12 +9,13 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from dcc_perception.arrays import Floats
+from dcc_perception.geometry.boxes import HEADINGS, Box, wall_distances
+from dcc_perception.geometry.points import subsample
+from dcc_perception.geometry.vectors import lengths
 from dcc_perception.grasping.gripper import FINGER_BREADTH, FINGER_LENGTH
+from dcc_perception.grasping.level_view import LevelView
 from dcc_perception.grasping.revolution import Revolution, quantile
-from dcc_perception.grasping.scene import Scene
-from dcc_perception.recognition.labelling.boxes import HEADINGS, wall_distances
-from dcc_perception.recognition.result import Box, Grasp
-from dcc_perception.vectors import lengths
+from dcc_perception.results import Grasp
 
 Vector = tuple[float, float, float]
 _DOWN = (0.0, 0.0, -1.0)
@@ -46,7 +47,7 @@ class Proposal(NamedTuple):
     radius: float = 0.0  # of a round part, whose position is exact; others are centred on their points
 
 
-def across(points: Floats, scene: Scene, widest: float) -> Iterator[Proposal]:
+def across(points: Floats, view: LevelView, widest: float) -> Iterator[Proposal]:
     """Around the whole part, from above or from the side: a lying handle, a carton, a flat bottle."""
     long = _heading(points[:2])
     long = long if long[0] + 0.3 * long[1] > 0 else (-long[0], -long[1])
@@ -68,7 +69,7 @@ def across(points: Floats, scene: Scene, widest: float) -> Iterator[Proposal]:
             if np.count_nonzero(held) < 4:
                 continue
             x, y = along * ux + side * vx, along * uy + side * vy
-            for rank, height in enumerate(_heights(z[held], plan[second, held], scene, x, y)):
+            for rank, height in enumerate(_heights(z[held], plan[second, held], view, x, y)):
                 preference = favour - 0.4 * abs(shift) - 0.1 * shift - 0.1 * rank
                 yield Proposal(Kind.ACROSS, (x, y, height), closing, _DOWN, breadth, preference)
 
@@ -78,23 +79,26 @@ def across(points: Floats, scene: Scene, widest: float) -> Iterator[Proposal]:
         x, y = along * ux + side * vx, along * uy + side * vy
         for share in (0.5, 0.3, 0.7) if top - bottom > 2 * FINGER_BREADTH else (0.5,):
             height = bottom + share * (top - bottom)
-            if height - scene.floor_under(x, y) > _LOWEST_FROM_THE_SIDE and breadth < widest:
+            if height - view.floor_under(x, y) > _LOWEST_FROM_THE_SIDE and breadth < widest:
                 preference = favour - 0.1 - 0.4 * abs(share - 0.5)
                 yield Proposal(Kind.ACROSS, (x, y, height), closing, inward, breadth, preference)
 
 
-def whole(box: Box, scene: Scene, widest: float) -> Iterator[Proposal]:
+def whole(box: Box, view: LevelView, widest: float) -> Iterator[Proposal]:
     """Across a body that is most of its object, by the estimate of the object's hidden side."""
     centre, axes = (
-        scene.axes @ (box.center - scene.origin),
-        (scene.axes @ Rotation.from_quat(box.quaternion).as_matrix()).T,
+        view.axes @ (box.center - view.origin),
+        box.axes @ view.axes.T,
     )
     (x, y, z), (*sides, height) = centre.tolist(), box.size
     for first, favour in ((0, 0.95), (1, 0.8)):
         length, radius = sides[first], sides[1 - first] / 2
         if 2 * radius > widest:
             continue
-        ux, uy, _ = (axes[first] if axes[first, 0] >= 0 else -axes[first]).tolist()
+        # With no gravity, the box need not be level.
+        ux, uy = (
+            axes[first, :2] * np.copysign(1 / (np.hypot(*axes[first, :2]) + 1e-12), axes[first, 0])
+        ).tolist()
         closing, reach = (-uy, ux, 0.0), radius + 0.006
         for bite in {min(_BITE, height / 2), min(_DEEPEST - 0.004, height / 2)}:
             position = (x, y, z + height / 2 - bite)
@@ -105,11 +109,11 @@ def whole(box: Box, scene: Scene, widest: float) -> Iterator[Proposal]:
             yield Proposal(Kind.WHOLE, position, closing, (-ux, -uy, 0.0), reach, favour - 0.08, radius)
 
 
-def around(points: Floats, axis: Revolution, scene: Scene, widest: float) -> Iterator[Proposal]:
+def around(points: Floats, axis: Revolution, view: LevelView, widest: float) -> Iterator[Proposal]:
     """Across the axis of an upright round part. The fingers close on its outline, which the camera saw."""
     radii, z = np.hypot(points[0] - axis.x, points[1] - axis.y), points[2]
     bottom, top = float(z.min()), quantile(z, 0.98)
-    floor, middle = scene.floor_under(axis.x, axis.y), (bottom + top) / 2
+    floor, middle = view.floor_under(axis.x, axis.y), (bottom + top) / 2
     shares = (0.5, 0.3, 0.7) if top - bottom > 2 * FINGER_BREADTH else (0.5,)
     places = [(bottom + share * (top - bottom), False, 1 - 0.4 * abs(share - 0.5)) for share in shares]
     for height, from_above, preference in [*places, (max(top - _BITE, middle), True, 0.88)]:
@@ -182,7 +186,7 @@ def loop(points: Floats, axis: Revolution) -> Iterator[Proposal]:
             yield Proposal(Kind.LOOP, deeper, (-s, c, 0.0), approach, _THIN, preference - loss)
 
 
-def bar(points: Floats, scene: Scene, others: Floats) -> Iterator[Proposal]:
+def bar(points: Floats, view: LevelView, others: Floats) -> Iterator[Proposal]:
     """Across a thin part that runs any way: a bag's strap, a pot's ear, a drawer's pull."""
     mean = points.sum(axis=1) / points.shape[1]
     along = np.linalg.eigh((points - mean[:, None]) @ (points - mean[:, None]).T)[1][:, 2] @ points
@@ -199,9 +203,9 @@ def bar(points: Floats, scene: Scene, others: Floats) -> Iterator[Proposal]:
         direction = np.linalg.eigh(patch @ patch.T)[1][:, 2]
         # The mean of a curved bar lies inside the curve; that of a thin slice lies on the bar.
         weights = np.exp(-((direction @ patch / 0.007) ** 2)) + 1e-9
-        x, y, z = (seed + centre + patch @ weights / weights.sum() - 0.003 * scene.sight).tolist()
+        x, y, z = (seed + centre + patch @ weights / weights.sum() - 0.003 * view.sight).tolist()
         tangent = direction.tolist()
-        for rank, towards in enumerate((_DOWN, inward, tuple((-scene.sight).tolist()))):
+        for rank, towards in enumerate((_DOWN, inward, tuple((-view.sight).tolist()))):
             if frame := _square_to(tangent, towards):
                 preference = 0.85 - 0.3 * abs(share - 0.5) - 0.04 * rank
                 dx, dy, dz = (_PAST_THE_MIDDLE * each for each in frame[1])
@@ -219,10 +223,10 @@ def _towards_the_mount(offsets: Floats) -> tuple[float, ...]:
     return tuple((normal if spreads[0] < 0.15 * spreads[1] else mean).tolist())
 
 
-def again(grasp: Grasp, scene: Scene, fresh: Sequence[Proposal]) -> tuple[int, Proposal] | None:
+def again(grasp: Grasp, view: LevelView, fresh: Sequence[Proposal]) -> tuple[int, Proposal] | None:
     """An earlier grasp as a proposal, and the row of the fresh one that it resembles, if any does."""
-    position = scene.axes @ (grasp.position - scene.origin)
-    _, closing, approach = (scene.axes @ Rotation.from_quat(grasp.quaternion).as_matrix()).T
+    position = view.axes @ (grasp.position - view.origin)
+    _, closing, approach = (view.axes @ Rotation.from_quat(grasp.quaternion).as_matrix()).T
     poses = np.array([(*each.position, *each.closing, *each.approach, each.radius) for each in fresh])
     distances = lengths(poses[:, :3] - position)
     alike = (np.abs(poses[:, 3:6] @ closing) > _ALIKE) & (poses[:, 6:9] @ approach > _ALIKE)
@@ -235,13 +239,13 @@ def again(grasp: Grasp, scene: Scene, fresh: Sequence[Proposal]) -> tuple[int, P
     )
 
 
-def _heights(z: Floats, sideways: Floats, scene: Scene, x: float, y: float) -> list[float]:
+def _heights(z: Floats, sideways: Floats, view: LevelView, x: float, y: float) -> list[float]:
     """Where a slice of a part is likely to be broadest. Its underside is hidden."""
-    top, lowest, floor = quantile(z, 0.9), float(z.min()), scene.floor_under(x, y)
+    top, lowest, floor = quantile(z, 0.9), float(z.min()), view.floor_under(x, y)
     depth = min(max((top - lowest) / 2, 0.35 * float(sideways.max() - sideways.min())), _DEEPEST)
     if top - lowest > 3 * _BITE:
         return [top - _BITE, top - _DEEPEST + 0.004]
-    deepest = floor + (0.003 if scene.table_known else 0.002)
+    deepest = floor + (0.003 if view.table_known else 0.002)
     middle = max(top - depth, (top + floor) / 2, deepest)
     lower = max(middle - 0.005, deepest)
     return [middle, lower] if middle - lower > 0.002 else [middle]
@@ -253,7 +257,7 @@ def _heading(plan: Floats) -> tuple[float, float]:
     (xx, xy), (_, yy) = (offsets @ offsets.T).tolist()
     if xx * yy - xy * xy < 0.04 * (xx + yy) ** 2:
         return _principal(offsets)
-    along = (HEADINGS @ plan[:, :: 1 + plan.shape[1] // 128]).astype(np.float32)
+    along = (HEADINGS @ subsample(plan.T, 128).T).astype(np.float32)
     sides = along.max(axis=1) - along.min(axis=1)
     x, y = HEADINGS[(wall_distances(along) - 1e-3 * sides).argmin()].tolist()
     return x, y

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
 from dcc_perception.files import new_file
+from dcc_perception.geometry.points import MAX_POINTS
 from dcc_perception.inputs import pcd, ply
 from dcc_perception.inputs.xyz import MAX_COLUMNS, NOT_POINTS, read_xyz
-from dcc_perception.recognition.preprocessing.points import MAX_POINTS
 
 MAX_BYTES = 2_000_000_000
 WRITABLE = (".ply", ".pcd")

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from dcc_perception.errors import DccError
-from dcc_perception.recognition.preprocessing.points import MAX_POINTS
+from dcc_perception.geometry.points import MAX_POINTS
 
 _MAX_BYTES = 1_000_000
 

@@ -1,18 +1,18 @@
 """A depth image with its camera: points, made only where they are wanted."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dcc_perception.arrays import Floats, Ints
+from dcc_perception.arrays import Floats
+from dcc_perception.camera import DepthImage
 from dcc_perception.errors import DccError
 from dcc_perception.inputs.images import decode_depth
 from dcc_perception.inputs.lens import pixel_rays
 from dcc_perception.inputs.message_types import AnyImage, CameraInfo
 
-_MILLIMETRE = 0.001
+MILLIMETRE = 0.001
 _COARSEST_UNIT = 0.01  # metres
 _FARTHEST_MEDIAN = 100.0  # metres
 # Intrinsics left from another resolution put the principal point this share of the image off centre
@@ -20,41 +20,6 @@ _FARTHEST_MEDIAN = 100.0  # metres
 _OFF_CENTRE = 0.14
 _SATURATED = 65535
 _FAR_CLIP, _CLIP_GAP = 4.0, 0.8  # metres; no true reading comes within this share of it
-
-
-@dataclass(frozen=True, eq=False)
-class DepthImage:
-    depth: NDArray[Any]  # [height, width]; a missing reading is 0, NaN or infinite
-    intrinsics: Floats  # [3, 3]
-    scale: float  # metres a unit
-    rays: Floats | None = None  # [2, pixels], where the lens distorts; they take the place of the intrinsics
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.depth.shape
-
-    def with_reading(self, rows: Ints) -> Ints:
-        """Those of the rows, of the flattened image, that hold a point."""
-        depth = self.depth.take(rows)
-        return rows[(depth > 0) & np.isfinite(depth)]
-
-    def points(self, rows: Ints) -> Floats:
-        """`[rows, 3]` metres, in the optical frame."""
-        if self.rays is None:
-            (fx, _, cx), (_, fy, cy) = self.intrinsics[:2].tolist()
-            down = rows // self.shape[1]
-            x, y = (rows - down * self.shape[1] - cx) / fx, (down - cy) / fy
-        else:
-            x, y = self.rays.take(rows, axis=1)
-        z = self.depth.take(rows).astype(float) * self.scale
-        points = np.empty((len(rows), 3), np.float32)
-        points[:, 0], points[:, 1], points[:, 2] = x * z, y * z, z
-        return points
-
-    def median(self) -> float:
-        """The distance of a typical pixel in metres, or 0 if none has a reading."""
-        rows = self.with_reading(np.arange(0, self.depth.size, 1 + self.depth.size // 499))
-        return float(np.sort(self.depth.take(rows))[len(rows) // 2]) * self.scale if len(rows) else 0.0
 
 
 def read_depth(
@@ -68,14 +33,14 @@ def read_depth(
     if depth.dtype.kind == "u" and scale > _COARSEST_UNIT:
         if scale != 1:
             raise DccError(f"scale is metres per unit of depth, such as 0.0001; it cannot be {scale:g}")
-        scale = _MILLIMETRE
+        scale = MILLIMETRE
     raw = raw and any(camera_info.d) and bool(camera_info.k[0])
     intrinsics, rays = intrinsics_of(camera_info, *depth.shape, raw=raw), None
     if raw:
         lens = camera_info.distortion_model, tuple(camera_info.d)
         rays = pixel_rays(tuple(intrinsics.ravel().tolist()), *lens, depth.shape)
         depth = depth * np.isfinite(rays[0]).reshape(depth.shape)
-    image = DepthImage(_without_saturation(depth, scale), intrinsics, scale, rays)
+    image = DepthImage(without_saturation(depth, scale), intrinsics, scale, rays)
     if (median := image.median()) > _FARTHEST_MEDIAN:
         raise DccError(
             f"a median depth of {median:.0f} m is implausible; set `scale` (0.001 for millimetres)"
@@ -83,7 +48,7 @@ def read_depth(
     return image
 
 
-def _without_saturation(depth: NDArray[Any], scale: float) -> NDArray[Any]:
+def without_saturation(depth: NDArray[Any], scale: float) -> NDArray[Any]:
     """Some cameras write no return as their largest value, and simulators as their far clipping plane."""
     largest = depth.max() if depth.dtype.kind == "u" else np.max(depth, where=np.isfinite(depth), initial=0)
     if largest < min(_FAR_CLIP / scale, _SATURATED):
@@ -101,7 +66,7 @@ def intrinsics_of(info: CameraInfo, height: int, width: int, *, raw: bool = Fals
     if not (np.isfinite(matrix).all() and matrix[0, 0] > 0 and matrix[1, 1] > 0):
         raise DccError("camera_info has no focal length; calibrate the camera")
     sensor = info.width or width, info.height or height
-    _check_principal_point(matrix[:2, 2], sensor)
+    check_principal_point(matrix[:2, 2], sensor)
     if sensor == (width, height):
         return matrix
     region = info.roi.width or sensor[0], info.roi.height or sensor[1]
@@ -117,7 +82,7 @@ def intrinsics_of(info: CameraInfo, height: int, width: int, *, raw: bool = Fals
     return matrix
 
 
-def _check_principal_point(centre: Floats, size: tuple[int, int]) -> None:
+def check_principal_point(centre: Floats, size: tuple[int, int]) -> None:
     across, down = (centre / size - 0.5).tolist()
     if min(size) > 16 and across * down > 0 and min(abs(across), abs(down)) > _OFF_CENTRE:
         raise DccError(

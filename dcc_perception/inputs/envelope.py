@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from dcc_perception.inputs.message_types import AnyImage, CameraInfo, PointCloud2, Stamped
+from dcc_perception.inputs.message_types import AnyImage, CameraInfo, Stamped
 from dcc_perception.inputs.transforms import nanoseconds
 
 Content = TypeVar("Content", covariant=True)
@@ -31,20 +31,12 @@ def enclose(topic: str, message: Stamped, time: float) -> Envelope[Any]:
 
 
 @dataclass(frozen=True)
-class CloudShot:
-    lead: Envelope[PointCloud2]
-    time: float
+class Messages:
+    """Those that make one frame: a cloud, or a depth image with its companions."""
 
-    @property
-    def size(self) -> int:
-        return self.lead.size + _OVERHEAD
-
-
-@dataclass(frozen=True)
-class ImageShot:
-    lead: Envelope[AnyImage]  # the depth
+    lead: Envelope[Any]  # the cloud or the depth
     time: float  # when the last of these arrived
-    camera_info: Envelope[CameraInfo]
+    camera_info: Envelope[CameraInfo] | None = None  # None for a cloud
     mask: Envelope[AnyImage] | None = None
     colour: Envelope[AnyImage] | None = None
     colour_offset: float | None = None  # seconds, where colour images come but their stamps never match
@@ -52,6 +44,3 @@ class ImageShot:
     @property
     def size(self) -> int:
         return sum(each.size for each in (self.lead, self.mask, self.colour) if each) + _OVERHEAD
-
-
-Shot = CloudShot | ImageShot  # the messages that make one capture

@@ -11,12 +11,11 @@ import PIL.Image
 import zstandard
 from numpy.typing import NDArray
 
+from dcc_perception.arrays import Colours
 from dcc_perception.errors import DccError
+from dcc_perception.geometry.points import MAX_POINTS
 from dcc_perception.inputs.message_types import AnyImage, CompressedImage, Image
 from dcc_perception.inputs.rvl import decode_rvl
-from dcc_perception.recognition.preprocessing.points import MAX_POINTS
-
-Colours = NDArray[np.uint8]  # red, green and blue along the last axis
 
 _DEPTHS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
 _MASKS = {"mono8": "u1", "8UC1": "u1", "16SC1": "i2", "32SC1": "i4", **_DEPTHS}

@@ -5,9 +5,9 @@ from collections import deque
 import numpy as np
 
 from dcc_perception.arrays import Floats
+from dcc_perception.geometry.poses import matrix_of
 from dcc_perception.inputs.message_types import Imu
 from dcc_perception.inputs.transforms import SECOND, NoTransformError, nanoseconds
-from dcc_perception.rigid import matrix_of
 
 _WINDOW = SECOND // 4
 _AT_REST = (7.5, 12.0)  # m/s^2

@@ -4,6 +4,8 @@ import numpy as np
 from scipy import ndimage
 
 from dcc_perception.arrays import Floats, Ints
+from dcc_perception.errors import Notices
+from dcc_perception.geometry.points import subsample
 
 _ROWS = 120  # that are looked at
 _RAMP_PIXELS, _RAMP_SHARE, _FEWEST_STEPS = 3, 0.25, 20
@@ -11,16 +13,26 @@ _SOLID = 5  # pixels across a patch of one value
 _REACH, _EDGE, _ON_EDGES = 3, 0.015, 0.3  # pixels; metres; a share of the outline
 
 
-def is_blended(mask: Ints) -> bool:
+def mended(mask: Ints, name: str, warn: Notices) -> Ints:
+    if not _is_blended(mask):
+        return mask
+    warn.once(
+        f"the ids on {name} blend at their borders, as interpolation leaves them, so only solid patches "
+        "count; threshold each mask, and resize it by nearest neighbour"
+    )
+    return _hardened(mask)
+
+
+def _is_blended(mask: Ints) -> bool:
     """Whether its borders are ramps, as interpolation leaves them. Between true ids there is one step."""
-    steps = np.diff(mask[:: 1 + len(mask) // _ROWS].astype(np.int64)).ravel()
+    steps = np.diff(subsample(mask, _ROWS).astype(np.int64)).ravel()
     places = np.flatnonzero(steps)
     rising = steps[places] > 0
     on_a_ramp = (np.diff(places) <= _RAMP_PIXELS) & (rising[1:] == rising[:-1])
     return len(places) >= _FEWEST_STEPS and bool(on_a_ramp.mean() > _RAMP_SHARE)
 
 
-def hardened(mask: Ints) -> Ints:
+def _hardened(mask: Ints) -> Ints:
     """Each blended pixel takes the id of the nearest solid patch."""
     blended = ndimage.minimum_filter(mask, _SOLID) != ndimage.maximum_filter(mask, _SOLID)
     if blended.all():

@@ -4,12 +4,12 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from dcc_perception.inputs.envelope import Envelope, ImageShot
+from dcc_perception.inputs.envelope import Envelope, Messages
 from dcc_perception.inputs.transforms import JUMP, SECOND
 
 MAX_SKEW = 0.02  # seconds between a mask's stamp and its depth image's
 _COLOUR_SKEW = SECOND // 20
-_PATIENCE = 0.15  # seconds that a shot waits for an image with a closer stamp
+_PATIENCE = 0.15  # seconds that a frame waits for an image with a closer stamp
 _GIVE_UP = 2.0  # seconds that it waits for one that it cannot do without
 _MAX_WAITING = 30
 _MISSES = 3  # fewer are only images that were lost
@@ -85,7 +85,7 @@ class ImagePairing:
         self._depths, self._colours = _History(), _History()
         self._waiting: deque[Envelope[Any]] = deque()
         self._colour_is_coming = bool(topics.colour)
-        self._misses = _MISSES - 1  # shots in a row without colour
+        self._misses = _MISSES - 1  # frames in a row without colour
 
     def add(self, envelope: Envelope[Any]) -> None:
         if envelope.topic == self.topics.camera_info:
@@ -98,9 +98,9 @@ class ImagePairing:
             self._colours.add(envelope)
             self._colour_is_coming = True
 
-    def ready(self, now: float) -> list[ImageShot]:
-        """The shots that are whole, or that have waited long enough, in order."""
-        shots = []
+    def ready(self, now: float) -> list[Messages]:
+        """The frames that are whole, or that have waited long enough, in order."""
+        frames = []
         while self._waiting:
             trigger = self._waiting[0]
             waited = _GIVE_UP if len(self._waiting) > _MAX_WAITING else now - trigger.time
@@ -108,13 +108,13 @@ class ImagePairing:
             if depth and self._camera_info:
                 if waited < _PATIENCE and self._may_improve(trigger, depth):
                     break
-                shots.append(self._shot(trigger, depth, self._camera_info))
+                frames.append(self._messages(trigger, depth, self._camera_info))
             elif waited < _GIVE_UP and (depth or not self._is_overtaken(trigger)):
                 break
             else:
                 self._on_dropped(self._lack(trigger))
             self._waiting.popleft()
-        return shots
+        return frames
 
     def _may_improve(self, trigger: Envelope[Any], depth: Envelope[Any]) -> bool:
         if self.topics.mask and not self._depths.has_reached(trigger.stamp):
@@ -126,7 +126,7 @@ class ImagePairing:
         later = self._waiting[-1]
         return later is not mask and self._depths.nearest(later.stamp, self._max_skew) is not None
 
-    def _shot(self, trigger: Envelope[Any], depth: Envelope[Any], info: Envelope[Any]) -> ImageShot:
+    def _messages(self, trigger: Envelope[Any], depth: Envelope[Any], info: Envelope[Any]) -> Messages:
         colour = self._colours.nearest(depth.stamp, _COLOUR_SKEW)
         self._misses = 0 if colour else self._misses + 1
         # A colour topic that has fallen silent must not hold up every frame.
@@ -135,7 +135,7 @@ class ImagePairing:
         self._depths.forget_before(depth if self.topics.mask else None)
         mask = trigger if self.topics.mask else None
         offset = self._colours.offset_from(depth) if self._misses >= _MISSES else None
-        return ImageShot(depth, max(trigger.time, depth.time), info, mask, colour, offset)
+        return Messages(depth, max(trigger.time, depth.time), info, mask, colour, offset)
 
     def _lack(self, trigger: Envelope[Any]) -> str:
         lacking = f"no image on {self.topics.depth} has a stamp within {self._max_skew / SECOND:g} s of it"

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.lib.recfunctions import unstructured_to_structured
 from numpy.typing import NDArray
-from plyfile import PlyData, PlyElement
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
@@ -73,6 +72,8 @@ def _layout(header: Header) -> Lines:
 
 def _elements(path: Path, lines: Lines, body_start: int) -> Any:
     """plyfile gets the header without its comments, which may be in any language."""
+    from plyfile import PlyData  # It is under the GPL, so only a PLY loads it.
+
     text = "ply\n"
     for number, words in enumerate(lines):
         if words[0] == "property":
@@ -91,6 +92,8 @@ def _elements(path: Path, lines: Lines, body_start: int) -> Any:
 
 
 def write_ply(path: Path, points: Floats, colours: NDArray[np.uint8]) -> None:
+    from plyfile import PlyData, PlyElement
+
     layout = [*((axis, points.dtype) for axis in "xyz"), *((name, np.uint8) for name in _COLOUR_NAMES[0])]
     rows = unstructured_to_structured(np.c_[points, colours], np.dtype(layout))
     PlyData([PlyElement.describe(rows, "vertex")]).write(str(path))

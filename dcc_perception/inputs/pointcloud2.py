@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
+from dcc_perception.geometry.points import MAX_POINTS
 from dcc_perception.inputs.message_types import Make, Message, PointCloud2
-from dcc_perception.recognition.preprocessing.points import MAX_POINTS
 
 DATATYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 8: "f8", 9: "i8", 10: "u8"}
 EVERY_ROW = slice(None)

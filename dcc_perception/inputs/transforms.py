@@ -10,8 +10,8 @@ from math import hypot, isfinite
 import numpy as np
 
 from dcc_perception.arrays import Floats
+from dcc_perception.geometry.poses import inverse, matrix_of, slerp
 from dcc_perception.inputs.message_types import Time, TransformStamped
-from dcc_perception.rigid import inverse, matrix_of, slerp
 
 SECOND = 10**9
 LATEST = 0  # as a stamp

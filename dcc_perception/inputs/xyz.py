@@ -12,12 +12,12 @@ import numpy as np
 
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
+from dcc_perception.geometry.points import MAX_POINTS
 from dcc_perception.inputs.text_tables import Splitter, content_lines, heading, is_comment, splitters
-from dcc_perception.recognition.preprocessing.points import MAX_POINTS
 
 MAX_TITLE_LINES = 200
 MAX_COLUMNS = 16  # with no names. Coordinates, colours and normals take fewer, and a picture more.
-NOT_POINTS = "if it is a depth image, turn it into points with the camera's intrinsics"
+NOT_POINTS = "if it is a depth image, give `dcc predict` its --intrinsics, and a PNG or an .npy"
 _COLOURS = (("r", "red"), ("g", "green"), ("b", "blue"))
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-"}
 

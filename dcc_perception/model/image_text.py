@@ -19,7 +19,7 @@ _FAMILY = "siglip"
 class ImageTextModel:
     """`name` is a SigLIP model on the Hugging Face hub, or a folder that holds one."""
 
-    def __init__(self, name: str, device: torch.device) -> None:
+    def __init__(self, name: str, device: str) -> None:
         try:
             import transformers
         except ImportError as error:
@@ -92,8 +92,8 @@ def keep_to_one_thread() -> None:
     torch.set_num_threads(1)
 
 
-def _quickest_type(device: torch.device) -> torch.dtype:
-    if device.type == "cuda":
+def _quickest_type(device: str) -> torch.dtype:
+    if device != "cpu":
         return torch.float16
     # A processor that has to emulate bfloat16 is many times slower in it.
     native = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()

@@ -1,4 +1,4 @@
-"""The two stages that run on a device. Each maps named tensors to named tensors, of fixed shapes.
+"""The two stages that run on a device. Each maps named tensors to named tensors.
 
 The prior's tables are inputs of the second, so a new prior never costs a new network.
 """
@@ -9,21 +9,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dcc_perception.arrays import Floats
 from dcc_perception.model.consensus.score import Batch, score_hypotheses
 from dcc_perception.model.consensus.tables import PriorTables
 from dcc_perception.model.networks.part_model import Evidence, PartModel
-from dcc_perception.model.view import CONTEXT_SIZE, View
+from dcc_perception.model.output import NO_IDEA
+from dcc_perception.model.view import CONTEXT_SIZE, View, pack
 
-SHORTLIST = 8
 Tensors = dict[str, Tensor]
 Stage = Callable[[Tensors], Tensors]
 _SPHEROID, _FROM_ABOVE, _HAND_SIZED = (1.2, 0.8, 0.5), (1, 1, 0.6, 0.8), 0.05
-
-
-def pack(view: View, *, metric: bool) -> Floats:
-    """An object as one row, so that a batch is one upload."""
-    return np.concatenate((view.points.ravel(), view.context, (np.log(view.scale), metric)), dtype=np.float32)
 
 
 def probe_rows(model: PartModel) -> Tensor:
@@ -38,22 +32,27 @@ def probe_rows(model: PartModel) -> Tensor:
 
 
 def run_network(model: PartModel, inputs: Tensors) -> Tensors:
-    """From `rows`: the fields of `Batch` and `Evidence`, and those of `Verdict` that need no prior."""
+    """From `rows`: the fields of `Batch` and `Evidence`, and those of `NetworkOutput` that need no prior."""
     sizes = [3 * model.architecture.points, CONTEXT_SIZE, 1, 1]
     points, context, log_scale, metric = inputs["rows"].split_with_sizes(sizes, -1)
     batch = Batch(points.unflatten(-1, (-1, 3)), context, log_scale[:, 0], metric[:, 0])
     evidence = model(*batch)
+    unmeasured = evidence.count_logits[..., :3] * 0
     return {
         **batch._asdict(),
+        # What a network without the whole-object heads says in their place.
+        "part_log_extents": unmeasured,
+        "part_extent_error": unmeasured + NO_IDEA,
+        "kind_logits": metric.expand(-1, len(model.architecture.kinds) + 1) * 0,
         **{name: value for name, value in evidence._asdict().items() if value is not None},
-        "part_probabilities": model.architecture.probabilities(evidence.part_logits),
+        "part_probabilities": model.probabilities(evidence.part_logits),
         "count_probabilities": evidence.count_logits.softmax(-1),
         "extents": (evidence.log_extents + log_scale).exp(),
     }
 
 
 def run_consensus(model: PartModel, shortlist: int, inputs: Tensors) -> Tensors:
-    """From `run_network`'s outputs and the tables: the rest of `Verdict`."""
+    """From `run_network`'s outputs and the tables: the rest of `NetworkOutput`."""
     batch = Batch(*(inputs[name] for name in Batch._fields))
     evidence = Evidence(**{name: inputs[name] for name in Evidence._fields if name in inputs})
     tables = PriorTables({name: inputs[name] for name in PriorTables.__annotations__})

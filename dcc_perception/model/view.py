@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from dcc_perception.arrays import Floats
 
 CONTEXT_SIZE = 4
@@ -14,3 +16,8 @@ class View:
     points: Floats
     context: Floats  # gravity known; viewpoint known; the viewpoint's x and z
     scale: float  # metres to one unit
+
+
+def pack(view: View, *, metric: bool) -> Floats:
+    """An object as one row, so that a batch is one upload."""
+    return np.concatenate((view.points.ravel(), view.context, (np.log(view.scale), metric)), dtype=np.float32)

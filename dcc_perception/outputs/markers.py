@@ -7,9 +7,9 @@ import numpy as np
 from dcc_perception.arrays import Floats
 from dcc_perception.grasping import outline
 from dcc_perception.inputs.message_types import Make, Message
-from dcc_perception.outputs.frames import Found, Frame
 from dcc_perception.outputs.geometry import pose_of, xyz_of
-from dcc_perception.recognition.result import Grasp
+from dcc_perception.results import Grasp
+from dcc_perception.scene import Found, Scene
 
 _CUBE, _LINES, _TEXT, _DELETE = 1, 5, 9, 2
 _SECONDS = 1
@@ -27,18 +27,16 @@ class Markers:
             for red, blue, alpha in ((1.0, 1.0, 0.15), (1.0, 1.0, 1.0), (0.2, 0.4, 1.0))
         )
 
-    def of(self, frame: Frame, header: Message) -> Message:
-        up, to_target = frame.placement.up, frame.placement.to_target
+    def of(self, scene: Scene, header: Message) -> Message:
+        up, to_target = scene.pose.up, scene.pose.to_target
         up = np.zeros(3) if up is None else up / np.linalg.norm(up)
         up = up if to_target is None else to_target[:3, :3] @ up
-        shown = [fields for found in frame.objects for fields in self._object(found, up)]
-        if best := [
-            part.grasps[0] for found in frame.objects for part in found.reported.parts if part.grasps
-        ]:
+        shown = [fields for found in scene.found for fields in self._object(found, up)]
+        if best := [part.grasps[0] for found in scene.found for part in found.reported.parts if part.grasps]:
             shown.append(self._grippers(best))
-        gone = [{"action": _DELETE}] * (self._counts.get(frame.topic, 0) - len(shown))
-        self._counts[frame.topic] = len(shown)
-        common = {"header": header, "ns": frame.topic, "lifetime": self._lifetime}
+        gone = [{"action": _DELETE}] * (self._counts.get(scene.topic, 0) - len(shown))
+        self._counts[scene.topic] = len(shown)
+        common = {"header": header, "ns": scene.topic, "lifetime": self._lifetime}
         markers = [
             self._make("visualization_msgs/Marker", id=number, **common, **fields)
             for number, fields in enumerate(shown + gone)

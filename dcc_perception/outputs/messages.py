@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dcc_perception.arrays import Ints
+from dcc_perception.geometry.boxes import Box
+from dcc_perception.geometry.poses import moved
 from dcc_perception.inputs.message_types import Make, Message
 from dcc_perception.inputs.pointcloud2 import XYZ, point_cloud
-from dcc_perception.outputs.frames import Found, Frame
 from dcc_perception.outputs.geometry import header_of, pose_of, xyz_of
 from dcc_perception.outputs.markers import Markers
 from dcc_perception.outputs.palette import colour_table, part_colour
-from dcc_perception.recognition.result import Box
-from dcc_perception.rigid import moved
+from dcc_perception.scene import Found, Scene
 
 NO_ID = 65535
 _PART_POINT = np.dtype([*XYZ, ("rgb", "<f4"), ("part_id", "<u2"), ("class_id", "<u2"), ("instance", "<u4")])
@@ -27,7 +27,7 @@ class Outputs:
         self._make = make
         self._class_ids: dict[str, int] = {}
         self._markers = Markers(make)
-        self.per_frame: dict[str, Callable[[Frame], Message]] = {
+        self.per_scene: dict[str, Callable[[Scene], Message]] = {
             "parts": self.parts,
             "markers": self.markers,
             "grasps": self.grasps,
@@ -60,15 +60,15 @@ class Outputs:
         ]
         return self._make("vision_msgs/LabelInfo", class_map=classes, threshold=threshold)
 
-    def label(self, frame: Frame, found: Found) -> Message:
-        return self._make("std_msgs/String", data=json.dumps(frame.to_json(found)))
+    def label(self, scene: Scene, found: Found) -> Message:
+        return self._make("std_msgs/String", data=json.dumps(scene.to_json(found)))
 
-    def parts(self, frame: Frame) -> Message:
+    def parts(self, scene: Scene) -> Message:
         """Every valid input point, in order. One that was dropped is grey, with no part."""
-        rows, start = np.empty(sum(found.recognition.points for found in frame.objects), _PART_POINT), 0
+        rows, start = np.empty(sum(found.recognition.points for found in scene.found), _PART_POINT), 0
         # Whole rows are copied from a table, which is several times quicker than filling in each field.
-        table, to_target = self._rows_by_part.copy(), frame.placement.to_target
-        for found in frame.objects:
+        table, to_target = self._rows_by_part.copy(), scene.pose.to_target
+        for found in scene.found:
             result, valid = found.recognition, found.valid
             block, start = rows[start : start + result.points], start + result.points
             table["class_id"], table["instance"] = self._class_ids.get(result.label, NO_ID), found.instance
@@ -77,38 +77,38 @@ class Outputs:
             block["x"], block["y"], block["z"] = (
                 points if points.dtype == np.float32 else points.clip(-1e30, 1e30)
             ).T
-        return point_cloud(self._make, self._header(frame), rows)
+        return point_cloud(self._make, self._header(scene), rows)
 
-    def grasps(self, frame: Frame) -> Message:
+    def grasps(self, scene: Scene) -> Message:
         """The best of each part that has any, in the order of the objects and their parts."""
-        best = [part.grasps[0] for found in frame.objects for part in found.reported.parts if part.grasps]
+        best = [part.grasps[0] for found in scene.found for part in found.reported.parts if part.grasps]
         poses = [pose_of(self._make, grasp.position, grasp.quaternion) for grasp in best]
-        header = header_of(self._make, frame.stamp, frame.placement.lost_target or frame.frame_id)
+        header = header_of(self._make, scene.stamp, scene.pose.lost_target or scene.frame_id)
         return self._make("geometry_msgs/PoseArray", header=header, poses=poses)
 
-    def markers(self, frame: Frame) -> Message:
-        return self._markers.of(frame, self._header(frame))
+    def markers(self, scene: Scene) -> Message:
+        return self._markers.of(scene, self._header(scene))
 
-    def detections(self, frame: Frame) -> Message:
-        results = [(found.reported, _track_id(found)) for found in frame.objects]
+    def detections(self, scene: Scene) -> Message:
+        results = [(found.reported, _track_id(found)) for found in scene.found]
         rows = [
             (track, each.label, each.confidence, each.box.center, each.box)
             for each, track in results
             if each.box
         ]
-        return self._detection_array(frame, rows)
+        return self._detection_array(scene, rows)
 
-    def part_detections(self, frame: Frame) -> Message:
+    def part_detections(self, scene: Scene) -> Message:
         """Each has the id of its object."""
-        parts = [(part, _track_id(found)) for found in frame.objects for part in found.reported.parts]
+        parts = [(part, _track_id(found)) for found in scene.found for part in found.reported.parts]
         return self._detection_array(
-            frame, [(track, part.name, part.score, part.centroid, part.box) for part, track in parts]
+            scene, [(track, part.name, part.score, part.centroid, part.box) for part, track in parts]
         )
 
     def _detection_array(
-        self, frame: Frame, rows: Sequence[tuple[str, str, float, Sequence[float], Box]]
+        self, scene: Scene, rows: Sequence[tuple[str, str, float, Sequence[float], Box]]
     ) -> Message:
-        make, header, detections = self._make, self._header(frame), []
+        make, header, detections = self._make, self._header(scene), []
         for track, name, score, position, box in rows:
             centre = pose_of(make, box.center, box.quaternion)
             pose = centre if position is box.center else pose_of(make, position, box.quaternion)
@@ -123,8 +123,8 @@ class Outputs:
             )
         return make("vision_msgs/Detection3DArray", header=header, detections=detections)
 
-    def _header(self, frame: Frame) -> Message:
-        return header_of(self._make, frame.stamp, frame.frame_id)
+    def _header(self, scene: Scene) -> Message:
+        return header_of(self._make, scene.stamp, scene.frame_id)
 
 
 def _words(rows: NDArray[np.void]) -> Ints:

@@ -4,10 +4,10 @@ import re
 from itertools import count
 from pathlib import Path
 
+from dcc_perception.geometry.vectors import standing
 from dcc_perception.inputs.cloud_files import write_cloud
-from dcc_perception.outputs.frames import Found, Frame
 from dcc_perception.outputs.palette import colour_table
-from dcc_perception.vectors import standing
+from dcc_perception.scene import Found, Scene
 
 
 class ObjectFolder:
@@ -15,17 +15,17 @@ class ObjectFolder:
         path.mkdir(parents=True)
         self._path, self._numbers = path, count(1)
 
-    def add(self, frame: Frame, found: Found) -> Path | None:
+    def add(self, scene: Scene, found: Found) -> Path | None:
         """Coloured by part, with z up and the camera at the origin, as far as those are known."""
-        result, placement = found.recognition, frame.placement
+        result, pose = found.recognition, scene.pose
         if not result.points:
             return None
-        points = found.points[found.valid] - (0 if placement.viewpoint is None else placement.viewpoint)
+        points = found.points[found.valid] - (0 if pose.viewpoint is None else pose.viewpoint)
         name = re.sub(r"\W+", "_", result.label)[:60]
-        if placement.up is None:
+        if pose.up is None:
             name += "_no_gravity"
         else:
-            points = standing(points, placement.up)
+            points = standing(points, pose.up)
         path = self._path / f"{next(self._numbers):06}_{name}.ply"
         write_cloud(path, points, colour_table(result.part_names)[result.part_ids[found.valid]])
         return path

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from dcc_perception.arrays import Floats, Ints
+from dcc_perception.geometry.points import subsample, valid_rows
 from dcc_perception.grasping import outline
 from dcc_perception.outputs.palette import colour_table
-from dcc_perception.recognition.preprocessing.points import valid_rows
-from dcc_perception.recognition.result import Grasp
+from dcc_perception.results import Grasp
 
 SIZE = 360
 _LINE = 20
@@ -44,7 +44,7 @@ def draw_points(
     fine = 2 * SIZE
     pixels = np.full((fine, fine, 3), 255, np.uint8)
     rows = np.flatnonzero(valid_rows(points))
-    rows, ends = rows[:: 1 + len(rows) // _MAX_DRAWN], np.empty((0, 2))
+    rows, ends = subsample(rows, _MAX_DRAWN), np.empty((0, 2))
     if len(rows) > 2:
         drawn = points[rows].astype(float).clip(-1e9, 1e9)
         axes = view_axes(drawn, up, viewpoint, rise)

@@ -1,49 +1,64 @@
 """What is believed of an object's class, before a name is chosen and its points are labelled."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from dcc_perception.arrays import Floats
-from dcc_perception.model.networks.part_model import TERMS
-from dcc_perception.model.verdict import Verdict
+from dcc_perception.model.output import TERMS, NetworkOutput
 from dcc_perception.recognition.preprocessing.observation import Observation
-from dcc_perception.recognition.prior import ObjectClass, PartPrior
+from dcc_perception.recognition.prior import PartPrior
 
-# Shape cannot name a class that has no parts, so it starts this far behind `unknown`.
-PARTLESS_SCORE = -3.0
 _ROUNDING = 1e-4  # two classes of one description differ by less
+
+
+class Term(NamedTuple):
+    """Every kind of evidence has this form."""
+
+    name: str
+    # From what is believed so far to a log-likelihood a class; None where it has nothing to say.
+    log_likelihoods: Callable[["Judgement"], Floats | None]
+    discount: float = 1.0  # what the terms before it count for, if they saw some of the same
 
 
 @dataclass(frozen=True, eq=False)
 class Judgement:
-    """Scores are log-likelihoods, `[classes + 1]`: the prior's classes in order, then `unknown`."""
+    """Terms and scores are log-likelihoods, `[classes + 1]`: the prior's classes in order, then `unknown`."""
 
     observation: Observation
-    viewpoint: Floats | None
     prior: PartPrior
-    verdict: Verdict | None  # None if the points cannot be one object; the observation says why
-    shape: Floats  # the score by shape alone; zeros with no verdict
-    shape_weight: float = 1.0
-    evidence: Mapping[str, Floats] = field(default_factory=dict)  # the other scores, by name
-    familiar: Floats | None = None  # the share of `shape` that is not from the classes' descriptions
-
-    def with_evidence(self, name: str, scores: Floats) -> "Judgement":
-        """Adds a term to the score, or replaces the one of that name."""
-        if scores.shape != self.shape.shape:
-            raise ValueError(f"{name} has {scores.shape} scores for {len(self.prior.classes)} classes")
-        return replace(self, evidence={**self.evidence, name: scores})
+    output: NetworkOutput | None  # None if the points cannot be one object; the observation says why
+    terms: Mapping[str, Floats] = field(default_factory=dict)
+    shape_weight: float = 1.0  # what the discounts have left of the terms by shape
 
     @cached_property
     def scores(self) -> Floats:
-        return sum(self.evidence.values(), self.shape_weight * self.shape)
+        return sum(self.terms.values(), np.zeros(len(self.prior.classes) + 1))
+
+    def with_terms(self, terms: Iterable[Term]) -> "Judgement":
+        judged = self
+        for name, log_likelihoods, discount in terms if self.output else ():
+            if (own := log_likelihoods(judged)) is not None:
+                judged = judged if discount == 1 else judged.discounted(discount)
+                judged = replace(judged, terms={**judged.terms, name: own})
+        return judged
+
+    def with_evidence(self, name: str, scores: Floats) -> "Judgement":
+        """Adds a term of the caller's own, or replaces the one of that name."""
+        if scores.shape != self.scores.shape:
+            raise ValueError(f"{name} has {scores.shape} scores for {len(self.prior.classes)} classes")
+        return self.with_terms([Term(f"your {name}" if name in TERMS else name, lambda _: scores)])
+
+    def discounted(self, factor: float) -> "Judgement":
+        terms = {name: factor * own for name, own in self.terms.items()}
+        return replace(self, terms=terms, shape_weight=factor * self.shape_weight)
 
     @cached_property
     def probabilities(self) -> Floats:
-        odds = np.exp(self.scores - self.scores.max())
-        return odds / odds.sum()
+        return _softmax(self.scores)
 
     @cached_property
     def ranking(self) -> list[int]:
@@ -52,7 +67,12 @@ class Judgement:
         return np.argsort(-np.minimum(scores, scores.max() - _ROUNDING), kind="stable").tolist()
 
 
-def partless_terms(described: ObjectClass, terms: Floats) -> dict[str, float]:
-    """How far such a class is behind `unknown`. A size that it states can count against it, never for it."""
-    stated = ("size", "proportions") if described.size or described.proportions else ()
-    return {"no parts": PARTLESS_SCORE} | {name: min(0.0, float(terms[TERMS.index(name)])) for name in stated}
+def winner(scores: Floats, min_confidence: float) -> int:
+    """The row of the best class if that is likely enough, and else that of `unknown`."""
+    best = int((scores[:-1] >= scores[:-1].max() - _ROUNDING).argmax())
+    return best if _softmax(scores)[best] >= min_confidence else len(scores) - 1
+
+
+def _softmax(scores: Floats) -> Floats:
+    odds = np.exp(scores - scores.max())
+    return odds / odds.sum()

@@ -28,7 +28,7 @@ def resolve(node: Any, topic: str) -> str:
         raise DccError(f"{topic!r} is not a valid topic name") from error
 
 
-class PlacementInputs:
+class PoseInputs:
     """TF and the IMU. The settings' topics have their full names."""
 
     def __init__(self, node: Any, settings: Settings, locator: Locator) -> None:

@@ -8,10 +8,11 @@ from typing import Any
 
 from dcc_perception.errors import DccError
 from dcc_perception.inputs.bags import Bag
+from dcc_perception.parameters import as_bool
 from dcc_perception.resources import shipped
 from dcc_perception.ros.launch_inputs import frame_to_draw_in, live_name, node_parameters
 from dcc_perception.stream.bag_inputs import choose_inputs
-from dcc_perception.stream.settings import IMAGE_TOPICS, Settings, as_bool
+from dcc_perception.stream.settings import IMAGE_TOPICS, Settings
 
 _SETTINGS = {entry.name: entry.metadata["description"] for entry in fields(Settings)}
 _VIEW_FRAME = "dcc_view"

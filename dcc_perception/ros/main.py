@@ -17,7 +17,7 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 def run(module: str, node_class: str) -> NoReturn:
     for number in _SIGNALS:
         signal.signal(number, lambda *_: os._exit(0))
-    # Collecting garbage while torch is imported only slows the start.
+    # Collecting garbage during the imports only slows the start.
     gc.disable()
     # numpy's thread pool would take every core of the robot, for matrices too small to gain.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -41,7 +41,7 @@ def run(module: str, node_class: str) -> NoReturn:
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = build()
-        # A full collection would walk all of torch's objects, and stall a frame.
+        # A full collection would walk all of the libraries' objects, and stall a frame.
         gc.freeze()
         gc.enable()
         executor = SingleThreadedExecutor()

@@ -7,12 +7,11 @@ import numpy as np
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 
+from dcc_perception.camera import CameraPose, DepthImage
 from dcc_perception.errors import DccError, Notices
-from dcc_perception.inputs.capture import CaptureReader
-from dcc_perception.inputs.depth import DepthImage
-from dcc_perception.inputs.envelope import Envelope, ImageShot
+from dcc_perception.inputs.envelope import Envelope, Messages
+from dcc_perception.inputs.frames import FrameReader
 from dcc_perception.inputs.pairing import MAX_SKEW, CameraTopics, ImagePairing
-from dcc_perception.inputs.placement import Placement
 from dcc_perception.inputs.pointcloud2 import instance_cloud
 from dcc_perception.outputs.geometry import header_of
 from dcc_perception.ros.inputs import resolve
@@ -30,7 +29,7 @@ class MaskAdapter(Node):
         description = "Seconds by which a mask's stamp may differ from its depth image's."
         max_skew = float(declare(self, "max_skew", MAX_SKEW, description, (0, 1)))
         self._log = Throttled(self.get_logger())
-        self._reader = CaptureReader(1.0, "", Notices(self._log.warning))
+        self._reader = FrameReader(1.0, "", Notices(self._log.warning))
         topics = CameraTopics(*(resolve(self, name) for name in _INPUTS))
         self._pairing = ImagePairing(topics, self._log.warning, max_skew)
         self._objects = self.create_publisher(PointCloud2, "objects", 10)
@@ -43,15 +42,15 @@ class MaskAdapter(Node):
         self._publish_ready()
 
     def _publish_ready(self) -> None:
-        for shot in self._pairing.ready(monotonic()):
+        for messages in self._pairing.ready(monotonic()):
             try:
-                self._publish(shot)
+                self._publish(messages)
             except DccError as error:
                 self._log.warning(f"skipped a mask: {error}")
 
-    def _publish(self, shot: ImageShot) -> None:
-        capture = self._reader.read(shot, Placement())
-        assert isinstance(capture.geometry, DepthImage) and capture.ids is not None
-        rows = capture.geometry.with_reading(np.flatnonzero(capture.ids > 0))
-        header = header_of(make, capture.stamp, capture.frame_id)
-        self._objects.publish(instance_cloud(make, header, capture.points(rows), capture.ids[rows]))
+    def _publish(self, messages: Messages) -> None:
+        frame = self._reader.read(messages, CameraPose())
+        assert isinstance(frame.geometry, DepthImage) and frame.ids is not None
+        rows = frame.geometry.with_reading(np.flatnonzero(frame.ids > 0))
+        header = header_of(make, frame.stamp, frame.frame_id)
+        self._objects.publish(instance_cloud(make, header, frame.points(rows), frame.ids[rows]))

@@ -17,10 +17,10 @@ from dcc_perception.errors import DccError
 from dcc_perception.inputs.drivers import describe
 from dcc_perception.inputs.pairing import CameraTopics
 from dcc_perception.recognition.prior import PartPrior, load_prior
-from dcc_perception.recognition.recognizer import resolve_classes
+from dcc_perception.recognizer import resolve_classes
 from dcc_perception.ros import parameters
 from dcc_perception.ros.camera_finder import CameraFinder
-from dcc_perception.ros.inputs import PlacementInputs, resolve, subscribe_to_sensors
+from dcc_perception.ros.inputs import PoseInputs, resolve, subscribe_to_sensors
 from dcc_perception.ros.log import Throttled
 from dcc_perception.ros.publishers import Publishers
 from dcc_perception.ros.subscriber import Subscriber
@@ -41,7 +41,7 @@ class DccNode(LifecycleNode):
         self._results = Publishers(self, self._log, self._statistics)
         self._pipeline: Pipeline | None = None
         self._worker: Worker | None = None
-        self._placement_inputs: PlacementInputs | None = None
+        self._pose_inputs: PoseInputs | None = None
         self._finder: CameraFinder | None = None
         self._loader = ThreadPoolExecutor(1, "dcc prior")
         self._sensor_inputs: list[Subscriber] = []
@@ -123,7 +123,7 @@ class DccNode(LifecycleNode):
         recognizer.warm_up()
         pipeline = Pipeline(settings, recognizer, self._results, live=True)
         if not settings.camera:
-            self._hear_placements(settings)
+            self._hear_poses(settings)
         self._results.show_view(settings.view_frame)
         self._results.announce(recognizer.prior.names, recognizer.part_names, settings.min_confidence)
         self._pipeline, self._prior = pipeline, recognizer.prior
@@ -132,11 +132,11 @@ class DccNode(LifecycleNode):
         if not message_class("vision_msgs/LabelInfo"):
             self.get_logger().info("vision_msgs is not installed, so no detections are published")
 
-    def _hear_placements(self, settings: Settings) -> None:
-        if self._placement_inputs:
-            self._placement_inputs.destroy()
+    def _hear_poses(self, settings: Settings) -> None:
+        if self._pose_inputs:
+            self._pose_inputs.destroy()
         self._locator = Locator(settings)
-        self._placement_inputs = PlacementInputs(self, settings, self._locator)
+        self._pose_inputs = PoseInputs(self, settings, self._locator)
 
     def _listen(self) -> None:
         if self._settings.camera:
@@ -147,7 +147,7 @@ class DccNode(LifecycleNode):
     def _on_camera(self, found: CameraTopics) -> None:
         settings = self._settings.with_camera(found)
         self._unsubscribe()
-        self._hear_placements(settings.with_full_names(partial(resolve, self)))
+        self._hear_poses(settings.with_full_names(partial(resolve, self)))
         self.get_logger().info(describe(settings.cameras[0]))
         self._subscribe(settings)
 
@@ -177,11 +177,11 @@ class DccNode(LifecycleNode):
     def _unload(self) -> None:
         self._stop_listening()
         self._loader.submit(int).result()
-        if self._placement_inputs:
-            self._placement_inputs.destroy()
-        self._pipeline = self._placement_inputs = None
+        if self._pose_inputs:
+            self._pose_inputs.destroy()
+        self._pipeline = self._pose_inputs = None
         # The model is held in cycles, which would otherwise pile up over many clean-ups.
-        # The executable froze the first one, along with torch's own objects.
+        # The executable froze the first one, along with the libraries' own objects.
         gc.unfreeze()
         gc.collect()
         gc.freeze()
@@ -207,7 +207,7 @@ class DccNode(LifecycleNode):
                 )
             resolve_classes(prior, settings.classes)
             # New words take the image model seconds, and no frame would be heard meanwhile.
-            if recognizer.senses.looks and prior is not recognizer.prior:
+            if recognizer.appearance.looks and prior is not recognizer.prior:
                 self._loader.submit(self._adopt_in_time, self._pipeline, settings, prior)
             else:
                 self._adopt(self._pipeline, settings, prior)
@@ -218,7 +218,7 @@ class DccNode(LifecycleNode):
         new = None if prior is pipeline.recognizer.prior else prior
         recognizer = pipeline.recognizer.changed(prior=new, min_confidence=settings.min_confidence)
         self._results.announce(recognizer.prior.names, recognizer.part_names, settings.min_confidence)
-        pipeline.configure(settings, recognizer)
+        pipeline.perception.configure(recognizer, settings.classes)
 
     def _adopt_in_time(self, pipeline: Pipeline, settings: Settings, prior: PartPrior) -> None:
         try:
@@ -230,8 +230,8 @@ class DccNode(LifecycleNode):
     def _report(self) -> None:
         if self._worker and self._worker.fatal:
             raise DccError(self._worker.fatal)
-        if self._placement_inputs:
-            self._placement_inputs.find_namespaced_tf()
+        if self._pose_inputs:
+            self._pose_inputs.find_namespaced_tf()
         counts = self._statistics.counts
         losses = sum(counts[name] for name in LOSSES)
         trouble = next(
@@ -241,7 +241,7 @@ class DccNode(LifecycleNode):
         self._losses = losses
         if not self._diagnostics.get_subscription_count():
             return
-        device = str(self._pipeline.recognizer.device) if self._pipeline else ""
+        device = self._pipeline.recognizer.device if self._pipeline else ""
         values = {"device": device, "gravity": self._settings.gravity if self._pipeline else ""}
         values |= {name: str(count) for name, count in counts.items()} | self._statistics.timings(monotonic())
         status = DiagnosticStatus(

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from dcc_perception.outputs.frames import Found, Frame
 from dcc_perception.outputs.messages import Outputs
 from dcc_perception.outputs.topics import LATCHED_OUTPUTS, OUTPUTS
 from dcc_perception.outputs.view import View
 from dcc_perception.ros.log import Throttled
 from dcc_perception.ros.transport import LATCHED, make, message_class
+from dcc_perception.scene import Found, Scene
 from dcc_perception.segmentation.instances import MAX_OBJECTS
 from dcc_perception.stream.statistics import Statistics
 
@@ -39,20 +39,20 @@ class Publishers:
         if "label_info" in self._publishers:
             self._publishers["label_info"].publish(self._outputs.label_info(threshold))
 
-    def on_object(self, frame: Frame, found: Found) -> None:
+    def on_object(self, scene: Scene, found: Found) -> None:
         self._counts["objects"] += 1
         if self._wanted("labels"):
-            self._publishers["labels"].publish(self._outputs.label(frame, found))
+            self._publishers["labels"].publish(self._outputs.label(scene, found))
 
-    def on_frame(self, frame: Frame) -> None:
+    def on_scene(self, scene: Scene) -> None:
         self._counts["frames"] += 1
-        self._counts["frames without gravity"] += frame.placement.up is None
-        self.troubles[frame.topic] = "; ".join(frame.placement.warnings)
+        self._counts["frames without gravity"] += scene.pose.up is None
+        self.troubles[scene.topic] = "; ".join(scene.pose.warnings)
         if self._view:
-            self._publishers["tf"].publish(self._view.transforms(frame))
-        for name, build in self._outputs.per_frame.items():
+            self._publishers["tf"].publish(self._view.transforms(scene))
+        for name, build in self._outputs.per_scene.items():
             if self._wanted(name):
-                self._publishers[name].publish(build(frame))
+                self._publishers[name].publish(build(scene))
 
     def on_warning(self, text: str) -> None:
         self._log.warning(text)

@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from pathlib import Path
@@ -29,9 +28,7 @@ def time_node(
     messages: int,
     recognize: Callable[[Floats], object],
 ) -> NodeTimes:
-    started = perf_counter()
-    subprocess.run([sys.executable, "-c", "import torch, os; os._exit(0)"], check=True)
-    import_torch, seconds, direct = perf_counter() - started, [], []
+    seconds, direct = [], []
     with NodeSession(
         {**parameters, "up": "0,0,1"}, ["labels", "parts"], stderr=subprocess.DEVNULL
     ) as session:
@@ -51,7 +48,7 @@ def time_node(
             for heard in session.received.values():
                 heard.clear()
         megabytes = _peak_megabytes(session)
-    times = Timing.of(seconds[1:]), Timing.of(direct[1:]), seconds[0], import_torch
+    times = Timing.of(seconds[1:]), Timing.of(direct[1:]), seconds[0]
     return NodeTimes(*times, megabytes, _segmenting_megabytes(footage, parameters))
 
 

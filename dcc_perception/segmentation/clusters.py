@@ -6,11 +6,12 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from dcc_perception.arrays import Floats, Ints
-from dcc_perception.recognition.preprocessing.points import MIN_POINTS
+from dcc_perception.geometry.points import MIN_POINTS, subsample
+from dcc_perception.geometry.voxels import VoxelGrid
 from dcc_perception.segmentation.scenes import MAX_RADIUS, radius
 from dcc_perception.segmentation.shapes import round_fit, widths
 
-_VOXEL = 0.004
+_VOXEL, _SIDE = 0.004, 2**21 - 1  # metres; cells, so that their numbers fit 64 bits
 _MIN_LINK = 0.011
 # A depth camera leaves a handle, or a mug's far wall, this far from the rest.
 _MAX_GAP = 0.06
@@ -32,7 +33,7 @@ def group_rows(ids: Ints) -> dict[int, Ints]:
 
 def find_objects(points: Floats) -> list[Ints]:
     """The rows of each object, largest first. A cloud that cannot be in metres is left whole."""
-    if len(points) < MIN_POINTS or radius(points[:: 1 + len(points) // 1024]) > MAX_RADIUS:
+    if len(points) < MIN_POINTS or radius(subsample(points, 1024)) > MAX_RADIUS:
         return []
     rows, voxel_of = _voxelise(points)
     objects = _merge_fragments(points[rows], _connect(points[rows]))
@@ -42,9 +43,7 @@ def find_objects(points: Floats) -> list[Ints]:
 def _voxelise(points: Floats) -> tuple[Ints, Ints]:
     """One row from each occupied voxel, and each point's voxel."""
     middle = np.median(points[::97], axis=0).astype(float)
-    # Three numbers of 21 bits make one key.
-    cells = np.floor((points - middle) / _VOXEL).clip(-(2**20), 2**20 - 1).astype(np.int64) + 2**20
-    keys = cells[:, 0] << 42 | cells[:, 1] << 21 | cells[:, 2]
+    keys = VoxelGrid.of([_SIDE] * 3).cells((points - middle).T / _VOXEL + (_SIDE + 1) // 2)
     _, rows, inverse = np.unique(keys, return_index=True, return_inverse=True)
     return rows, inverse
 
@@ -52,7 +51,7 @@ def _voxelise(points: Floats) -> tuple[Ints, Ints]:
 def _connect(points: Floats) -> Ints:
     """Each point's cluster. Sparse clouds link across wider gaps."""
     tree = KDTree(points, balanced_tree=False)
-    spacing = np.median(tree.query(points[:: 1 + len(points) // 256], k=[2])[0])
+    spacing = np.median(tree.query(subsample(points, 256), k=[2])[0])
     distance, neighbour = tree.query(points, k=16, distance_upper_bound=max(_MIN_LINK, 3 * spacing))
     first, slot = np.nonzero(np.isfinite(distance))
     graph = coo_array((np.ones(len(first)), (first, neighbour[first, slot])), shape=(len(points),) * 2)
@@ -67,7 +66,7 @@ def _merge_fragments(points: Floats, clusters: Ints) -> Ints:
         part = points[rows]
         low, high = part.min(axis=0) - _MAX_GAP, part.max(axis=0) + _MAX_GAP
         gaps = sorted(
-            (body.query(part[:: 1 + len(part) // 200], distance_upper_bound=_MAX_GAP)[0].min(), number)
+            (body.query(subsample(part, 200), distance_upper_bound=_MAX_GAP)[0].min(), number)
             for number, body in enumerate(bodies)
             if (body.mins < high).all() and (body.maxes > low).all()
         )

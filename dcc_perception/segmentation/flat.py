@@ -10,8 +10,8 @@ import numpy as np
 from scipy import ndimage
 
 from dcc_perception.arrays import Floats, Ints, Mask
-from dcc_perception.segmentation.pictures import Picture
-from dcc_perception.segmentation.relief import Relief, blurred, enlarged
+from dcc_perception.segmentation.height_map import HeightMap, blurred, enlarged
+from dcc_perception.segmentation.organised import OrganisedCloud
 from dcc_perception.segmentation.shapes import widths
 from dcc_perception.segmentation.surfaces import beside
 
@@ -43,16 +43,16 @@ class Layers(NamedTuple):
         return Layers(self.heights[rows, columns], self.clearance[rows, columns], self.tall[rows, columns])
 
 
-def add_flat_things(objects: Ints, picture: Picture, colours: Floats, relief: Relief) -> None:
+def add_flat_things(objects: Ints, picture: OrganisedCloud, colours: Floats, height_map: HeightMap) -> None:
     """Numbers them in `objects`, after the others. Each takes over what depth had found of it."""
-    heights, standing = relief.heights, objects > 0
-    layers = Layers(heights, relief.clearance, _tall(objects, heights))
-    contrast = _contrast(colours, (np.abs(heights) < relief.clearance) & ~standing)
+    heights, standing = height_map.heights, objects > 0
+    layers = Layers(heights, height_map.clearance, _tall(objects, heights))
+    contrast = _contrast(colours, (np.abs(heights) < height_map.clearance) & ~standing)
     contrast[np.isnan(heights) & (colours[1] == 0)] = 0  # a cloud has no colour where it has no point
-    off_the_table = (heights > _MAX_HEIGHT) | (heights < -1.5 * relief.clearance)
+    off_the_table = (heights > _MAX_HEIGHT) | (heights < -1.5 * height_map.clearance)
     odd = ((contrast > _WEAK**2) & ~off_the_table | standing) & ~layers.tall
     # A faint cell counts only beside a clear one, or a seam in the table would trail from what lies on it.
-    clear = (contrast > _STRONG**2) | (heights > relief.clearance / 2)
+    clear = (contrast > _STRONG**2) | (heights > height_map.clearance / 2)
     odd &= beside(odd & clear)
     patches = ndimage.label(beside(odd) & ~layers.tall)[0]
     cells = np.flatnonzero(odd & np.isfinite(heights))
@@ -62,9 +62,9 @@ def add_flat_things(objects: Ints, picture: Picture, colours: Floats, relief: Re
     first = int(objects.max()) + 1
     for rank, number in enumerate(likely[np.argsort(-sizes[likely], kind="stable")][:_MAX_PATCHES]):
         members = cells[own == number]
-        places = relief.outline.axes[:2] @ picture.points.reshape(3, -1).take(members, axis=1)
+        places = height_map.outline.axes[:2] @ picture.points.reshape(3, -1).take(members, axis=1)
         width, length = widths(places.T)
-        on_the_edge = relief.outline.overhang(places.mean(axis=1, keepdims=True))[0] > -_EDGE
+        on_the_edge = height_map.outline.overhang(places.mean(axis=1, keepdims=True))[0] > -_EDGE
         if on_the_edge or not _LENGTHS[0] < length < _LENGTHS[1]:
             continue
         rows, columns = (slice(max(at.min() - 4, 0), at.max() + 5) for at in np.divmod(members, odd.shape[1]))

@@ -7,7 +7,7 @@ import numpy as np
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
-from dcc_perception.recognition.preprocessing.points import valid_rows
+from dcc_perception.geometry.points import valid_rows
 from dcc_perception.segmentation.clusters import find_objects, group_rows
 
 MAX_OBJECTS = 256

@@ -7,10 +7,10 @@ from scipy import ndimage
 from scipy.spatial.distance import cdist
 
 from dcc_perception.arrays import Floats, Ints
-from dcc_perception.recognition.preprocessing.points import MIN_POINTS
+from dcc_perception.geometry.points import MIN_POINTS, subsample
 from dcc_perception.segmentation.clusters import group_rows
 
-_PROBES, _MOST_PATCHES = 200, 40
+_SUBSAMPLE, _MOST_PATCHES = 200, 40
 _LARGE = 0.15  # of the largest patch; a smaller one is a handle or a speck
 _APART, _NOISE = 0.015, 0.005  # metres
 _OPEN = 0.5  # of a gap
@@ -25,7 +25,7 @@ def objects_under(rows: Ints, points: Floats, mask: Ints, depth: Floats | Ints, 
     pieces = list(group_rows(patches[down - top, across - left]).values()) if count > 1 else []
     pieces.sort(key=len, reverse=True)
     large = [own for own in pieces[:_MOST_PATCHES] if len(own) >= max(_LARGE * len(pieces[0]), MIN_POINTS)]
-    probes = [own[:: 1 + len(own) // _PROBES] for own in large]
+    samples = [subsample(own, _SUBSAMPLE) for own in large]
 
     def are_apart(one: Ints, other: Ints) -> bool:
         """Whether the camera sees between them, which it does not where a middle is hidden or lost."""
@@ -40,7 +40,7 @@ def objects_under(rows: Ints, points: Floats, mask: Ints, depth: Floats | Ints, 
 
     owners = np.arange(len(large))
     for first, second in combinations(range(len(large)), 2):
-        if owners[first] != owners[second] and not are_apart(probes[first], probes[second]):
+        if owners[first] != owners[second] and not are_apart(samples[first], samples[second]):
             owners[owners == owners[second]] = owners[first]
     if len(set(owners)) < 2:
         return [np.arange(len(rows))]

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from dcc_perception.arrays import Floats, Ints
+from dcc_perception.geometry.points import subsample
+from dcc_perception.geometry.vectors import lengths
 from dcc_perception.segmentation.shapes import round_fit, widths
-from dcc_perception.vectors import lengths
 
 _SKETCH_POINTS = 100
 # A depth camera leaves a handle, or a mug's far wall, this far from the rest.
@@ -55,7 +56,7 @@ class Surface:
     @cached_property
     def rim(self) -> Floats:
         rows = np.flatnonzero(self.points[:, 2] > self.top - _RIM)
-        return self.points[rows[:: 1 + len(rows) // (2 * _SKETCH_POINTS)], :2]
+        return self.points[subsample(rows, 2 * _SKETCH_POINTS), :2]
 
     @cached_property
     def circle(self) -> Circle | None:

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import ndimage
 
 from dcc_perception.arrays import Floats, Ints, Mask
-from dcc_perception.segmentation.pictures import Picture
-from dcc_perception.segmentation.segments import Table, Workspace
-from dcc_perception.vectors import cross
+from dcc_perception.geometry.regions import Plane, Workspace
+from dcc_perception.geometry.vectors import cross
+from dcc_perception.segmentation.organised import OrganisedCloud
 
 MAX_WIDTH = 0.8  # of an object; a wider upright plane is a wall
 _SAMPLES, _GUESSES, _PLANES = 2200, 32, 4
@@ -28,42 +28,44 @@ _FEET = (0.015, 0.08)  # heights at which objects show that they rest on a plane
 _SAME_TABLE_COSINE, _SAME_TABLE_OFFSET, _LOYALTY = np.cos(np.radians(10)), 0.05, 2.0
 
 
-class Plane(NamedTuple):
+class Patch(NamedTuple):
+    """The part of a plane that a picture shows."""
+
     axes: Floats  # [3, 3], as rows; the last is the normal, towards the camera
-    offset: float
+    plane: Plane
     members: Mask  # of the samples; the plane's largest piece only
     reach: Floats  # of that piece, in each direction of the compass
     span: float  # of the part of it that faces the same way
 
     def heights(self, points: Floats) -> Floats:
         """`points` is `[3, count]`, here and below."""
-        return self.axes[2] @ points + self.offset
+        return self.plane.heights(points.T)
 
     def overhang(self, places: Floats) -> Floats:
         """How far `[2, count]` places along the first two axes lie beyond the outline; negative within it."""
         return (_COMPASS @ places - self.reach[:, None]).max(axis=0)
 
-    def reaching(self, points: Floats) -> "Plane":
+    def reaching(self, points: Floats) -> "Patch":
         """With its outline widened to hold the points."""
         reach = (_COMPASS @ (self.axes[:2] @ points)).max(axis=1, initial=-np.inf)
         return self._replace(reach=np.maximum(self.reach, reach))
 
 
 class Support(NamedTuple):
-    table: Plane
-    walls: list[Plane]
+    table: Patch
+    walls: list[Patch]
     cells: Ints  # some of the table's own, flat
 
 
 def find_support(
-    picture: Picture, up: Floats | None, previous: Table | None, workspace: Workspace | None
+    picture: OrganisedCloud, up: Floats | None, previous: Plane | None, workspace: Workspace | None
 ) -> Support | None:
     """Of the largest level planes, the one that carries most. The previous table wins a close call."""
     cells, points, normals = sample(picture)
     planes = largest_planes(points, normals)
     things = points[:, standing_out(points, planes) & (workspace is None or workspace.holds(points.T))]
 
-    def favour(plane: Plane) -> float:
+    def favour(plane: Patch) -> float:
         return merit(plane, things) * (_LOYALTY if previous is not None and _is_same(plane, previous) else 1)
 
     level = [plane for plane in planes if up is None or plane.axes[2] @ up > _LEVEL]
@@ -74,7 +76,7 @@ def find_support(
     return Support(table, walls, cells[table.members])
 
 
-def standing_out(points: Floats, planes: list[Plane]) -> Mask:
+def standing_out(points: Floats, planes: list[Patch]) -> Mask:
     """The points that are on no plane too wide for an object."""
     loose = np.ones(points.shape[1], bool)
     for plane in planes:
@@ -83,23 +85,23 @@ def standing_out(points: Floats, planes: list[Plane]) -> Mask:
     return loose
 
 
-def feet_on(plane: Plane, things: Floats) -> int:
+def feet_on(plane: Patch, things: Floats) -> int:
     """How many of the points lie just above the plane."""
     heights = plane.heights(things)
     low = things.compress((heights > _FEET[0]) & (heights < _FEET[1]), axis=1)
     return int(np.count_nonzero(plane.overhang(plane.axes[:2] @ low) < 0))
 
 
-def merit(plane: Plane, things: Floats) -> float:
+def merit(plane: Patch, things: Floats) -> float:
     return float((feet_on(plane, things) + 1) * np.count_nonzero(plane.members) ** _AREA_POWER)
 
 
-def _is_same(plane: Plane, table: Table) -> bool:
+def _is_same(plane: Patch, table: Plane) -> bool:
     parallel = plane.axes[2] @ table.normal > _SAME_TABLE_COSINE
-    return bool(parallel and abs(plane.offset - table.offset) < _SAME_TABLE_OFFSET)
+    return bool(parallel and abs(plane.plane.offset - table.offset) < _SAME_TABLE_OFFSET)
 
 
-def sample(picture: Picture) -> tuple[Ints, Floats, Floats]:
+def sample(picture: OrganisedCloud) -> tuple[Ints, Floats, Floats]:
     """A few thousand flat cells, with their points and their normals (0 where neighbours are missing)."""
     height, width = picture.ranges.shape
     step = max(1, round((np.count_nonzero(picture.ranges > 0) / _SAMPLES) ** 0.5))
@@ -116,7 +118,7 @@ def sample(picture: Picture) -> tuple[Ints, Floats, Floats]:
     return cells.ravel()[valid], points, normals
 
 
-def largest_planes(points: Floats, normals: Floats) -> list[Plane]:
+def largest_planes(points: Floats, normals: Floats) -> list[Patch]:
     """Each guess is the plane that touches one sample. The guess with most samples on it is refined."""
     free = np.asarray(normals.any(axis=0))
     enough = max(_MIN_SAMPLES, _MIN_SHARE * np.count_nonzero(free))
@@ -144,9 +146,9 @@ def largest_planes(points: Floats, normals: Floats) -> list[Plane]:
     return planes
 
 
-def _lowest_fit(points: Floats, on_plane: Mask) -> Table:
+def _lowest_fit(points: Floats, on_plane: Mask) -> Plane:
     for ceiling in _CEILINGS:
-        fitted = Table.through(points.compress(on_plane, axis=1))
+        fitted = Plane.through(points.compress(on_plane, axis=1))
         heights = fitted.normal @ points + fitted.offset
         on_plane = (heights < ceiling) & (heights > -_THICKNESS)
         if np.count_nonzero(on_plane) < _MIN_SAMPLES:
@@ -154,7 +156,7 @@ def _lowest_fit(points: Floats, on_plane: Mask) -> Table:
     return fitted
 
 
-def _outlined(fitted: Table, points: Floats, facing: Mask) -> Plane | None:
+def _outlined(fitted: Plane, points: Floats, facing: Mask) -> Patch | None:
     normal, offset = fitted
     members = np.abs(normal @ points + offset) < BAND
     if not members.any():
@@ -167,7 +169,7 @@ def _outlined(fitted: Table, points: Floats, facing: Mask) -> Plane | None:
     if not facing[members].any():
         return None
     span = np.ptp(along_compass[: len(_COMPASS) // 2].compress(facing[members], axis=1), axis=1).max()
-    return Plane(axes, offset, members & facing, along_compass.max(axis=1), float(span))
+    return Patch(axes, Plane(axes[2], offset), members & facing, along_compass.max(axis=1), float(span))
 
 
 def _largest_piece(places: Floats) -> Mask:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dcc_perception.arrays import Floats
-from dcc_perception.segmentation.pictures import Picture
-from dcc_perception.segmentation.planes import Plane, feet_on, largest_planes, merit, sample, standing_out
+from dcc_perception.segmentation.organised import OrganisedCloud
+from dcc_perception.segmentation.planes import Patch, feet_on, largest_planes, merit, sample, standing_out
 
 AGREES = np.cos(np.radians(6))
 # A smaller plane may be a carton's side. Shares are of the picture's samples; the span is in metres.
@@ -18,12 +18,12 @@ _FAVOUR = 3.0  # in merit, of the plane that agrees with a guess or with the las
 
 
 class Surfaces(NamedTuple):
-    planes: list[Plane]  # the large ones
+    planes: list[Patch]  # the large ones
     things: Floats  # [3, count], that may rest on them
     normals: Floats  # [3, samples]
 
     @classmethod
-    def of(cls, picture: Picture, things: Floats | None = None) -> "Surfaces":
+    def of(cls, picture: OrganisedCloud, things: Floats | None = None) -> "Surfaces":
         """`things` are the objects' points, where those are known and are left out of the picture."""
         _, points, normals = sample(picture)
         planes = largest_planes(points, normals)
@@ -38,7 +38,7 @@ class Surfaces(NamedTuple):
     def up(self, favoured: Floats | None = None) -> Floats | None:
         """The normal of the plane that carries most."""
 
-        def favour(plane: Plane) -> float:
+        def favour(plane: Patch) -> float:
             is_favoured = favoured is not None and plane.axes[2] @ favoured > AGREES
             return merit(plane, self.things) * (_FAVOUR if is_favoured else 1)
 

@@ -3,13 +3,13 @@
 import numpy as np
 
 from dcc_perception.arrays import Floats
-from dcc_perception.recognition.preprocessing.points import valid_rows
-from dcc_perception.vectors import lengths
+from dcc_perception.geometry.points import valid_rows
+from dcc_perception.geometry.vectors import lengths
 
 WHOLE_SCENE = "this is a whole scene, not one object; launch with segment:=true, or replay with --segment"
 
 _MIN_POINTS = 3000
-_PROBES, _MIN_VALID_PROBES = 1024, 200
+_SUBSAMPLE, _MIN_VALID = 1024, 200
 # Root-mean-square radii, in metres. Past the largest the unit is wrong, and the recognizer says so.
 _MIN_RADIUS, _MIN_IMAGE_RADIUS, MAX_RADIUS = 0.15, 0.2, 10.0
 _MIN_IMAGE = 160 * 120
@@ -26,16 +26,16 @@ def is_whole_scene(points: Floats, viewpoint: Floats | None, *, organised: bool 
     """With no viewpoint, the camera is taken to be at the origin."""
     if len(points) < _MIN_POINTS:
         return False
-    probes = points[np.random.default_rng(0).integers(len(points), size=_PROBES)]
-    valid = valid_rows(probes)
-    if valid.sum() < _MIN_VALID_PROBES:
+    samples = points[np.random.default_rng(0).integers(len(points), size=_SUBSAMPLE)]
+    valid = valid_rows(samples)
+    if valid.sum() < _MIN_VALID:
         return False
-    size = radius(probes[valid])
+    size = radius(samples[valid])
     if not _MIN_RADIUS < size < MAX_RADIUS:
         return False
     if organised and len(points) >= _MIN_IMAGE and valid.mean() > _FULL_IMAGE and size > _MIN_IMAGE_RADIUS:
         return True
-    rays = probes[valid].astype(float).clip(-_FARTHEST, _FARTHEST) - (0 if viewpoint is None else viewpoint)
+    rays = samples[valid].astype(float).clip(-_FARTHEST, _FARTHEST) - (0 if viewpoint is None else viewpoint)
     ranges = lengths(rays).clip(min=1 / _FARTHEST)
     near, far = np.percentile(ranges, (3, 97))
     return bool(far > _DEEP * near) and _fill_a_picture(rays / ranges[:, None])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dcc_perception.arrays import Floats
-from dcc_perception.vectors import lengths
+from dcc_perception.geometry.vectors import lengths
 
 
 def widths(points: Floats) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from dcc_perception.arrays import Floats, Ints, Mask
-from dcc_perception.segmentation.pictures import Picture
+from dcc_perception.segmentation.organised import OrganisedCloud
 
 _JUMP = 3.3  # in range, over the cells' width: a slope of 73 degrees
 _CREASE = np.tan(np.radians(40))
@@ -13,7 +13,7 @@ _MIN_CELLS, _MAX_SURFACES = 4, 300
 _GROWTH_STEPS, _GROWTH_REACH = 5, 0.02
 
 
-def find_surfaces(picture: Picture, raised: Mask) -> tuple[Ints, Mask]:
+def find_surfaces(picture: OrganisedCloud, raised: Mask) -> tuple[Ints, Mask]:
     """Each raised cell's surface, from 1, and whether it lies inside it rather than on its border."""
     # Differences of this are slopes, against the plane that faces the camera.
     depths = np.log(picture.ranges) / np.float32(picture.pitch)

@@ -5,14 +5,15 @@ from numpy.typing import ArrayLike
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
-from dcc_perception.recognition.preprocessing.points import MIN_POINTS
+from dcc_perception.geometry.points import MIN_POINTS
+from dcc_perception.geometry.regions import Plane, Workspace
 from dcc_perception.segmentation.clusters import group_rows
 from dcc_perception.segmentation.flat import add_flat_things
+from dcc_perception.segmentation.height_map import height_map_of
 from dcc_perception.segmentation.instances import MAX_OBJECTS
-from dcc_perception.segmentation.pictures import Picture, from_cloud, from_depth
+from dcc_perception.segmentation.organised import OrganisedCloud, from_cloud, from_depth
 from dcc_perception.segmentation.planes import find_support
-from dcc_perception.segmentation.relief import measure_relief
-from dcc_perception.segmentation.segments import Segmentation, Table, Workspace
+from dcc_perception.segmentation.segments import Segmentation
 from dcc_perception.segmentation.standing import standing_things
 
 
@@ -23,7 +24,7 @@ def segment_depth(
     *,
     colour: Ints | None = None,
     up: Floats | None = None,
-    previous: Table | None = None,
+    previous: Plane | None = None,
     workspace: Workspace | None = None,
 ) -> Segmentation:
     """`depth` is `[height, width]`, and metres once multiplied by `scale`; `intrinsics` is `[3, 3]`.
@@ -42,7 +43,7 @@ def segment_cloud(
     *,
     colour: Ints | None = None,
     up: Floats | None = None,
-    previous: Table | None = None,
+    previous: Plane | None = None,
     workspace: Workspace | None = None,
 ) -> Segmentation:
     """`points` is `[height, width, 3]` or, slower, `[points, 3]`; `camera` is its position among them.
@@ -56,12 +57,12 @@ def segment_cloud(
 
 
 def _segment(
-    picture: Picture | None,
+    picture: OrganisedCloud | None,
     shape: tuple[int, ...],
     camera: Floats,
     colour: Ints | None,
     up: Floats | None,
-    previous: Table | None,
+    previous: Plane | None,
     workspace: Workspace | None,
 ) -> Segmentation:
     if colour is not None and colour.size != 3 * np.prod(shape):
@@ -73,15 +74,15 @@ def _segment(
     support = find_support(picture, up, previous and previous.seen_from(camera), workspace)
     if support is None:
         return Segmentation([], None, shape)
-    relief = measure_relief(picture, support)
-    numbers = standing_things(picture, support, relief)
+    height_map = height_map_of(picture, support)
+    numbers = standing_things(picture, support, height_map)
     if colour is not None:
-        add_flat_things(numbers, picture, picture.colours(colour), relief)
+        add_flat_things(numbers, picture, picture.colours(colour), height_map)
     cells = np.flatnonzero(numbers > 0)
     objects: list[Ints] = [cells[own] for own in group_rows(numbers.take(cells).astype(np.uint16)).values()]
     if workspace:
         points = picture.points.reshape(3, -1)
         objects = [cells for cells in objects if workspace.holds(points.take(cells, axis=1).mean(axis=1))]
     found = [rows for rows in picture.rows_of(objects) if len(rows) >= MIN_POINTS][:MAX_OBJECTS]
-    table = Table(relief.table.normal.astype(float), relief.table.offset)
+    table = Plane(height_map.table.normal.astype(float), height_map.table.offset)
     return Segmentation(found, table.seen_from(-camera), shape)

@@ -3,26 +3,18 @@
 from collections import Counter, OrderedDict, deque
 from dataclasses import dataclass, field
 from threading import Condition
-from typing import NamedTuple
 
-from dcc_perception.inputs.envelope import Shot
-from dcc_perception.inputs.placement import Placement
 from dcc_perception.stream.bursts import Burst
+from dcc_perception.stream.intake import Arrival
 
 MAX_BYTES = 128 * 2**20
-
-
-class Queued(NamedTuple):
-    shot: Shot
-    burst: Burst
-    placement: Placement  # as known on arrival
 
 
 @dataclass
 class _Lane:
     """One topic's frames, oldest first."""
 
-    frames: OrderedDict[Burst, deque[Queued]] = field(default_factory=OrderedDict)
+    frames: OrderedDict[Burst, deque[Arrival]] = field(default_factory=OrderedDict)
     size: int = 0  # bytes
     overloaded: bool = False
 
@@ -44,15 +36,15 @@ class Backlog:
         self._lanes: OrderedDict[str, _Lane] = OrderedDict()  # in the order of their turns
         self._changed = Condition()
 
-    def put(self, queued: Queued) -> None:
+    def put(self, arrival: Arrival) -> None:
         with self._changed:
-            lane = self._lanes.setdefault(queued.burst.topic, _Lane())
-            lane.frames.setdefault(queued.burst, deque()).append(queued)
-            lane.size += queued.shot.size
-            self._shed(queued.shot.time)
+            lane = self._lanes.setdefault(arrival.burst.topic, _Lane())
+            lane.frames.setdefault(arrival.burst, deque()).append(arrival)
+            lane.size += arrival.messages.size
+            self._shed(arrival.messages.time)
             self._changed.notify()
 
-    def take(self, now: float, timeout: float) -> Queued | None:
+    def take(self, now: float, timeout: float) -> Arrival | None:
         with self._changed:
             self._shed(now)
             if not self._next_topic():
@@ -62,12 +54,12 @@ class Backlog:
                 return None
             lane = self._lanes[topic]
             burst, waiting = next(iter(lane.frames.items()))
-            burst.begun, queued = True, waiting.popleft()
-            lane.size -= queued.shot.size
+            burst.begun, arrival = True, waiting.popleft()
+            lane.size -= arrival.messages.size
             if not waiting:
                 del lane.frames[burst]
                 self._lanes.move_to_end(topic)
-            return queued
+            return arrival
 
     def holds(self, burst: Burst) -> bool:
         with self._changed:
@@ -93,6 +85,6 @@ class Backlog:
 
     def _drop(self, lane: _Lane, burst: Burst) -> None:
         dropped = lane.frames.pop(burst)
-        lane.size -= sum(queued.shot.size for queued in dropped)
+        lane.size -= sum(arrival.messages.size for arrival in dropped)
         self._counts["dropped frames"] += 1
         self._counts["dropped messages"] += len(dropped)

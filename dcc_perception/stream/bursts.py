@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
 
-from dcc_perception.inputs.envelope import CloudShot, Shot
+from dcc_perception.inputs.envelope import Messages
 from dcc_perception.segmentation.instances import MAX_OBJECTS
 
 # A publisher that never changes its stamp must still get frames.
@@ -35,21 +35,21 @@ class Assembler:
         self._gap, self._whole_frames = gap, whole_frames
         self._newest: dict[str, Burst] = {}
 
-    def place(self, shot: Shot) -> Burst:
-        lead, now = shot.lead, shot.time
+    def place(self, messages: Messages) -> Burst:
+        lead, now = messages.lead, messages.time
         burst = self._newest.get(lead.topic)
         is_open = burst and now < burst.ends and not burst.whole
         if not (burst and is_open and (burst.stamp, burst.frame_id) == (lead.stamp, lead.frame_id)):
-            burst = self._open(shot, burst)
-        burst.messages, burst.size, burst.latest = burst.messages + 1, burst.size + shot.size, now
+            burst = self._open(messages, burst)
+        burst.messages, burst.size, burst.latest = burst.messages + 1, burst.size + messages.size, now
         is_full = burst.messages >= MAX_OBJECTS or burst.size > MAX_BYTES
         burst.ends = now if is_full or burst.whole else min(now + self._gap, burst.opened + MAX_SECONDS)
         return burst
 
-    def _open(self, shot: Shot, before: Burst | None) -> Burst:
-        lead, now = shot.lead, shot.time
+    def _open(self, messages: Messages, before: Burst | None) -> Burst:
+        lead, now = messages.lead, messages.time
         burst = self._newest[lead.topic] = Burst(lead.topic, lead.stamp, lead.frame_id, now, now, now)
-        burst.whole = self._whole_frames or not isinstance(shot, CloudShot)
+        burst.whole = self._whole_frames or messages.camera_info is not None
         if before:
             before.ends = min(before.ends, now)
             # A straggler that comes after its frame has closed carries on that frame's numbering.

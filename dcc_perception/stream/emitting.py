@@ -1,97 +1,63 @@
-"""Hands answers to a listener: each object at once, and each frame when it is over."""
+"""Hands answers to a listener: each object at once, and each scene when its burst is over."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Protocol
 
-from dcc_perception.inputs.capture import Capture
-from dcc_perception.inputs.placement import Placement
-from dcc_perception.outputs.frames import Found, Frame
+from dcc_perception.camera import CameraPose
+from dcc_perception.scene import Found, Scene
+from dcc_perception.segment import Segment
 from dcc_perception.stream.bursts import MAX_SECONDS, Burst
-from dcc_perception.stream.subjects import Subject
-from dcc_perception.tracking.motion import Motion
 
 
 class Listener(Protocol):
-    def on_object(self, frame: Frame, found: Found) -> None: ...
+    def on_object(self, scene: Scene, found: Found) -> None: ...
 
-    def on_frame(self, frame: Frame) -> None: ...
+    def on_scene(self, scene: Scene) -> None: ...
 
     def on_warning(self, text: str) -> None: ...
 
 
-@dataclass
-class _Draft:
-    burst: Burst
-    frame: Frame
-    subjects: list[Subject] = field(default_factory=list)
-
-
 class Emitter:
     def __init__(self, listener: Listener) -> None:
-        self.newest: dict[str, Frame] = {}  # by topic, without its objects
+        self.newest: dict[str, Scene] = {}  # by topic, without its objects
         self._listener = listener
-        self._open: dict[str, _Draft] = {}
-        self._last_burst: dict[str, _Draft] = {}
+        self._open: dict[str, tuple[Burst, Scene]] = {}
+        self._last_burst: dict[str, tuple[Burst, list[Segment]]] = {}
 
-    def begin(self, burst: Burst, placement: Placement) -> Placement:
-        """Ends the topic's frame if this message is not of it. Returns the frame's one placement."""
-        self.close_frames(lambda other: other.topic == burst.topic and other is not burst)
-        return self._open[burst.topic].frame.placement if burst.topic in self._open else placement
+    def begin(self, burst: Burst, pose: CameraPose) -> tuple[CameraPose, list[Segment], list[Segment]]:
+        """Ends the topic's scene if this burst is another.
 
-    def rest_of(self, burst: Burst) -> tuple[list[Subject], list[Subject]]:
-        """The objects that the frame has had so far, and those that the frame before had."""
-        draft, last = self._open.get(burst.topic), self._last_burst.get(burst.topic)
-        is_recent = last and burst.opened - last.burst.latest < MAX_SECONDS / 2
-        return draft.subjects if draft else [], last.subjects if last and is_recent else []
+        Returns the burst's one pose, the segments that it has had so far, and those of the burst before.
+        """
+        self.close(lambda other: other.topic == burst.topic and other is not burst)
+        last, previous = self._last_burst.get(burst.topic, (burst, []))
+        previous = previous if burst.opened - last.latest < MAX_SECONDS / 2 else []
+        if burst.topic not in self._open:
+            return pose, [], previous
+        _, scene = self._open[burst.topic]
+        return scene.pose, [each.segment for each in scene.found], previous
 
-    def emit(
-        self, capture: Capture, burst: Burst, now: float, subjects: Sequence[Subject], seconds: float
-    ) -> None:
-        # Opened only now: a message that failed must not be published as a frame with nothing in it.
-        draft = self._open.get(burst.topic) or self._new_draft(capture, burst)
-        frame, number, to_target = draft.frame, next(burst.numbers), capture.placement.to_target
-        frame.latest = self.newest[burst.topic].latest = now
-        draft.subjects += subjects
-        motion = None if to_target is None else Motion(to_target)
-        for subject in subjects:
-            cutout, result = subject.cutout, subject.recognition
-            assert result
-            result = result.without_grasps() if capture.placement.lost_target else result
-            found = Found(
-                instance=number if cutout.instance is None else cutout.instance,
-                points=cutout.points,
-                recognition=result,
-                reported=motion.recognition(result) if motion else result,
-                judgement=subject.judgement,
-                seconds=seconds / len(subjects),
-                capture=capture,
-                rows=cutout.rows,
-                track=subject.track.id if subject.track else None,
-            )
-            frame.objects.append(found)
-            self._listener.on_object(frame, found)
-            if result.warning and result.points:
-                self._listener.on_warning(f"{frame.topic}: {result.warning}")
+    def emit(self, part: Scene, burst: Burst, now: float, seconds: float) -> None:
+        """Adds one message's objects to the burst's scene."""
+        _, scene = self._open.setdefault(burst.topic, (burst, replace(part, found=[])))
+        scene.latest, number = now, next(burst.numbers)
+        self.newest[burst.topic] = replace(scene, found=[])
+        for found in part.found:
+            found.number, found.seconds = number, seconds / len(part.found)
+            scene.found.append(found)
+            self._listener.on_object(scene, found)
+            if found.recognition.warning and found.recognition.points:
+                self._listener.on_warning(f"{scene.topic}: {found.recognition.warning}")
         # A cloud with several objects, or none, is a whole frame; a single object may be one of a burst.
-        burst.whole |= len(subjects) > 1
-        self.close_frames(lambda other: other is burst and (burst.whole or not subjects))
+        burst.whole |= len(part.found) > 1
+        self.close(lambda other: other is burst and (burst.whole or not part.found))
 
-    def close_frames(self, is_over: Callable[[Burst], bool]) -> None:
-        for topic, draft in list(self._open.items()):
-            if is_over(draft.burst):
+    def close(self, is_over: Callable[[Burst], bool]) -> None:
+        for topic, (burst, scene) in list(self._open.items()):
+            if is_over(burst):
                 del self._open[topic]
                 self._last_burst.pop(topic, None)
-                if len(draft.subjects) > 1 and not draft.burst.whole:
-                    self._last_burst[topic] = draft
-                self._listener.on_frame(draft.frame)
-
-    def _new_draft(self, capture: Capture, burst: Burst) -> _Draft:
-        placement = capture.placement
-        frame = Frame(
-            capture.topic, capture.stamp, placement.target_frame or capture.frame_id, placement, burst.opened
-        )
-        self.newest[burst.topic] = replace(frame, objects=[])
-        for problem in placement.warnings:
-            self._listener.on_warning(problem)
-        return self._open.setdefault(burst.topic, _Draft(burst, frame))
+                if len(scene.found) > 1 and not burst.whole:
+                    self._last_burst[topic] = burst, [each.segment for each in scene.found]
+                self._listener.on_scene(scene)

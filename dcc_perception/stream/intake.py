@@ -1,17 +1,19 @@
-"""Turns the messages of every input topic into shots, each with its frame."""
+"""Gathers the messages of every input topic by frame and by burst."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from dcc_perception.inputs.envelope import CloudShot, Envelope, Shot
+from dcc_perception.camera import CameraPose
+from dcc_perception.inputs.envelope import Envelope, Messages
 from dcc_perception.inputs.pairing import ImagePairing
 from dcc_perception.stream.bursts import Assembler, Burst
 from dcc_perception.stream.settings import Settings
 
 
 class Arrival(NamedTuple):
-    shot: Shot
+    messages: Messages
     burst: Burst
+    pose: CameraPose | None = None  # as known on arrival, if it was looked up then
 
 
 class Intake:
@@ -29,7 +31,7 @@ class Intake:
     def add(self, envelope: Envelope[Any]) -> list[Arrival]:
         """What this message completes."""
         if envelope.topic in self._clouds:
-            return [self._placed(CloudShot(envelope, envelope.time))]
+            return [self._placed(Messages(envelope, envelope.time))]
         if envelope.topic in self._hints:
             self._on_detections(envelope)
         for camera in self._cameras:
@@ -38,7 +40,7 @@ class Intake:
 
     def ready(self, now: float) -> list[Arrival]:
         """What has waited long enough for its other images."""
-        return [self._placed(shot) for camera in self._cameras for shot in camera.ready(now)]
+        return [self._placed(messages) for camera in self._cameras for messages in camera.ready(now)]
 
-    def _placed(self, shot: Shot) -> Arrival:
-        return Arrival(shot, self._assembler.place(shot))
+    def _placed(self, messages: Messages) -> Arrival:
+        return Arrival(messages, self._assembler.place(messages))

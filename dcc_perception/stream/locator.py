@@ -1,4 +1,4 @@
-"""Works out each capture's placement."""
+"""Works out the camera's pose for each frame."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,17 +10,19 @@ from typing import TypeVar
 import numpy as np
 
 from dcc_perception.arrays import Floats
-from dcc_perception.inputs.envelope import ImageShot, Shot
+from dcc_perception.camera import CameraPose
+from dcc_perception.geometry.regions import Workspace
+from dcc_perception.inputs.envelope import Messages
 from dcc_perception.inputs.imu import ImuHistory
 from dcc_perception.inputs.message_types import Imu, TFMessage
-from dcc_perception.inputs.placement import Placement
 from dcc_perception.inputs.transforms import LATEST, NoTransformError, TransformBuffer, frame_name
-from dcc_perception.segmentation.segments import Workspace
-from dcc_perception.stream.settings import NONE, Settings
+from dcc_perception.parameters import NONE
+from dcc_perception.stream.settings import Settings
 
 Answer = TypeVar("Answer")
 # REP 105 puts these on the robot's base or in the world, so no camera is at their origin.
 _NEVER_A_CAMERA = ("base_link", "base_footprint", "odom", "map", "world")
+_GRAVITY_PARAMETERS = {"tf": "upright_frame", "imu": "imu_topic", "constant": "up"}
 _CAMERA_BODY = 0.1  # metres
 _ALONG_AN_AXIS = np.cos(np.radians(2))
 
@@ -54,34 +56,36 @@ class Locator:
             self._imu.add(message)
             self._changed.notify_all()
 
-    def locate(self, shot: Shot) -> Placement:
+    def locate(self, messages: Messages) -> CameraPose:
         with self._changed:
-            return _Survey(self._settings, self._trees[shot.lead.topic], self._imu, shot).placement()
+            return _Survey(self._settings, self._trees[messages.lead.topic], self._imu, messages).pose()
 
-    def wait_for(self, shot: Shot, deadline: float) -> Placement:
+    def wait_for(self, messages: Messages, deadline: float) -> CameraPose:
         """`locate`, waiting until the `monotonic` deadline for what may still arrive."""
         with self._changed:
-            while (placement := self.locate(shot)).may_improve and monotonic() < deadline:
+            while (pose := self.locate(messages)).may_improve and monotonic() < deadline:
                 self._changed.wait(deadline - monotonic())
-            return placement
+            return pose
 
 
 class _Survey:
-    """The look-ups for one shot, and what went wrong with them."""
+    """The look-ups for one frame, and what went wrong with them."""
 
-    def __init__(self, settings: Settings, tree: TransformBuffer, imu: ImuHistory, shot: Shot) -> None:
+    def __init__(
+        self, settings: Settings, tree: TransformBuffer, imu: ImuHistory, messages: Messages
+    ) -> None:
         self._settings, self._tree, self._imu = settings, tree, imu
         self._topic, self._frame, self._stamp = (
-            shot.lead.topic,
-            frame_name(shot.lead.frame_id),
-            shot.lead.stamp,
+            messages.lead.topic,
+            frame_name(messages.lead.frame_id),
+            messages.lead.stamp,
         )
-        self._is_image = isinstance(shot, ImageShot)
+        self._is_image = messages.camera_info is not None
         self._is_optical = self._is_image or "optical" in self._frame.lower()
         self._problems: list[str] = []
         self._refusal, self._may_improve = "", False
 
-    def placement(self) -> Placement:
+    def pose(self) -> CameraPose:
         settings = self._settings
         up, lack_of_gravity = None, ""
         try:
@@ -95,8 +99,9 @@ class _Survey:
         fixed_frame, to_fixed = self._fixed()
         workspace = self._workspace()
         uses_tf = to_target is not None or workspace is not None or (up is not None and not settings.up)
-        return Placement(
+        return CameraPose(
             up=up,
+            gravity_source=_GRAVITY_PARAMETERS.get(settings.gravity, ""),
             up_is_a_guess=up is not None and self._is_guess(up),
             lack_of_gravity=lack_of_gravity,
             viewpoint=viewpoint,
@@ -179,7 +184,9 @@ class _Survey:
             return None
         try:
             return Workspace(
-                self._to(box.frame or self._frame, "workspace"), np.array(box.low), np.array(box.high)
+                self._to(self._settings.workspace_frame or self._frame, "workspace"),
+                np.array(box.low),
+                np.array(box.high),
             )
         except NoTransformError as error:
             self._refusal = str(error)

@@ -3,17 +3,18 @@
 from typing import Any
 
 from dcc_perception.inputs.envelope import enclose
-from dcc_perception.recognition.recognizer import Recognizer
+from dcc_perception.recognizer import Recognizer
+from dcc_perception.stream.emitting import Listener
 from dcc_perception.stream.intake import Arrival, Intake
 from dcc_perception.stream.locator import Locator
-from dcc_perception.stream.pipeline import Listener, Pipeline
+from dcc_perception.stream.pipeline import Pipeline
 from dcc_perception.stream.settings import Settings
 
 
 class Player:
     def __init__(self, settings: Settings, recognizer: Recognizer, listener: Listener) -> None:
         self.pipeline, self.locator = Pipeline(settings, recognizer, listener), Locator(settings)
-        self.intake = Intake(settings, self.skip, self.pipeline.hear_detections)
+        self.intake = Intake(settings, self.skip, self.pipeline.hints.hear)
         self.skipped = 0
         self._listener = listener
 
@@ -23,13 +24,13 @@ class Player:
             self.answer(arrival)
 
     def answer(self, arrival: Arrival) -> None:
-        shot, burst = arrival
-        self.pipeline.close_frames(lambda other: other is not burst and other.ends <= shot.time)
-        self.pipeline.answer(shot, burst, self.locator.locate(shot))
+        messages, burst, _ = arrival
+        self.pipeline.emitter.close(lambda other: other is not burst and other.ends <= messages.time)
+        self.pipeline.answer(messages, burst, self.locator.locate(messages))
 
     def skip(self, problem: str) -> None:
         self.skipped += 1
         self._listener.on_warning(problem)
 
     def finish(self) -> None:
-        self.pipeline.close_frames(lambda _: True)
+        self.pipeline.emitter.close(lambda _: True)

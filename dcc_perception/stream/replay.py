@@ -8,11 +8,11 @@ from dcc_perception.errors import DccError
 from dcc_perception.inputs.bags import Bag, Record
 from dcc_perception.inputs.envelope import enclose
 from dcc_perception.inputs.transforms import SECOND
-from dcc_perception.recognition.recognizer import Recognizer
+from dcc_perception.recognizer import Recognizer
 from dcc_perception.stream.backlog import MAX_BYTES
 from dcc_perception.stream.bag_inputs import input_topics, sensor_topics
+from dcc_perception.stream.emitting import Listener
 from dcc_perception.stream.intake import Arrival
-from dcc_perception.stream.pipeline import Listener
 from dcc_perception.stream.player import Player
 from dcc_perception.stream.settings import Settings
 
@@ -62,16 +62,16 @@ class _Replay:
 
     def _hold(self, arrivals: list[Arrival]) -> None:
         self._waiting += arrivals
-        self._held += sum(arrival.shot.size for arrival in arrivals)
+        self._held += sum(arrival.messages.size for arrival in arrivals)
 
     def _answer_until(self, now: float) -> Iterator[bool]:
-        """Answers each shot once the transforms that the live node would have waited for have been read."""
+        """Answers each frame once the transforms that the live node would have waited for have been read."""
         self._hold(self._player.intake.ready(now))
         while self._waiting and (
-            now - self._waiting[0].shot.time > self._settings.tf_timeout or self._held > MAX_BYTES
+            now - self._waiting[0].messages.time > self._settings.tf_timeout or self._held > MAX_BYTES
         ):
             arrival = self._waiting.popleft()
-            self._held -= arrival.shot.size
+            self._held -= arrival.messages.size
             try:
                 self._player.answer(arrival)
             except DccError as error:

@@ -9,7 +9,7 @@ from typing import Any
 from dcc_perception.errors import DccError
 from dcc_perception.inputs.envelope import Envelope
 from dcc_perception.model.device import is_gpu_fault
-from dcc_perception.stream.backlog import Backlog, Queued
+from dcc_perception.stream.backlog import Backlog
 from dcc_perception.stream.intake import Arrival, Intake
 from dcc_perception.stream.locator import Locator
 from dcc_perception.stream.pipeline import Pipeline
@@ -33,7 +33,7 @@ class Worker:
         self._settings, self._pipeline, self._locator = settings, pipeline, locator
         self._statistics, self._warn = statistics, warn
         self._triggers = settings.triggers
-        self._intake, self._intake_lock = Intake(settings, self._unpaired, pipeline.hear_detections), Lock()
+        self._intake, self._intake_lock = Intake(settings, self._unpaired, pipeline.hints.hear), Lock()
         self._backlog = Backlog(settings.max_latency, statistics.counts)
         self._device_faults = 0
         self._stopping = Event()
@@ -54,38 +54,38 @@ class Worker:
         self._backlog.discard()
 
     def _enqueue(self, arrivals: list[Arrival]) -> None:
-        for shot, burst in arrivals:
-            self._backlog.put(Queued(shot, burst, self._locator.locate(shot)))
+        for messages, burst, _ in arrivals:
+            self._backlog.put(Arrival(messages, burst, self._locator.locate(messages)))
 
     def _run(self) -> None:
         while not self._stopping.is_set() and not self.fatal:
-            queued = self._backlog.take(monotonic(), _IDLE_SECONDS)
+            arrival = self._backlog.take(monotonic(), _IDLE_SECONDS)
             try:
-                if queued:
-                    self._answer(queued)
+                if arrival:
+                    self._answer(arrival)
                 self._keep_time(monotonic())
             except DccError as error:
                 self._statistics.counts["malformed"] += 1
-                self._warn(f"skipped a message on {queued and queued.burst.topic}: {error}")
+                self._warn(f"skipped a message on {arrival and arrival.burst.topic}: {error}")
             except Exception as error:  # One message must never take the node down.
                 self._failed(error)
-        self._pipeline.close_frames(lambda _: True)
+        self._pipeline.emitter.close(lambda _: True)
 
     def _keep_time(self, now: float) -> None:
-        """Lets go of the shots and the frames that have waited long enough."""
+        """Lets go of the frames and the frames that have waited long enough."""
         with self._intake_lock:
             self._enqueue(self._intake.ready(now))
-        self._pipeline.close_frames(lambda burst: burst.ends <= now and not self._backlog.holds(burst))
+        self._pipeline.emitter.close(lambda burst: burst.ends <= now and not self._backlog.holds(burst))
 
-    def _answer(self, queued: Queued) -> None:
-        shot, burst, placement = queued
+    def _answer(self, arrival: Arrival) -> None:
+        messages, burst, pose = arrival
         taken = monotonic()
-        if placement.warnings or placement.refusal or placement.may_improve:
-            placement = self._locator.wait_for(shot, burst.opened + self._settings.tf_timeout)
-        waits = {"queue": taken - shot.time, "gravity": monotonic() - taken}
-        stages = self._pipeline.answer(shot, burst, placement)
+        if pose is None or pose.warnings or pose.refusal or pose.may_improve:
+            pose = self._locator.wait_for(messages, burst.opened + self._settings.tf_timeout)
+        waits = {"queue": taken - messages.time, "gravity": monotonic() - taken}
+        stages = self._pipeline.answer(messages, burst, pose)
         now, self._device_faults = monotonic(), 0
-        ages = {"latency": now - shot.time, "age": now - shot.lead.time + shot.lead.transit}
+        ages = {"latency": now - messages.time, "age": now - messages.lead.time + messages.lead.transit}
         self._statistics.record(now, waits | stages | ages)
 
     def _unpaired(self, problem: str) -> None:

@@ -11,7 +11,7 @@ from dcc_perception.recognition.prior import ObjectClass
 from dcc_perception.recognition.prior.description import Range, rounded_outward
 from dcc_perception.recognition.prior.examples import Example
 from dcc_perception.recognition.prior.reader import MAX_METRES, MAX_RATIO
-from dcc_perception.recognition.recognizer import Recognizer
+from dcc_perception.recognizer import Recognizer
 
 # Others of the class differ from the few that were shown by about this factor.
 SIZE_ROOM, PROPORTION_ROOM = 1.3, 1.3
@@ -24,25 +24,25 @@ _SMALLEST = 1e-3
 
 def judge_example(recognizer: Recognizer, example: Example) -> Judgement:
     (judgement,) = recognizer.judge_many([example.points], example.up, example.viewpoint)
-    if judgement.verdict is None:
+    if judgement.output is None:
         raise DccError(f"{example.file}: {judgement.observation.warning}")
     return judgement
 
 
 def describe_class(name: str, examples: Sequence[Example], recognizer: Recognizer) -> ObjectClass:
-    verdicts = [judge_example(recognizer, example).verdict for example in examples]
-    shown = [(example, verdict) for example, verdict in zip(examples, verdicts, strict=True) if verdict]
+    outputs = [judge_example(recognizer, example).output for example in examples]
+    shown = [(example, output) for example, output in zip(examples, outputs, strict=True) if output]
     architecture = recognizer.model.architecture
-    trained = slice(1, len(architecture.part_names) - architecture.learnt_parts)
-    surface = np.array([verdict.part_probabilities[:, trained].sum(axis=0) for _, verdict in shown])
-    present = np.array([1 - verdict.count_probabilities[trained, 0] for _, verdict in shown])
+    trained = slice(1, architecture.trained_parts)
+    surface = np.array([output.part_probabilities[:, trained].sum(axis=0) for _, output in shown])
+    present = np.array([1 - output.count_probabilities[trained, 0] for _, output in shown])
     lists = _part_lists(
         surface / surface.sum(axis=1, keepdims=True), present, architecture.part_names[trained]
     )
 
-    upright = [verdict.extents for example, verdict in shown if example.up is not None]
+    upright = [output.extents for example, output in shown if example.up is not None]
     # With no gravity, nothing says which side is the height.
-    sides = np.array(upright or [np.sort(verdict.extents)[::-1] for _, verdict in shown], float)
+    sides = np.array(upright or [np.sort(output.extents)[::-1] for _, output in shown], float)
     width, depth, height = sides[:, :2].max(axis=1), sides[:, :2].min(axis=1), sides[:, 2]
     return ObjectClass(
         name,

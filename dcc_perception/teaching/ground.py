@@ -3,7 +3,7 @@
 import numpy as np
 
 from dcc_perception.arrays import Floats, Ints, Mask
-from dcc_perception.vectors import standing
+from dcc_perception.geometry.vectors import standing
 
 _FLAT = 1e-4  # of the whole mesh's size
 _SHEET_SHARE = 0.05  # of the surface

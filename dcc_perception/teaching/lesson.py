@@ -13,10 +13,10 @@ from dcc_perception.files import editing, new_file, unused_name, whole_or_nothin
 from dcc_perception.recognition.prior import ObjectClass, PartPrior, load_prior
 from dcc_perception.recognition.prior.examples import Example, decode_example
 from dcc_perception.recognition.prior.fields import identifier
-from dcc_perception.recognition.recognizer import Recognizer
-from dcc_perception.recognition.result import UNKNOWN
+from dcc_perception.recognizer import Recognizer
+from dcc_perception.results import UNKNOWN
 from dcc_perception.teaching.describe import describe_class
-from dcc_perception.teaching.prior_text import PriorText, class_fields
+from dcc_perception.teaching.prior_text import NEW_PRIOR, PriorText, class_fields
 
 MAX_NAME = 100
 
@@ -55,7 +55,7 @@ def _teach(path: Path, name: str, scans: Sequence[bytes], recognizer: Recognizer
     fresh = [scan for scan in dict.fromkeys(scans) if decode_example(scan) not in had]
     if old and not fresh:
         return Lesson(before, old, 0, False)
-    text = PriorText.read(path) if is_started(path) else PriorText.new()
+    text = PriorText(path, path.read_bytes() if is_started(path) else NEW_PRIOR)
     with ExitStack() as undo:
         added = _store(path, name, fresh, undo)
         described = old is None or (

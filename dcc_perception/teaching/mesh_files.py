@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
+from dcc_perception.geometry.vectors import UP
 from dcc_perception.inputs.cloud_files import MAX_BYTES, read_coloured_cloud
 from dcc_perception.inputs.cloud_header import read_header
 from dcc_perception.inputs.ply import read_triangles
-from dcc_perception.vectors import UP
 
 MESH_ENDINGS = (".obj", ".stl", ".off", ".glb", ".gltf", ".dae", ".ply")
 # A scene can place one piece any number of times, so its file's size says nothing of these.

@@ -7,11 +7,11 @@ import numpy as np
 import trimesh
 
 from dcc_perception.arrays import Floats, Ints
+from dcc_perception.geometry.vectors import UP, standing
 from dcc_perception.recognition.prior.examples import encode_example
 from dcc_perception.teaching.ground import ground_sheets, stands_on_a_slab
 from dcc_perception.teaching.mesh_files import read_mesh
 from dcc_perception.teaching.units import check_unit
-from dcc_perception.vectors import UP, standing
 
 # Each view's azimuth and elevation, in degrees.
 _VIEWS = ((20, 25), (80, 55), (140, 30), (200, 50), (260, 25), (320, 60))

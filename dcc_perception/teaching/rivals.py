@@ -9,13 +9,13 @@ import numpy as np
 
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
+from dcc_perception.geometry.vectors import UP
 from dcc_perception.inputs.cloud_files import READABLE, read_cloud
-from dcc_perception.recognition.judgement import Judgement
+from dcc_perception.recognition.judgement import Judgement, winner
 from dcc_perception.recognition.prior import load_prior
-from dcc_perception.recognition.recognizer import Recognizer
-from dcc_perception.recognition.result import UNKNOWN
+from dcc_perception.recognizer import Recognizer
 from dcc_perception.resources import check_scans
-from dcc_perception.vectors import UP
+from dcc_perception.results import UNKNOWN
 
 GENERATED, EXAMPLES, SAVED = "generated", "examples", "saved"
 _NO_GRAVITY = "_no_gravity"
@@ -70,7 +70,7 @@ def find_losses(recognizer: Recognizer, takers: Sequence[str], saved: Iterable[S
     taken: Counter[tuple[str, str, str]] = Counter()
     for scan in (*generated, *examples, *saved) if takers else ():
         (judgement,) = recognizer.judge_many([scan.points], scan.up, scan.viewpoint)
-        if judgement.verdict is None or scan.name not in (None, UNKNOWN, *prior.names):
+        if judgement.output is None or scan.name not in (None, UNKNOWN, *prior.names):
             continue
         now = _answer(judgement, recognizer.min_confidence)
         otherwise = _answer(judgement, recognizer.min_confidence, without=now) if now in takers else now
@@ -87,6 +87,4 @@ def _answer(judgement: Judgement, min_confidence: float, without: str | None = N
     names, scores = judgement.prior.names, judgement.scores.copy()
     if without:
         scores[names.index(without)] = -np.inf
-    odds = np.exp(scores - scores.max())
-    best = int(odds[:-1].argmax())
-    return names[best] if odds[best] >= min_confidence * odds.sum() else UNKNOWN
+    return (*names, UNKNOWN)[winner(scores, min_confidence)]

@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from dcc_perception.arrays import Floats
-from dcc_perception.errors import DccError, problem_kind
-from dcc_perception.outputs.frames import Found, Frame
+from dcc_perception.errors import DccError, Notices
 from dcc_perception.recognition.prior.examples import encode_example
+from dcc_perception.scene import Found, Scene
 
 MAX_VIEWS = 5
 _KEPT = 64
 _MIN_POINT_SHARE = 0.6  # of the median: a view with fewer is half hidden
 _SAME_VIEW = 0.98  # a cosine
-_LISTED, _MAX_WARNINGS = 20, 20
+_LISTED = 20
 
 
 class _View(NamedTuple):
@@ -28,33 +28,30 @@ class Sightings:
     """A pipeline listener. With neither `track` nor `instance`, the bag must show one object alone."""
 
     def __init__(self, track: int | None, instance: int | None, warn: Callable[[str], None]) -> None:
-        self._track, self._instance, self._warn = track, instance, warn
+        self._track, self._instance, self._warn = track, instance, Notices(warn)
         self._objects: Counter[tuple[int | None, int, str]] = Counter()
         self._views: list[_View] = []
         self._seen, self._stride = 0, 1
-        self._warned: set[str] = set()
 
-    def on_object(self, frame: Frame, found: Found) -> None:
-        verdict = found.judgement and found.judgement.verdict
-        if not verdict or verdict.embedding is None:
+    def on_object(self, scene: Scene, found: Found) -> None:
+        output = found.judgement and found.judgement.output
+        if not output:
             return
         self._objects[found.track, found.instance, found.recognition.label] += 1
         if self._track not in (None, found.track) or self._instance not in (None, found.instance):
             return
         if self._seen % self._stride == 0:
-            scan = encode_example(found.points, frame.placement.up, frame.placement.viewpoint, found.colours)
-            self._views.append(_View(found.recognition.points, verdict.embedding, scan))
+            scan = encode_example(found.points, scene.pose.up, scene.pose.viewpoint, found.colours)
+            self._views.append(_View(found.recognition.points, output.embedding, scan))
         if len(self._views) == _KEPT:  # Every other one goes, so that those kept span the whole bag.
             self._views, self._stride = self._views[::2], 2 * self._stride
         self._seen += 1
 
-    def on_frame(self, frame: Frame) -> None:
+    def on_scene(self, scene: Scene) -> None:
         pass
 
     def on_warning(self, text: str) -> None:
-        if problem_kind(text) not in self._warned and len(self._warned) < _MAX_WARNINGS:
-            self._warned.add(problem_kind(text))
-            self._warn(text)
+        self._warn.once(text)
 
     def chosen(self, bag: str) -> list[bytes]:
         if not self._objects:

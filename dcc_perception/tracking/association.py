@@ -1,4 +1,4 @@
-"""Pairs a capture's sightings with those of the tracks."""
+"""Pairs a frame's segments with those of the tracks."""
 
 from collections.abc import Sequence
 
@@ -6,8 +6,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from dcc_perception.arrays import Floats
-from dcc_perception.rigid import moved
-from dcc_perception.tracking.sighting import Sighting
+from dcc_perception.geometry.poses import moved
+from dcc_perception.segment import Segment
 
 _SLACK = 0.02  # metres, besides the radius
 _REACH = 1.3  # radii
@@ -20,11 +20,11 @@ _FIT_RADII, _VOTE_REACHES = 0.5, 1.5  # how near a motion must bring an object, 
 _REFINEMENTS, _LEAST_FOLLOWING = 3, 0.3  # the second is a share of the objects
 
 
-def places_of(sightings: Sequence[Sighting]) -> Floats:
-    return np.array([each.place for each in sightings])
+def places_of(segments: Sequence[Segment]) -> Floats:
+    return np.array([each.place for each in segments])
 
 
-def costs(known: Sequence[Sighting], seen: Sequence[Sighting], expected: Floats) -> Floats:
+def costs(known: Sequence[Segment], seen: Sequence[Segment], expected: Floats) -> Floats:
     """`[known, seen]`, infinite where two do not overlap. `expected` is where the known should be."""
     old, new = (np.array([each.radius for each in side]) for side in (known, seen))
     found = places_of(seen)
@@ -44,7 +44,7 @@ def assign(cost: Floats) -> list[tuple[int, int]]:
     return list(pairs.items())
 
 
-def scene_motion(known: Sequence[Sighting], seen: Sequence[Sighting], camera: Floats) -> Floats | None:
+def scene_motion(known: Sequence[Segment], seen: Sequence[Segment], camera: Floats) -> Floats | None:
     """How a still scene seems to have moved, when the camera moved and TF did not show it.
 
     Each pair of like size proposes a shift; the one that most objects follow is refined into a rigid motion.

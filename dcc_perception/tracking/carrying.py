@@ -1,64 +1,92 @@
 """Carries an answer over to a later frame's points, for a fraction of what judging them costs."""
 
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import product
+from math import dist, hypot
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from dcc_perception.arrays import Floats, Ints
-from dcc_perception.recognition.result import DROPPED, Recognition
-from dcc_perception.tracking.headings import box_around
-from dcc_perception.tracking.motion import Motion
-from dcc_perception.tracking.sighting import Sighting
+from dcc_perception.geometry.boxes import Box
+from dcc_perception.geometry.poses import moved
+from dcc_perception.geometry.voxels import VoxelGrid
+from dcc_perception.motion import Motion
+from dcc_perception.recognition.judgement import Judgement
+from dcc_perception.results import DROPPED, Recognition
+from dcc_perception.segment import Segment
 
 _CELLS_A_RADIUS, _SMALLEST_CELL = 7, 0.005  # metres
 _HALF = 24  # cells from the centre to the grid's edge
-_STRIDES = np.array([4 * _HALF**2, 2 * _HALF, 1], np.float32)
-_NEIGHBOURS = (
-    np.array(sorted(product((-1, 0, 1), repeat=3), key=lambda step: -np.abs(step).sum())) @ _STRIDES
-).astype(np.intp)
+_GRID = VoxelGrid.of([2 * _HALF] * 3)
 _SEEDS = 1024
 # An object has changed when this share of its points has left its old surface, or a part's share changes.
 _NEW_SURFACE = 0.04
 _PART_CHANGE, _PART_NOISE = 0.35, 0.01
 _RESIZED = 0.08
+# An object has moved when its centre has gone this far, and this share of its sweep besides.
+_STIR_METRES, _STIR_RADII, _POSE_ERROR = 0.004, 0.08, 0.5
 _OVERLAP, _MOST_GROWTH = 0.6, 1.6  # of the points, and of the radius
 
 
+@dataclass(eq=False)
 class KeptAnswer:
-    def __init__(self, sighting: Sighting, points: Floats, recognition: Recognition) -> None:
-        self.sighting, self.recognition, self._points = sighting, recognition, points
-        self._cell = max(sighting.radius / _CELLS_A_RADIUS, _SMALLEST_CELL)
+    """An object's last judgement by one camera."""
 
-    def carried_to(self, sighting: Sighting, points: Floats) -> Recognition | None:
-        """The answer for these points, which must all be valid; None unless they show just the same."""
-        if points.shape == self._points.shape and np.array_equal(points, self._points):
+    segment: Segment  # that the recognition's rows are of
+    recognition: Recognition
+    judgement: Judgement
+    evidence: Mapping[str, Floats]  # from beside its shape
+    rules: object  # the answer lapses when these change
+    time: float  # of the judgement
+    newest: Segment
+    drift: Floats = field(default_factory=lambda: np.zeros(3))  # of its centre since, in the fixed frame
+    sweep: float = 0.0  # how far the camera's own motion has taken it across the view since, in metres
+
+    def follow(self, segment: Segment, step: Floats) -> None:
+        self.newest, self.drift = segment, self.drift + step
+        self.sweep = dist(moved(self.segment.centre, self.segment.motion_to(segment)), self.segment.centre)
+
+    @property
+    def has_moved(self) -> bool:
+        """Seeing more or less of an object shifts its centre too, so that is left to `carried`."""
+        allowed = _STIR_METRES + _STIR_RADII * self.newest.radius + _POSE_ERROR * self.sweep
+        return hypot(*self.drift) > allowed and not (self.sweep > _STIR_METRES and self._is_resized())
+
+    def carried(self) -> Recognition | None:
+        """The answer for the newest points, which must all be valid; None if they need judging."""
+        result = self._unchanged(self.newest, self.newest.points)
+        if result is None and self.sweep > _STIR_METRES:
+            return self._refitted(self.newest, self.newest.points, self.drift)
+        return result
+
+    def _unchanged(self, segment: Segment, points: Floats) -> Recognition | None:
+        if points.shape == self.segment.points.shape and np.array_equal(points, self.segment.points):
             return self.recognition
-        if self.is_resized(sighting):
+        if self._is_resized():
             return None
-        matrix = self.sighting.following(sighting)
-        offsets, pieces = self._looked_up(points, matrix, sighting.centre)
+        matrix = self.segment.following(segment)
+        offsets, pieces = self._looked_up(points, matrix, segment.centre)
         members = self._members(pieces)
         if self._has_changed([len(rows) / len(points) for rows in members]):
             return None
-        return self._answer(Motion(matrix), sighting.centre, offsets, pieces, members)
+        return self._answer(Motion(matrix), segment.centre, offsets, pieces, members)
 
-    def refitted_to(self, sighting: Sighting, points: Floats, drift: Floats) -> Recognition | None:
+    def _refitted(self, segment: Segment, points: Floats, drift: Floats) -> Recognition | None:
         """The same for an object that stands where it stood, of which a moving camera sees more or less.
 
         `drift` is how far that has shifted its centre, in the fixed frame. New surface is never guessed at
         on an object that has grasps.
         """
-        kept, matrix = self.recognition, self.sighting.following(sighting)
-        matrix[:3, 3] -= drift @ sighting.to_fixed[:3, :3]
-        centre = sighting.centre - drift @ sighting.to_fixed[:3, :3]
+        kept, matrix = self.recognition, self.segment.following(segment)
+        matrix[:3, 3] -= drift @ segment.to_fixed[:3, :3]
+        centre = segment.centre - drift @ segment.to_fixed[:3, :3]
         offsets, pieces = self._looked_up(points, matrix, centre)
         new = np.flatnonzero(pieces == DROPPED)
         if (
             len(points) - len(new) < _OVERLAP * min(len(points), kept.points)
-            or sighting.radius > _MOST_GROWTH * self.sighting.radius
+            or segment.radius > _MOST_GROWTH * self.segment.radius
         ):
             return None
         motion = Motion(matrix)
@@ -72,16 +100,16 @@ class KeptAnswer:
         assert result.box and result.whole_box
         labelled = offsets.compress(pieces != DROPPED, axis=1)
         parts = [
-            replace(part, box=box_around(offsets.take(part.rows, axis=1), centre, part.box))
+            replace(part, box=Box.around(offsets.take(part.rows, axis=1), centre, part.box.axes))
             for part in result.parts
         ]
-        whole_box = box_around(labelled, centre, result.whole_box, at_least=True)
+        whole_box = Box.around(labelled, centre, result.whole_box.axes, holding=result.whole_box)
         return replace(
-            result, parts=tuple(parts), box=box_around(labelled, centre, result.box), whole_box=whole_box
+            result, parts=tuple(parts), box=Box.around(labelled, centre, result.box.axes), whole_box=whole_box
         )
 
-    def is_resized(self, sighting: Sighting) -> bool:
-        return abs(sighting.radius / self.sighting.radius - 1) > _RESIZED
+    def _is_resized(self) -> bool:
+        return abs(self.newest.radius / self.segment.radius - 1) > _RESIZED
 
     def _looked_up(self, points: Floats, matrix: Floats, centre: Floats) -> tuple[Floats, Ints]:
         """The points as `[3, N]` from the centre, and each one's place in `parts`."""
@@ -130,16 +158,15 @@ class KeptAnswer:
         parts, step = self.recognition.parts, 1 + self.recognition.points // (4 * _SEEDS)
         rows = np.concatenate([part.rows[::step] for part in parts])
         pieces = np.repeat(np.arange(len(parts), dtype=np.int16), [len(part.rows[::step]) for part in parts])
-        cells = self._cells(np.eye(3), (self._points.take(rows, axis=0) - self.sighting.centre).T)
+        cells = self._cells(np.eye(3), (self.segment.points.take(rows, axis=0) - self.segment.centre).T)
         # Written from the farthest neighbours to the cell itself, since the last write stays.
         surface, first = np.unique(cells, return_index=True)
         grid = np.full((2 * _HALF) ** 3, DROPPED, np.int16)
-        grid.put(surface + _NEIGHBOURS[:, None], pieces[first], mode="clip")
+        grid.put(surface + _GRID.neighbours[:, None], pieces[first], mode="clip")
         shuffled = np.argsort(rows, kind="stable")
         grid[cells[shuffled]] = pieces[shuffled]
         return grid
 
     def _cells(self, turn: Floats, offsets: Floats) -> Ints:
-        steps = (turn / self._cell).astype(offsets.dtype) @ offsets
-        steps += _HALF
-        return (_STRIDES @ np.floor(steps.clip(0, 2 * _HALF - 1, out=steps), out=steps)).astype(np.intp)
+        cell = max(self.segment.radius / _CELLS_A_RADIUS, _SMALLEST_CELL)
+        return _GRID.cells((turn / cell).astype(offsets.dtype) @ offsets + _HALF)

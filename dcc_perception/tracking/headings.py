@@ -7,9 +7,9 @@ from math import dist
 import numpy as np
 
 from dcc_perception.arrays import Floats
-from dcc_perception.recognition.labelling.boxes import quaternion_of
-from dcc_perception.recognition.result import Box, Recognition
-from dcc_perception.rigid import matrix_of
+from dcc_perception.geometry.boxes import Box
+from dcc_perception.geometry.points import subsample
+from dcc_perception.results import Recognition
 
 _SIGNED = (
     np.eye(3)[list(order)] * signs for order in permutations(range(3)) for signs in product((1, -1), repeat=3)
@@ -22,7 +22,7 @@ _SHARES = np.linspace(1, 0, 7)[:, None]  # of the way back to the last heading
 _LOOSER = 1.12  # in area
 _SAME = np.radians(0.5)
 _MARGIN, _OUTSIDE = 0.003, 0.03  # metres, and the share of the points, by which the whole box may miss
-_PROBES = 256
+_SUBSAMPLE = 256
 
 
 def steadied(result: Recognition, last: Recognition, points: Floats) -> Recognition:
@@ -48,39 +48,26 @@ def steadied(result: Recognition, last: Recognition, points: Floats) -> Recognit
     )
 
 
-def box_around(offsets: Floats, origin: Floats, like: Box, *, at_least: bool = False) -> Box:
-    """The box of points, `[3, N]` from the origin, with the other's axes; `at_least` as large."""
-    axes = _axes(like)
-    local = axes.astype(offsets.dtype) @ offsets
-    low, high = local.min(axis=1), local.max(axis=1)
-    if at_least:
-        middle, half = axes @ (like.center - origin), np.array(like.size) / 2
-        low, high = np.minimum(low, middle - half), np.maximum(high, middle + half)
-    return Box(
-        tuple((origin + (low + high) / 2 @ axes).tolist()), like.quaternion, tuple((high - low).tolist())
-    )
-
-
 def _steady(box: Box, last: Box, points: Floats, *, upright: bool) -> Box:
     axes, size, back = _renamed(box, last, upright)
     if abs(back) < _SAME:
-        return _box(box.center, axes, size)
+        return Box.of(np.array(box.center), axes, size)
     offsets = np.subtract(points.T, np.array(box.center)[:, None], dtype=points.dtype, order="C")
-    x, y = axes[:2] @ offsets[:, :: 1 + len(points) // _PROBES]
+    x, y = axes[:2] @ subsample(offsets.T, _SUBSAMPLE).T
     cosines, sines = np.cos(_SHARES * back), np.sin(_SHARES * back)
     areas = np.ptp(cosines * x + sines * y, axis=1) * np.ptp(cosines * y - sines * x, axis=1)
     axes = _turned(axes, back * _SHARES[np.argmax(areas <= _LOOSER * areas[-1]), 0])
-    return box_around(offsets, np.array(box.center), _box(box.center, axes, size))
+    return Box.around(offsets, np.array(box.center), axes)
 
 
 def _steady_whole(box: Box, last: Box, points: Floats, *, upright: bool) -> Box:
     """Its sides are an estimate, so it keeps the last heading for as long as that holds the points."""
     axes, size, back = _renamed(box, last, upright)
-    offsets = points[:: 1 + len(points) // _PROBES] - box.center
+    offsets = subsample(points, _SUBSAMPLE) - box.center
     options = [_turned(axes, back * share) for share in (1, 0.5, 0)]
     missed = [(np.abs(offsets @ each.T) > size / 2 + _MARGIN).any(axis=1).mean() for each in options]
-    return _box(
-        box.center,
+    return Box.of(
+        np.array(box.center),
         next(each for each, share in zip(options, missed, strict=True) if share <= missed[-1] + _OUTSIDE),
         size,
     )
@@ -88,21 +75,13 @@ def _steady_whole(box: Box, last: Box, points: Floats, *, upright: bool) -> Box:
 
 def _renamed(box: Box, last: Box, upright: bool) -> tuple[Floats, Floats, float]:
     """The same box with its axes, as rows, nearest the last one's; and the angle about z that is left."""
-    axes, wanted = _axes(box), _axes(last)
+    axes, wanted = box.axes, last.axes
     renamings = _UPRIGHT_RENAMINGS if upright else _RENAMINGS
     renaming = renamings[(renamings.reshape(-1, 9) @ (wanted @ axes.T).ravel()).argmax()]
     axes = renaming @ axes
     return axes, np.abs(renaming) @ box.size, float(np.arctan2(axes[1] @ wanted[0], axes[0] @ wanted[0]))
 
 
-def _axes(box: Box) -> Floats:
-    return matrix_of((0, 0, 0), box.quaternion)[:3, :3].T
-
-
 def _turned(axes: Floats, angle: float) -> Floats:
     cosine, sine = np.cos(angle), np.sin(angle)
     return np.array([[cosine, sine, 0], [-sine, cosine, 0], [0, 0, 1]]) @ axes
-
-
-def _box(centre: Floats | tuple[float, ...], axes: Floats, size: Floats) -> Box:
-    return Box(tuple(map(float, centre)), quaternion_of(axes.T), tuple(size.tolist()))

@@ -1,4 +1,4 @@
-"""Whether two sightings can be of one object."""
+"""Whether two segments can be of one object."""
 
 from enum import IntEnum
 from typing import NamedTuple
@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from dcc_perception.arrays import Floats
-from dcc_perception.tracking.sighting import Sighting, surface_distance
+from dcc_perception.geometry.points import surface_distance
+from dcc_perception.segment import Segment
 
 _NOISE = 0.003  # metres
-_SAMPLING = 1.2  # spacings of the probes
+_SAMPLING = 1.2  # spacings of the subsample
 _HIDDEN = 0.35  # radii of misfit that a radian of new viewing angle excuses
-# Misfits. In real recordings, one of two successive sightings lies within 0.9 of the other.
+# Misfits. In real recordings, one of two successive segments lies within 0.9 of the other.
 _PART_OF, _ALIKE, _LOOSE_FIT, _ABRUPT = 0.7, 1.2, 1.35, 1.5
 _UNANIMOUS, _SAME_NAME, _DOUBTFUL, _CLASH = 0.9, 0.8, 0.75, 0.15  # overlaps of two beliefs
 SAME_SIZE = 0.2  # between radii, as a logarithm
@@ -24,13 +25,13 @@ class Likeness(IntEnum):
 
 
 class Misfit(NamedTuple):
-    """How far each sighting's points lie from the other's surface. Noise explains up to 1."""
+    """How far each segment's points lie from the other's surface. Noise explains up to 1."""
 
     least: float  # low if one is a part of the other
     most: float  # low if they show the same
 
 
-def likeness(earlier: Sighting, later: Sighting, overlaps: Floats) -> Likeness:
+def likeness(earlier: Segment, later: Segment, overlaps: Floats) -> Likeness:
     """`overlaps` are those of the two beliefs, by class and with `unknown` last; they add up to 1 at most."""
     least, most = misfit(earlier, later)
     agreement = overlaps.sum()
@@ -48,14 +49,14 @@ def likeness(earlier: Sighting, later: Sighting, overlaps: Floats) -> Likeness:
     )
 
 
-def looks_the_same(earlier: Sighting, later: Sighting) -> bool:
+def looks_the_same(earlier: Segment, later: Segment) -> bool:
     return misfit(earlier, later).most < _ALIKE
 
 
-def misfit(earlier: Sighting, later: Sighting) -> Misfit:
+def misfit(earlier: Segment, later: Segment) -> Misfit:
     """The better of two readings: that the object stood still, and that its centre moved with it."""
     motion = earlier.motion_to(later)
-    old, new = (earlier.probes @ motion[:3, :3].T).astype(np.float32), later.probes
+    old, new = (earlier.subsample @ motion[:3, :3].T).astype(np.float32), later.subsample
     stayed = (motion[:3, :3] @ earlier.centre + motion[:3, 3] - later.centre).astype(np.float32)
     turn = float(np.linalg.norm(earlier.direction - later.direction))
     excused = _NOISE + _HIDDEN * turn * min(earlier.radius, later.radius)

@@ -1,17 +1,20 @@
 """One object, over time."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from dcc_perception.arrays import Floats
+from dcc_perception.motion import Motion
 from dcc_perception.recognition.judgement import Judgement
-from dcc_perception.recognition.result import Recognition
-from dcc_perception.tracking.evidence import Evidence
-from dcc_perception.tracking.judged import Judged
+from dcc_perception.results import Grasp, Recognition
+from dcc_perception.segment import Segment
+from dcc_perception.tracking.carrying import KeptAnswer
+from dcc_perception.tracking.headings import steadied
 from dcc_perception.tracking.likeness import Likeness, likeness
-from dcc_perception.tracking.motion import Motion
-from dcc_perception.tracking.sighting import Sighting
+from dcc_perception.tracking.views import Views
 
 _NO_ROWS = np.empty(0, np.int32)
 _STEADY_SECONDS = 0.5  # for which a speed is taken to hold
@@ -20,72 +23,86 @@ _WANDER = 0.1  # radii
 
 @dataclass(eq=False)
 class Track:
-    id: int
-    sighting: Sighting  # the newest
-    sightings: int = 0
+    segment: Segment  # the newest that is confirmed to be of it
+    id: int = 0  # until the tracker has confirmed it
+    hits: int = 0
     velocity: Floats = field(default_factory=lambda: np.zeros(3))
-    evidence: Evidence | None = None
-    judged: dict[str, Judged] = field(default_factory=dict)  # by camera
-    shown: tuple[Sighting, Recognition] | None = None  # the newest answer, of those with parts if any had
-    _is_resting: bool = False
+    views: Views | None = None
+    notes: dict[str, Any] = field(default_factory=dict)  # what each source of evidence remembers of it
+    kept: dict[str, KeptAnswer] = field(default_factory=dict)  # by topic
+    shown: tuple[Segment, Recognition] | None = None  # the newest answer, of those with parts if any had
 
     def expected_at(self, time: float) -> Floats:
-        elapsed = time - self.sighting.moment.time
-        return (
-            self.sighting.place + self.velocity * elapsed
-            if 0 < elapsed < _STEADY_SECONDS
-            else self.sighting.place
-        )
+        elapsed = time - self.segment.time
+        return self.segment.place + self.velocity * elapsed * (0 < elapsed < _STEADY_SECONDS)
 
-    def see(self, sighting: Sighting) -> None:
-        last, elapsed = self.sighting, sighting.moment.time - self.sighting.moment.time
-        is_next = last.moment.camera == sighting.moment.camera and 0 < elapsed < _STEADY_SECONDS
+    def see(self, segment: Segment) -> None:
+        last, elapsed = self.segment, segment.time - self.segment.time
+        is_next = last.topic == segment.topic and 0 < elapsed < _STEADY_SECONDS
         self.velocity = (
-            (self.velocity + (sighting.place - last.place) / elapsed) / 2 if is_next else np.zeros(3)
+            (self.velocity + (segment.place - last.place) / elapsed) / 2 if is_next else np.zeros(3)
         )
-        self.sighting, self.sightings = sighting, self.sightings + 1
+        self.segment, self.hits = segment, self.hits + 1
 
-    def likeness_to(self, sighting: Sighting, judgement: Judgement) -> Likeness:
-        if self.evidence is None or judgement.verdict is None:
+    def likeness_to(self, segment: Segment, judgement: Judgement) -> Likeness:
+        if self.views is None or judgement.output is None:
             return Likeness.SAME
         own = judgement.probabilities
-        overlaps = self.evidence.overlaps(own) if self.evidence.prior is judgement.prior else own / 2
-        return likeness(self.sighting, sighting, overlaps)
+        overlaps = self.views.overlaps(own) if self.views.prior is judgement.prior else own / 2
+        return likeness(self.segment, segment, overlaps)
 
-    def earlier_views(self, sighting: Sighting, judgement: Judgement) -> Floats:
-        """Adds this view to the evidence, and returns what the others add to its scores."""
-        if self.evidence is None or self.evidence.prior is not judgement.prior:
-            self.evidence = Evidence(judgement.prior)
-        own = judgement.probabilities
-        tiny = np.finfo(float).tiny
-        return np.log(self.evidence.add(sighting, own) + tiny) - np.log(own + tiny)
+    def earlier_views(self, so_far: Judgement) -> Floats | None:
+        """A term of the score: adds this view to the others, and returns what those add to it."""
+        if self.views is None or self.views.prior is not so_far.prior:
+            self.views = Views(so_far.prior)
+        own, tiny = so_far.probabilities, np.finfo(float).tiny
+        scores = np.log(self.views.add(self.segment, own) + tiny) - np.log(own + tiny)
+        return scores if scores.any() else None
 
-    def show(self, sighting: Sighting, result: Recognition) -> None:
-        if result.parts or self.shown is None:
-            self.shown, self._is_resting = (sighting, result), False
+    def last_answer(self, min_confidence: float, so_far: Judgement) -> Floats | None:
+        """A term of the score: in a near tie, the object keeps its name."""
+        assert self.views
+        scores = self.views.hysteresis(so_far.scores, min_confidence)
+        return scores if scores.any() else None
 
-    def last_answer(self, sighting: Sighting) -> Recognition | None:
-        """Moved to where the object now is, in that sighting's frame."""
-        if self.shown is None:
-            return None
-        then, result = self.shown
+    def steadied(self, result: Recognition) -> tuple[Recognition, list[Grasp]]:
+        """With boxes that keep their heading; and its last grasps, moved to where the object now is."""
+        if not (self.shown and result.parts):
+            return result, []
+        (then, last), now = self.shown, self.segment
         # The centre of what is seen wanders with noise and with the view, though the object stands still.
-        has_moved = np.linalg.norm(then.place - sighting.place) > _WANDER * sighting.radius
-        return Motion(then.following(sighting) if has_moved else then.motion_to(sighting)).recognition(result)
+        has_moved = np.linalg.norm(then.place - now.place) > _WANDER * now.radius
+        last = Motion(then.following(now) if has_moved else then.motion_to(now)).recognition(last)
+        return steadied(result, last, now.points), last.part_grasps if last.label == result.label else []
+
+    def keep(
+        self, result: Recognition, judgement: Judgement, evidence: Mapping[str, Floats], rules: object
+    ) -> None:
+        """Takes the answer to a fresh judgement."""
+        now = self.segment
+        self.kept.pop(now.topic, None)
+        if self.views and result.parts:
+            self.views.note_parts(result)
+            self.kept[now.topic] = KeptAnswer(now, result, judgement, evidence, rules, now.time, now)
+        if result.parts or self.shown is None:
+            self.shown = now, result
+
+    def keep_replanned(self, result: Recognition) -> None:
+        """Takes a carried answer that has new grasps."""
+        now, kept = self.segment, self.kept[self.segment.topic]
+        self.kept[now.topic] = replace(kept, segment=now, recognition=result, drift=np.zeros(3))
+        self.shown = now, result
 
     def shift_world(self, motion: Floats) -> None:
-        held = [
-            self.sighting,
-            *(one for each in self.judged.values() for one in (each.sighting, each.answer.sighting)),
-        ]
-        for sighting in {*held, *(self.shown[:1] if self.shown else ())}:
-            sighting.shift_world(motion)
+        kept = [segment for each in self.kept.values() for segment in (each.segment, each.newest)]
+        for segment in {self.segment, *kept, *(self.shown[:1] if self.shown else ())}:
+            segment.shift_world(motion)
 
     def rest(self) -> None:
         """Lets go of the points while the object is out of view."""
-        if self.shown and not self._is_resting:
-            sighting, result = self.shown
+        if self.shown and len(self.segment.points):
+            segment, result = self.shown
             parts = tuple(replace(part, rows=_NO_ROWS) for part in result.parts)
-            self.shown = sighting, replace(result, part_ids=_NO_ROWS, parts=parts)
-        self._is_resting = True
-        self.judged.clear()
+            self.shown = segment.without_points(), replace(result, part_ids=_NO_ROWS, parts=parts)
+            self.segment = self.segment.without_points()
+        self.kept.clear()

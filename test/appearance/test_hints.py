@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dcc_perception import DccError
-from dcc_perception.appearance.hints import HintReader
+from dcc_perception.recognition.appearance.hints import HintReader
 from dcc_perception.recognition.prior import ObjectClass, PartPrior
 
 UP = (0, 0, 1)

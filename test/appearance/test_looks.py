@@ -11,8 +11,8 @@ import pytest
 from PIL import Image
 
 from dcc_perception import DccError, Recognizer
-from dcc_perception.appearance.phrases import Phrases
-from dcc_perception.appearance.pictures import crop, painting
+from dcc_perception.recognition.appearance.phrases import Phrases
+from dcc_perception.recognition.appearance.pictures import crop, painting
 from training.datasets.photographed import read_photographed
 
 UP = np.array([0.0, 0, 1])
@@ -97,13 +97,13 @@ DAMAGE = {
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_word_is_embedded_again(seeing, tmp_path, monkeypatch, damage):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    phrases = Phrases(seeing.senses.looks.model)
+    phrases = Phrases(seeing.appearance.looks.model)
     vector = phrases.vector("a mug")
     [file] = tmp_path.rglob("*.npy")
     whole = file.read_bytes()
     file.write_bytes(DAMAGE[damage](whole))
     assert np.array_equal(phrases.vector("a mug"), vector) and file.read_bytes() == whole
-    monkeypatch.setattr(seeing.senses.looks.model, "read", None)
+    monkeypatch.setattr(seeing.appearance.looks.model, "read", None)
     assert np.array_equal(phrases.vector("a mug"), vector)
 
 

@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from dcc_perception.geometry.boxes import fit_box
 from dcc_perception.grasping import with_grasps
 from dcc_perception.grasping.blades import sharp_points
-from dcc_perception.recognition.labelling.boxes import fit_box, whole_box
-from dcc_perception.recognition.result import Part, Recognition
+from dcc_perception.recognition.labelling.whole_box import whole_box
+from dcc_perception.recognition.prior import PartPrior
+from dcc_perception.results import Part, Recognition
 from training.measures.blades import BLADED, is_on_the_blade, partly_hidden, real_tools
 from training.measures.grasp_truth import GraspJudge
 from training.shapes.fittings import ring
@@ -50,15 +52,15 @@ def labelled(points, label, *names, at=(0,), scores=None, thickness=0.012):
     ids, parts = np.digitize(points[:, 0], at[: len(names) - 1]), []
     for number, name in enumerate(names):
         rows = np.flatnonzero(ids == number)
-        centre, tight = tuple(points[rows].mean(axis=0)), fit_box(points[rows])
+        centre, tight = tuple(points[rows].mean(axis=0)), fit_box(points[rows].T, np.zeros(3))
         parts.append(Part(name, len(rows), 0.95, TAGS.get(name, ()), centre, tight, rows))
     parts.sort(key=lambda part: -part.points)
     size = np.array([*np.ptp(points[:, :2], axis=0), thickness])
     whole = replace(whole_box(points, size, np.zeros(3), UP, CAMERA), size=tuple(size))
     scores = scores or {"knife": 0, "scissors": 0, label: 0.95}
-    return Recognition(
-        label, scores[label], scores, ids, names, len(points), True, (*parts,), whole_box=whole
-    )
+    chance = scores["knife"] + scores["scissors"] if "knife" in scores else None
+    result = Recognition(label, scores[label], scores, ids, names, len(points), True, (*parts,))
+    return replace(result, whole_box=whole, blade_chance=chance)
 
 
 def grasps(result, points, **options):
@@ -155,7 +157,7 @@ def test_wrong_labels_put_no_grasp_on_the_blades_of_scissors(mesh, names, at):
         (BLADE, "unknown", ("handle",), {"unknown": 0.9, "scissors": 0, "knife": 0}),
         (BLADE, "cleaver", ("handle", "blade"), None),
     ],
-    ids=["spoon", "fork", "pen", "filtered by classes", "unknown", "a user's class"],
+    ids=["spoon", "fork", "pen", "a prior with no blades", "unknown", "a user's class"],
 )
 def test_a_blade_is_protected_under_another_name(mesh, label, names, scores):
     points = view(mesh)
@@ -166,7 +168,7 @@ def test_a_blade_is_protected_under_another_name(mesh, label, names, scores):
 def test_an_earlier_grasp_goes_once_its_place_may_be_a_blade():
     points = view(rod(0.007, 0.14))
     earlier = grasps(sure := labelled(points, "pen", "barrel"), points)
-    doubtful = replace(sure, scores={"pen": 0.8, "knife": 0.1, "scissors": 0})
+    doubtful = replace(sure, blade_chance=0.1)
     assert earlier and grasps(sure, points, previous=earlier) == earlier
     assert not grasps(doubtful, points, previous=earlier)
 
@@ -220,3 +222,11 @@ def test_no_real_knife_or_scissors_gets_a_grasp_on_its_blade(recognizer, real_da
                 held |= {tool.key} if part.grasps and tool is whole else set()
     assert not unsafe
     assert len(held) >= 7
+
+
+def test_a_blade_counts_under_any_name_and_outside_the_wanted_classes(recognizer):
+    points = view(CHEFS_KNIFE)
+    usual = recognizer.recognize(points, UP, CAMERA)
+    renamed = PartPrior(tuple(replace(entry, name=f"my_{entry.name}") for entry in recognizer.prior.classes))
+    other = recognizer.changed(prior=renamed).recognize(points, UP, CAMERA, classes=["my_pen"])
+    assert other.blade_chance == usual.blade_chance == usual.scores["knife"] + usual.scores["scissors"] > 0.01

@@ -7,9 +7,10 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from dcc_perception.errors import DccError
+from dcc_perception.geometry.boxes import fit_box
 from dcc_perception.grasping import outline, with_grasps
-from dcc_perception.recognition.labelling.boxes import fit_box, whole_box
-from dcc_perception.recognition.result import Part, Recognition
+from dcc_perception.recognition.labelling.whole_box import whole_box
+from dcc_perception.results import Part, Recognition
 from training.measures.grasp_truth import HOLDS, GraspJudge
 from training.shapes.mesh import arc, box, cylinder, lathe, tube
 from training.shapes.shape import PARTS, Shape
@@ -41,7 +42,7 @@ def seen(name, seed=0):
     parts = []
     for label in np.unique(labels[hit]):
         rows = np.flatnonzero(labels[hit] == label)
-        centre, tight = tuple(points[rows].mean(axis=0)), fit_box(points[rows])
+        centre, tight = tuple(points[rows].mean(axis=0)), fit_box(points[rows].T, np.zeros(3))
         parts.append(Part(PARTS[label], len(rows), 0.95, TAGS[PARTS[label]], centre, tight, rows))
     parts.sort(key=lambda part: -part.points)
     whole = whole_box(points, np.ptp(shape.vertices, axis=0), np.zeros(3), UP, CAMERA)

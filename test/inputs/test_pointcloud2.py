@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dcc_perception import DccError
+from dcc_perception.geometry.points import valid_rows
 from dcc_perception.inputs.pointcloud2 import DATATYPES, Cloud
-from dcc_perception.recognition.preprocessing.points import valid_rows
 from test.messages import cloud
 
 

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 import warnings
@@ -13,17 +14,19 @@ from torch.fx.experimental.proxy_tensor import make_fx
 from dcc_perception import DccError, Recognizer
 from dcc_perception.benchmark.gpu import compare, compare_across_priors
 from dcc_perception.model.device import choose_device
-from dcc_perception.model.inference import pack, run_consensus, run_network
-from dcc_perception.model.networks.part_model import TERMS, PartModel
-from dcc_perception.model.onnx.session import Session
-from dcc_perception.model.runners import Runner, cuda, make_runner
-from dcc_perception.model.runners.cpu import CpuRunner
-from dcc_perception.model.runners.plain import MAX_HYPOTHESES
+from dcc_perception.model.inference import run_consensus, run_network
+from dcc_perception.model.networks.part_model import PartModel
+from dcc_perception.model.networks.weights import load_model, save_model
+from dcc_perception.model.output import TERMS
+from dcc_perception.model.runners import cuda
+from dcc_perception.model.runners.onnx import STAGES, OnnxRunner, export_path
+from dcc_perception.model.runners.plain import MAX_HYPOTHESES, TorchRunner
+from dcc_perception.model.view import pack
 from dcc_perception.recognition.prior import PartPrior
 from dcc_perception.recognition.prior.tables import tabulate
 from test.messages import UP
 
-CPU = torch.device("cpu")
+CPU = "cpu"
 
 
 class CpuForCuda(torch.overrides.TorchFunctionMode):
@@ -42,19 +45,19 @@ def tables(recognizer):
 
 
 def judged(runner, rows, tables, shortlist=8):
-    return runner.judge(rows, runner.scoring(tables, shortlist))
+    return runner.run(rows, runner.scoring(tables, shortlist))
 
 
 def assert_alike(first, second):
     for one, other in zip(first, second, strict=True):
         for name, value in one._asdict().items():
-            assert value is None or np.allclose(value, getattr(other, name), atol=2e-3, rtol=2e-3), name
+            assert np.allclose(value, getattr(other, name), atol=2e-3, rtol=2e-3), name
 
 
 def test_the_device_path_needs_no_values_and_no_cpu_tensor(recognizer, rows, tables):
     """The meta device holds no data, so any round trip to the host fails on it."""
-    model = PartModel(recognizer.model.architecture).requires_grad_(False)
-    scoring = Runner(model, torch.device("meta")).scoring(tables, 8)
+    model = PartModel(recognizer.model.architecture).requires_grad_(False).to("meta")
+    scoring = TorchRunner(recognizer.model, "meta", model).scoring(tables, 8)
 
     def both(packed):
         return run_consensus(model, 8, run_network(model, {"rows": packed}) | scoring.tables)
@@ -64,15 +67,38 @@ def test_the_device_path_needs_no_values_and_no_cpu_tensor(recognizer, rows, tab
     assert len(values) > 100 and {value.device.type for value in values} == {"meta"}
 
 
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("untrained_heads", [False, True])
-def test_onnx_runtime_agrees_with_padded_batches_in_torch(recognizer, rows, tables, untrained_heads):
-    torch.manual_seed(0)
-    architecture = replace(recognizer.model.architecture, whole_layers=2, kinds=("a", "b"))
-    model = PartModel(architecture).eval() if untrained_heads else recognizer.model
+def test_the_shipped_export_agrees_with_padded_batches_in_torch(recognizer, rows, tables):
+    assert isinstance(recognizer.runner, OnnxRunner)
     assert_alike(
-        judged(make_runner(model, CPU), rows[:3], tables), judged(Runner(model, CPU), rows[:3], tables)
+        judged(recognizer.runner, rows, tables), judged(TorchRunner(recognizer.model, CPU), rows, tables)
     )
+
+
+@pytest.fixture
+def retrained(recognizer, tmp_path):
+    """Other weights, beside the export of the shipped ones."""
+    network, path = load_model(recognizer.model_path), tmp_path / "own.safetensors"
+    save_model(network, path, {"step": 1})
+    for stage in STAGES:
+        shutil.copy(export_path(recognizer.model_path, stage), export_path(path, stage))
+    return path
+
+
+def test_an_export_of_other_weights_is_not_used(retrained, mug):
+    own = Recognizer(retrained, device=CPU)
+    assert isinstance(own.runner, TorchRunner) and own.recognize(mug, UP).label == "mug"
+
+
+def test_a_damaged_export_is_named(retrained):
+    export_path(retrained, "network").write_bytes(b"half a file")
+    with pytest.raises(DccError, match="own.network.onnx: not a whole ONNX file"):
+        Recognizer(retrained, device=CPU)
+
+
+def test_weights_that_need_torch_say_so(retrained, monkeypatch):
+    monkeypatch.setattr("dcc_perception.model.runners.find_spec", lambda _: None)
+    with pytest.raises(DccError, match="own.safetensors needs torch"):
+        Recognizer(retrained, device=CPU)
 
 
 @pytest.mark.filterwarnings("error")
@@ -82,56 +108,41 @@ def test_a_key_that_no_class_has_makes_no_empty_table_and_costs_nothing(recogniz
     bare = PartPrior(tuple(replace(entry, **{term: nothing}) for entry in recognizer.prior.classes))
     tables = tabulate(bare, recognizer.part_names)
     assert all(table.size for table in tables.values())
-    verdicts = judged(recognizer.runner, rows[:2], tables)
-    assert_alike(verdicts, judged(Runner(recognizer.model, CPU), rows[:2], tables))
-    assert not verdicts[0].terms[:, TERMS.index(term)].any()
+    outputs = judged(recognizer.runner, rows[:2], tables)
+    assert_alike(outputs, judged(TorchRunner(recognizer.model, CPU), rows[:2], tables))
+    assert not outputs[0].terms[:, TERMS.index(term)].any()
 
 
-def test_a_step_that_ignores_its_input_is_not_used(recognizer, rows, tables):
-    class Dead(CpuRunner):
-        def _compile(self, stage, example):
-            outputs = stage(example)
-            return lambda _: outputs
+@pytest.fixture
+def cuda_on_the_cpu(monkeypatch):
+    for name in ("Stream", "device", "CUDAGraph"):
+        monkeypatch.setattr(torch.cuda, name, nullcontext)
+    monkeypatch.setattr(torch.cuda, "current_stream", lambda: SimpleNamespace(synchronize=lambda: None))
 
+
+def test_a_graph_that_ignores_its_input_is_not_used(recognizer, rows, tables, cuda_on_the_cpu, monkeypatch):
+    monkeypatch.setattr(cuda, "CapturedStage", lambda stage, example, *_: lambda _: stage(example))
     with pytest.warns(UserWarning, match="plain torch"):
-        runner = Dead(recognizer.model, CPU)
-    assert_alike(judged(runner, rows[:2], tables), recognizer.judge_rows(rows[:2]))
-
-
-def test_an_operator_with_no_translation_is_named():
-    with pytest.raises(NotImplementedError, match="lgamma"):
-        Session(lambda inputs: {"y": inputs["x"].lgamma()}, {"x": torch.ones(3)}, optimise=False)
-
-
-def test_priors_of_one_shape_share_a_step_and_keep_their_own_answers(recognizer, mug):
-    same, turned = (recognizer.changed(prior=PartPrior(recognizer.prior.classes[::way])) for way in (1, -1))
-    assert turned._judge.scoring.session is same._judge.scoring.session
-    assert turned.recognize(mug, UP).label == same.recognize(mug, UP).label == "mug"
-
-
-def test_few_steps_are_kept_however_many_priors_pass(recognizer):
-    for count in range(1, 5):
-        recognizer.changed(prior=PartPrior(recognizer.prior.classes[:count]))
-    assert len(recognizer.runner._steps) == recognizer.runner.kept_steps
+        outputs = judged(cuda.CudaRunner(recognizer.model, CPU), rows[:2], tables)
+    assert_alike(outputs, recognizer.judge_rows(rows[:2]))
 
 
 def test_pooling_every_class_shrinks_the_batch(recognizer, rows):
     sizes, many = [], PartPrior(recognizer.prior.classes[:20] * 10)
 
-    class Watched(Runner):
-        def _judge_batch(self, batch, scoring):
+    class Watched(TorchRunner):
+        def _run_batch(self, batch, scoring):
             sizes.append(len(batch))
-            return super()._judge_batch(batch, scoring)
+            return super()._run_batch(batch, scoring)
 
-    verdicts = judged(
-        Watched(recognizer.model, CPU), rows[:1] * 9, tabulate(many, recognizer.part_names), 200
-    )
-    assert len(verdicts) == 9 and 1 < max(sizes) <= MAX_HYPOTHESES / 200
+    outputs = judged(Watched(recognizer.model, CPU), rows[:1] * 9, tabulate(many, recognizer.part_names), 200)
+    assert len(outputs) == 9 and 1 < max(sizes) <= MAX_HYPOTHESES / 200
 
 
-def test_the_callers_settings_neither_count_nor_change(recognizer, mug):
+def test_the_callers_settings_neither_count_nor_change(recognizer, mug, tmp_path):
+    recognizer = Recognizer(shutil.copy(recognizer.model_path, tmp_path), device=CPU)
     seen, expected = [], recognizer.explain(mug, UP)[0].terms
-    hook = recognizer.model.register_forward_hook(
+    hook = recognizer.runner.network.register_forward_hook(
         lambda *_: seen.append((torch.backends.cuda.matmul.allow_tf32, torch.get_num_threads()))
     )
     torch.set_num_threads(2)
@@ -147,11 +158,11 @@ def test_the_callers_settings_neither_count_nor_change(recognizer, mug):
         torch.set_float32_matmul_precision("highest")
 
 
-def test_starting_loads_no_compiler_and_sends_no_telemetry():
+def test_a_cpu_loads_no_torch_and_sends_no_telemetry():
     code = (
         "import os, sys; os.environ.pop('ORT_DISABLE_TELEMETRY', 0); import dcc_perception as d;"
-        "early = 'onnxruntime' in sys.modules; d.Recognizer(device='cpu');"
-        "print(early, os.environ['ORT_DISABLE_TELEMETRY'], {'torch._dynamo', 'onnx'} & {*sys.modules})"
+        "early = 'onnxruntime' in sys.modules; d.Recognizer(device='cpu').warm_up();"
+        "print(early, os.environ['ORT_DISABLE_TELEMETRY'], {'torch', 'onnx', 'plyfile'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False 1 set()"
 
@@ -171,7 +182,7 @@ def test_a_gpu_that_cannot_compile_a_kernel_is_passed_over(monkeypatch):
 
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
     with CpuForCuda():
-        assert choose_device("auto") == torch.device("cuda:0")
+        assert choose_device("auto") == "cuda:0"
         monkeypatch.setattr(torch.Tensor, "exp2_", no_nvrtc)
         with pytest.warns(UserWarning, match="using the CPU, because .*nvrtc"):
             assert choose_device("auto") == CPU
@@ -179,7 +190,9 @@ def test_a_gpu_that_cannot_compile_a_kernel_is_passed_over(monkeypatch):
 
 @pytest.mark.filterwarnings("ignore:running in plain torch")
 @pytest.mark.parametrize("failing", [None, 4])
-def test_no_cuda_graph_is_replayed_after_another_has_gone(recognizer, mug, monkeypatch, failing):
+def test_no_cuda_graph_is_replayed_after_another_has_gone(
+    recognizer, mug, cuda_on_the_cpu, monkeypatch, failing
+):
     """On the CPU, with torch's rule for graphs: the first to go frees the workspace of all."""
     state = SimpleNamespace(made=0, gone=0, most=0, replays=0)
 
@@ -205,10 +218,7 @@ def test_no_cuda_graph_is_replayed_after_another_has_gone(recognizer, mug, monke
 
     monkeypatch.setattr(cuda, "CapturedStage", captured)
     monkeypatch.setattr(torch.cuda, "CUDAGraph", Graph)
-    for name in ("Stream", "device"):
-        monkeypatch.setattr(torch.cuda, name, nullcontext)
-    monkeypatch.setattr(torch.cuda, "current_stream", lambda: SimpleNamespace(synchronize=lambda: None))
-    monkeypatch.setattr("dcc_perception.recognition.recognizer.make_runner", cuda.CudaRunner)
+    monkeypatch.setattr("dcc_perception.recognizer.make_runner", cuda.CudaRunner)
     assert compare_across_priors(recognizer, Recognizer(device="cpu"), mug).holds
     assert state.made > cuda.KEPT_GRAPHS == state.most and state.replays > 4 * cuda.KEPT_GRAPHS
 

@@ -217,6 +217,6 @@ def test_an_unknown_object_has_a_handle_only_where_that_is_likely(recognizer, mu
     (judged,) = recognizer.judge_many([mug], UP)
     beliefs = {"handle": chance, "lump": 0.6 * (1 - chance), "body": 0.4 * (1 - chance)}
     row = [beliefs.get(name, 0) for name in recognizer.part_names]
-    verdict = judged.verdict._replace(part_probabilities=np.tile(row, (512, 1)))
-    result = recognizer.label(replace(judged, verdict=verdict), wanted=())
+    output = judged.output._replace(part_probabilities=np.tile(row, (512, 1)))
+    result = recognizer.label(replace(judged, output=output), wanted=())
     assert (result.label, {each.name for each in result.parts}) == ("unknown", {part})

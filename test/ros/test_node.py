@@ -4,12 +4,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from dcc_perception.geometry.vectors import standing
 from dcc_perception.inputs.bags import Bag
 from dcc_perception.inputs.pointcloud2 import Cloud
 from dcc_perception.ros.dds import has_large_udp_buffers
 from dcc_perception.stream.replay import replay
 from dcc_perception.stream.settings import Settings
-from dcc_perception.vectors import standing
 from test.messages import (
     CAMERA_AT,
     CAMERA_TURN,

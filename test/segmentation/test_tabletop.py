@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from dcc_perception import DccError
-from dcc_perception.segmentation.segments import Workspace
+from dcc_perception.geometry.regions import Workspace
 from dcc_perception.segmentation.tabletop import segment_cloud, segment_depth
 from test.messages import tabletop
 from test.segmentation.desk import FLOOR, TABLE, WALL, Solid, view

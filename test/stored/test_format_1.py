@@ -11,7 +11,8 @@ from dcc_perception import Recognizer
 from dcc_perception.inputs.bags import Bag
 from dcc_perception.inputs.pointcloud2 import Cloud
 from dcc_perception.model.networks.part_model import BACKBONES
-from dcc_perception.model.networks.weights import load_model, read_provenance
+from dcc_perception.model.networks.weights import load_model
+from dcc_perception.model.weights import read_provenance
 from dcc_perception.recognition.prior import ObjectClass, Relation, load_prior
 from training.scenes.model_file import Notes, load_scene_model
 

@@ -17,7 +17,7 @@ def test_the_learnt_part_is_as_likely_as_it_was_and_takes_nothing_from_the_other
     model = load_model(STORED / "spout.safetensors")
     points = torch.from_numpy(np.random.default_rng(0).random((1, 64, 3), np.float32))
     logits = model(points, torch.zeros(1, 4), torch.zeros(1), torch.ones(1)).part_logits[0, 0]
-    chances = model.architecture.probabilities(logits).tolist()
+    chances = model.probabilities(logits).tolist()
     assert chances == pytest.approx([0.3129, 0.4598, 0.2273, 0.3265], abs=1e-3)
 
 

@@ -26,7 +26,7 @@ def replayed(path, recognizer, **values):
     heard = Heard()
     with Bag(path) as bag:
         heard.used = list(replay(bag, choose_inputs(bag, Settings().updated(values)), recognizer, heard))
-    heard.answers = [frame.to_json(found) for frame in heard.frames for found in frame.objects]
+    heard.answers = [frame.to_json(found) for frame in heard.frames for found in frame.found]
     return heard
 
 

@@ -4,7 +4,7 @@ from time import monotonic
 import numpy as np
 import pytest
 
-from dcc_perception.inputs.envelope import CloudShot, enclose
+from dcc_perception.inputs.envelope import Messages, enclose
 from dcc_perception.stream.locator import Locator
 from dcc_perception.stream.settings import Settings
 from test.messages import CAMERA_AT, CAMERA_TURN, OPTICAL, UP, cloud, imu, tf, xyz
@@ -13,7 +13,7 @@ CAMERA_UP = CAMERA_TURN.inv().apply(UP)
 
 
 def shot(seconds=1.0, frame=OPTICAL, topic="objects"):
-    return CloudShot(enclose(topic, cloud([], seconds, frame), 0), 0)
+    return Messages(enclose(topic, cloud([], seconds, frame), 0), 0)
 
 
 def test_tf_gives_gravity_and_the_sensor_frame_gives_the_viewpoint():

@@ -16,7 +16,7 @@ from test.messages import OPTICAL, cloud, in_camera, merged, tabletop, tf
 class Heard:
     def __init__(self):
         self.objects, self.frames, self.warnings = [], [], []
-        self.on_frame, self.on_warning = self.frames.append, self.warnings.append
+        self.on_scene, self.on_warning = self.frames.append, self.warnings.append
 
     def on_object(self, frame, found):
         self.objects.append((found.instance, found.recognition.label))
@@ -46,7 +46,7 @@ def outputs(recognizer):
 def test_a_burst_is_one_frame_numbered_by_arrival(run, scene):
     heard = run(cloud(scene["mug"], 1), cloud(scene["bowl"], 1), cloud(scene["bottle"], 2))
     assert heard.objects == [(0, "mug"), (1, "bowl"), (0, "bottle")]
-    assert [len(frame.objects) for frame in heard.frames] == [2, 1]
+    assert [len(frame.found) for frame in heard.frames] == [2, 1]
 
 
 @pytest.mark.parametrize("field", ["instance", "label", "track"])
@@ -136,5 +136,5 @@ def test_x_forward_points_under_an_optical_name_are_turned(run, mug):
     x, y, z = in_camera(mug).T
     right, wrong = (run(cloud(np.stack(axes, 1), frame=OPTICAL)) for axes in ((x, y, z), (z, -x, -y)))
     assert "Gazebo" in wrong.warnings[0] and right.warnings == wrong.warnings[1:]
-    answers = [heard.frames[0].to_json(heard.frames[0].objects[0]) for heard in (right, wrong)]
+    answers = [heard.frames[0].to_json(heard.frames[0].found[0]) for heard in (right, wrong)]
     assert answers[0] == answers[1]

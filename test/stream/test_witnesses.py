@@ -7,7 +7,7 @@ from time import monotonic, sleep
 import numpy as np
 import pytest
 
-from dcc_perception.appearance.looks import Looks
+from dcc_perception.recognition.appearance.looks import Looks
 from dcc_perception.recognition.prior import PartPrior
 from dcc_perception.stream.pipeline import Pipeline
 from dcc_perception.stream.player import Player
@@ -21,7 +21,7 @@ RED, BLUE = (220, 20, 30), (20, 60, 220)
 class Stream:
     def __init__(self, recognizer, live=False, **values):
         self.labels, self.warnings = [], []
-        self.on_frame = lambda _: None
+        self.on_scene = lambda _: None
         settings = Settings().updated(values)
         self.player = Player(settings, recognizer, self)
         if live:

@@ -4,10 +4,11 @@ from time import monotonic, sleep
 import pytest
 import torch
 
-from dcc_perception.inputs.envelope import CloudShot, enclose
-from dcc_perception.inputs.placement import Placement
-from dcc_perception.stream.backlog import Backlog, Queued
+from dcc_perception.camera import CameraPose
+from dcc_perception.inputs.envelope import Messages, enclose
+from dcc_perception.stream.backlog import Backlog
 from dcc_perception.stream.bursts import Assembler
+from dcc_perception.stream.intake import Arrival
 from dcc_perception.stream.locator import Locator
 from dcc_perception.stream.pipeline import Pipeline
 from dcc_perception.stream.settings import Settings
@@ -23,8 +24,8 @@ class Queue:
         self.backlog = Backlog(0.5, self.counts, **limits)
 
     def put(self, stamp, time, topic="a"):
-        shot = CloudShot(enclose(topic, cloud([(1, 1, 1)], stamp), time), time)
-        self.backlog.put(Queued(shot, self.assembler.place(shot), Placement()))
+        shot = Messages(enclose(topic, cloud([(1, 1, 1)], stamp), time), time)
+        self.backlog.put(Arrival(shot, self.assembler.place(shot), CameraPose()))
 
     def drain(self, now):
         taken = iter(lambda: self.backlog.take(now, 0), None)
@@ -80,5 +81,5 @@ def test_one_gpu_fault_drops_a_message_and_a_lasting_one_is_fatal(recognizer, mu
     while not (heard.objects or worker.fatal) and monotonic() < deadline:
         sleep(0.01)
     worker.stop()
-    assert statistics.counts["failed"] == faults and all(frame.objects for frame in heard.frames)
+    assert statistics.counts["failed"] == faults and all(frame.found for frame in heard.frames)
     assert (bool(worker.fatal), heard.objects) == ((False, [(0, "mug")]) if faults == 1 else (True, []))

@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
@@ -7,11 +8,11 @@ import numpy as np
 import pytest
 
 from dcc_perception import DccError
+from dcc_perception.geometry.vectors import UP
 from dcc_perception.recognition.prior import load_prior
 from dcc_perception.recognition.prior.examples import encode_example
 from dcc_perception.teaching import lesson as lessons
 from dcc_perception.teaching.lesson import teach_class
-from dcc_perception.vectors import UP
 
 BLOCK = (
     "# Mine\nextends: default\nclasses:\n    tub:   # big\n        parts:\n        - container\n"
@@ -37,10 +38,14 @@ def teach(path, name, points, recognizer):
     return teach_class(path, name, [encode_example(points, UP, None)], recognizer.changed(prior=path))
 
 
+def words(content):
+    return re.findall(r"[\w#-]+", content.decode("utf-16" if content[0] == 255 else "utf-8"))
+
+
 def keeps(before, after):
-    """Whether `after` is `before` with one stretch put in."""
-    shared = next((n for n, (a, b) in enumerate(zip(before, after, strict=False)) if a != b), len(before))
-    return after.endswith(before[shared:])
+    """Whether every word and comment is still there, in order."""
+    rest = iter(words(after))
+    return all(word in rest for word in words(before)) and (b"\r" in before) == (b"\r" in after)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -55,6 +60,18 @@ def test_the_rest_of_the_file_stays_as_it_was(tmp_path, recognizer, scene, layou
     after = {entry.name: entry for entry in load_prior(path, recognizer.part_names).classes}
     assert len(after[name].examples) == 2 and [*after] == [*(before | {name: None})]
     assert all(replace(after[each], examples=()) == before[each] for each in before)
+
+
+def test_a_class_goes_before_the_comments_of_the_next_section(tmp_path, recognizer, scene):
+    path, text = tmp_path / "p.yaml", BLOCK.replace("        - container", "            - container")
+    path.write_text(text)
+    for scan in ("bowl", "hat"):
+        teach(path, "vat", scene[scan], recognizer)
+        head, _, tail = text.partition("\n\n# Tags")
+        after = path.read_text()
+        assert after.startswith(f"{head}\n    vat:\n        parts: [") and after.endswith(
+            f"npz\n\n# Tags{tail}\n"
+        )
 
 
 def test_an_edited_description_is_never_written_over(tmp_path, recognizer, scene):
@@ -86,7 +103,7 @@ def test_a_reload_embeds_only_the_new_examples(tmp_path, recognizer, scene, monk
 def test_examples_of_a_shipped_class_never_count_against_it(tmp_path, recognizer, scene):
     lesson = teach_class(tmp_path / "p.yaml", "mug", [encode_example(scene["laptop"], UP, None)], recognizer)
     (judgement,) = recognizer.changed(prior=lesson.prior).judge_many([scene["mug"]], UP)
-    assert np.all(judgement.evidence["examples"] >= 0)
+    assert np.all(judgement.terms["examples"] >= 0)
 
 
 @pytest.mark.parametrize("names", [("tub", "topper"), ("tub", "tub")])

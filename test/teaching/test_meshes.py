@@ -6,9 +6,9 @@ import trimesh
 from trimesh.creation import box, cylinder, icosphere
 
 from dcc_perception import DccError
+from dcc_perception.geometry.vectors import UP
 from dcc_perception.recognition.prior.examples import decode_example
 from dcc_perception.teaching.meshes import scan_mesh
-from dcc_perception.vectors import UP
 
 SIDES = (0.08, 0.08, 0.2)
 TO_Y_UP = trimesh.transformations.rotation_matrix(-np.pi / 2, (1, 0, 0))

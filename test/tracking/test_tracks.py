@@ -27,7 +27,7 @@ class Film:
         noisy = points + self.rng.normal(0, 0.0005, points.shape)
         self.player.show(topic, cloud(noisy, seconds, frame, instance=names[ids]), seconds)
         self.player.finish()
-        found = {each.instance: each for each in self.heard.frames[-1].objects}
+        found = {each.instance: each for each in self.heard.frames[-1].found}
         return [found[name] for name in names[1 : len(objects) + 1]]
 
     def tracks(self, *arguments, **options):
@@ -83,7 +83,7 @@ def test_another_object_in_the_same_place_starts_afresh_and_the_first_may_return
         [before] = film.show(1 + step / 30, mug)
     [other] = film.show(1.4, placed(scene["bowl"], mug))
     assert other.track != before.track and other.recognition.label == "bowl"
-    assert "earlier views" not in other.judgement.evidence
+    assert "earlier views" not in other.judgement.terms
     assert film.tracks(1.43, mug) == [before.track]
 
 
@@ -163,4 +163,4 @@ def test_a_publisher_that_never_stamps_is_timed_by_its_arrivals(recognizer, mug)
     for arrival in (0, 1, 2, 20):
         film.player.show("objects", cloud(mug, 0), arrival)
         film.player.show("objects", cloud([], 0, instance=0), arrival + 0.2)
-    assert [found.track for frame in film.heard.frames for found in frame.objects] == [1, 1, 1, 2]
+    assert [found.track for frame in film.heard.frames for found in frame.found] == [1, 1, 1, 2]

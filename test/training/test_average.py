@@ -4,7 +4,8 @@ import pytest
 import torch
 
 from dcc_perception.errors import DccError
-from dcc_perception.model.networks.weights import load_model, read_provenance, save_model
+from dcc_perception.model.networks.weights import load_model, save_model
+from dcc_perception.model.weights import read_provenance
 from training.average import average
 
 STORED = Path(__file__).parents[1] / "stored"

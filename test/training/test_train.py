@@ -9,6 +9,7 @@ import torch
 import yaml
 
 from dcc_perception import DccError, Recognizer
+from dcc_perception.model.networks.weights import load_model
 from dcc_perception.recognition.prior import load_prior
 from test.messages import UP
 from training import loop
@@ -37,7 +38,7 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, monkeypatch, cache):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(loop, "save", save_and_die)
         train(broken, recipe, MACHINE, cache=cache)
-    halfway = Recognizer(broken / "model.safetensors").model
+    halfway = load_model(broken / "model.safetensors")
     resumed = train(broken, recipe, MACHINE, cache=cache)
     assert all(map(torch.equal, whole.state_dict().values(), resumed.state_dict().values()))
     assert not torch.equal(halfway.part_head.weight, resumed.part_head.weight)
@@ -93,7 +94,10 @@ def test_fine_tuning_adds_a_users_part_and_class(tmp_path, cache, recognizer, mu
     finetune(tmp_path / "clouds", out, steps=3, batch_size=4, generated=8, machine=MACHINE, cache=cache)
     tuned = Recognizer(out / "model.safetensors", out / "prior.yaml")
     classes = {entry.name: entry for entry in tuned.prior.classes}
-    assert tuned.part_names == (*recognizer.part_names, "nozzle") and tuned.model.part_head.weight[-1].any()
+    assert (
+        tuned.part_names == (*recognizer.part_names, "nozzle")
+        and tuned.runner.network.part_head.weight[-1].any()
+    )
     assert (
         classes["tea_pot"].parts == ("container", "nozzle")
         and 0.12 < classes["tea_pot"].size["width"][0] < 0.3
@@ -117,4 +121,4 @@ def test_a_model_of_a_data_set_alone_is_calibrated_to_reject_a_class_that_was_ta
     assert both.recognize(scene["mug"], UP).label == "mug"
     assert both.changed(prior=both.prior.only({"laptop"})).recognize(scene["mug"], UP).label == "unknown"
     uncalibrated = torch.load(tmp_path / "run/checkpoint.pt", weights_only=True)["task"]
-    assert not torch.allclose(both.model.unknown_score, uncalibrated["model.unknown_score"])
+    assert not torch.allclose(both.runner.network.unknown_score, uncalibrated["model.unknown_score"])

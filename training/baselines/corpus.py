@@ -14,10 +14,10 @@ from torch import Tensor
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
+from dcc_perception.geometry.vectors import UP, lengths
 from dcc_perception.recognition.preprocessing.sampling import Sample
 from dcc_perception.recognition.preprocessing.view import canonical_view
 from dcc_perception.recognition.prior import ObjectClass, PartPrior
-from dcc_perception.vectors import UP, lengths
 from training.camera import sample_surface
 from training.datasets.part_tables import PARTNET, SHAPENETPART, PartTable, their_labels
 from training.datasets.real import Example, read_shapes

@@ -9,8 +9,8 @@ import torch
 
 from dcc_perception.arrays import Floats, Ints, Mask
 from dcc_perception.evaluation.metrics import harmonic_mean, part_ious
-from dcc_perception.recognition.recognizer import Recognizer
-from dcc_perception.vectors import UP
+from dcc_perception.geometry.vectors import UP
+from dcc_perception.recognizer import Recognizer
 from training.baselines.corpus import Case, Corpus
 from training.baselines.segmenters import NEVER, Prediction, System
 from training.recipe import UNSEEN

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import ndimage
 
 from dcc_perception.arrays import Floats
-from dcc_perception.recognition.preprocessing.points import MIN_POINTS
-from dcc_perception.recognition.result import UNKNOWN
+from dcc_perception.geometry.points import MIN_POINTS
+from dcc_perception.results import UNKNOWN
 from training.datasets.real import Example
 
 _PATCHES, _PATCH_PIXELS = 6, (24, 160)  # in each frame; the least and most on a side

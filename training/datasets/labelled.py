@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from dcc_perception.vectors import UP
+from dcc_perception.geometry.vectors import UP
 from training.datasets.own import open_own
 from training.datasets.partnet import open_c_partnet, open_partnet
 from training.datasets.shapes import LabelledSet

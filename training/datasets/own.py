@@ -8,12 +8,12 @@ import numpy as np
 
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
+from dcc_perception.geometry.points import as_vector, valid_rows
+from dcc_perception.geometry.vectors import standing
 from dcc_perception.inputs.cloud_files import READABLE, read_cloud
 from dcc_perception.recognition.preprocessing.observation import observe
-from dcc_perception.recognition.preprocessing.points import as_vector, valid_rows
 from dcc_perception.recognition.prior.fields import identifier
-from dcc_perception.recognition.result import UNKNOWN
-from dcc_perception.vectors import standing
+from dcc_perception.results import UNKNOWN
 from training.datasets.shapes import LabelledSet, LabelledShape, Split, vocabulary
 from training.objects import CHIMERA, CLUTTER
 

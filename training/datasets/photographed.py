@@ -7,10 +7,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from dcc_perception.appearance.colours import Colours
-from dcc_perception.arrays import Ints
-from dcc_perception.inputs.depth import DepthImage
-from dcc_perception.recognition.preprocessing.points import MIN_POINTS
+from dcc_perception.arrays import Colours, Ints
+from dcc_perception.camera import DepthImage
+from dcc_perception.geometry.points import MIN_POINTS
 from training.datasets.real import Example
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dcc_perception.arrays import Floats
+from dcc_perception.geometry.vectors import UP
 from dcc_perception.recognition.prior.fields import identifier
-from dcc_perception.vectors import UP
 
 RAW_MASKS = "nocs_real_rawmask"
 _CLASS_OF_FILE = {

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from dcc_perception.model.networks.part_model import BACKGROUND
-from dcc_perception.recognition.labelling.boxes import fit_box
-from dcc_perception.vectors import UP
+from dcc_perception.geometry.boxes import fit_box
+from dcc_perception.geometry.vectors import UP
+from dcc_perception.model.output import BACKGROUND
 from training.command import digest
 from training.datasets.shapes import LabelledSet, LabelledShape
 from training.generate import Clouds, sampled_row, stacked
@@ -40,7 +40,7 @@ def _rows(
         named = np.ones(len(labels), bool)
     whole = {
         "name": shape.name,
-        "extents": fit_box(points[named], UP).size,
+        "extents": fit_box(points[named].T, np.zeros(3), UP).size,
         "counts": counts.astype(np.uint8),
         "part_extents": np.zeros((parts, 3), np.float16),
         "sibling": 0,

@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from dcc_perception.evaluation.metrics import Figure, class_mean, confusion, share
-from dcc_perception.recognition.recognizer import Recognizer
-from dcc_perception.recognition.result import UNKNOWN, Recognition
+from dcc_perception.recognizer import Recognizer
+from dcc_perception.results import UNKNOWN, Recognition
 from training.datasets.real import Example
 
 

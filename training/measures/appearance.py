@@ -12,16 +12,16 @@ from typing import Literal
 
 import numpy as np
 
-from dcc_perception.appearance.colours import TaughtColours
-from dcc_perception.appearance.looks import APPEARANCE, Impression, Picture
-from dcc_perception.appearance.pictures import crop, painting
-from dcc_perception.appearance.words import with_article
 from dcc_perception.evaluation.metrics import Figure, class_mean, share
+from dcc_perception.recognition.appearance.colours import TaughtColours
+from dcc_perception.recognition.appearance.looks import APPEARANCE, Impression, Picture
+from dcc_perception.recognition.appearance.pictures import crop, painting
+from dcc_perception.recognition.appearance.words import with_article
 from dcc_perception.recognition.judgement import Judgement
 from dcc_perception.recognition.prior import ObjectClass, PartPrior
 from dcc_perception.recognition.prior.examples import decode_example, encode_example
-from dcc_perception.recognition.recognizer import Recognizer
-from dcc_perception.recognition.result import UNKNOWN
+from dcc_perception.recognizer import Recognizer
+from dcc_perception.results import UNKNOWN
 from training import command
 from training.datasets.photographed import Photographed, read_photographed
 from training.evaluate import print_section
@@ -37,7 +37,7 @@ _ONE_SHAPE = ("soda_can", "pringles", "juice_box", "marker", "pen", "cup")
 def impressions(
     recognizer: Recognizer, things: Sequence[Photographed], cache: Path | None, *, photo: bool
 ) -> Iterator[Impression]:
-    looks = recognizer.senses.looks
+    looks = recognizer.appearance.looks
     assert looks
     for thing in things:
         seen = thing.example
@@ -61,8 +61,9 @@ def judged(recognizer: Recognizer, things: Sequence[Photographed]) -> list[Judge
 
 
 def with_looks(recognizer: Recognizer, judgement: Judgement, impression: Impression) -> Judgement:
-    assert recognizer.senses.looks
-    return recognizer.senses.join(judgement, {APPEARANCE: recognizer.senses.looks.scores(impression)})
+    appearance = recognizer.appearance
+    assert appearance.looks
+    return judgement.with_terms(appearance.terms({APPEARANCE: appearance.looks.scores(impression)}))
 
 
 def measure_systems(
@@ -75,7 +76,7 @@ def measure_systems(
         ]
         for photo in (True, False)
     )
-    alone = [replace(each, shape_weight=0, evidence={APPEARANCE: each.evidence[APPEARANCE]}) for each in both]
+    alone = [replace(each, terms={APPEARANCE: each.terms[APPEARANCE]}) for each in both]
     systems = {"shape alone": shapes, "the image alone": alone, "shape and the image": both}
     systems["shape and the cloud's colours"] = painted
     section, examples = Section(), [thing.example for thing in things]
@@ -113,7 +114,7 @@ def measure_hints(
         plain = recognizer.label(judgement)
         rival = next((name for name in plain.scores if not is_right(expected, name)), UNKNOWN)
         rightly, wrongly = (
-            recognizer.label(recognizer.senses.weigh(judgement, hints={name: _HINT})).label
+            recognizer.label(recognizer.appearance.weigh(judgement, hints={name: _HINT})).label
             for name in (expected, rival)
         )
         helped.append(is_right(expected, rightly))

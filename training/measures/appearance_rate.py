@@ -15,7 +15,7 @@ from dcc_perception.benchmark.workloads import Builder
 from dcc_perception.inputs.bag_messages import make
 from dcc_perception.inputs.transforms import SECOND
 from dcc_perception.outputs.geometry import header_of
-from dcc_perception.recognition.recognizer import Recognizer
+from dcc_perception.recognizer import Recognizer
 from dcc_perception.stream.pipeline import Pipeline
 from dcc_perception.stream.player import Player
 from dcc_perception.stream.settings import Settings

@@ -17,13 +17,13 @@ import yaml
 from PIL import Image
 
 from dcc_perception.arrays import Floats, Mask
+from dcc_perception.geometry.points import MIN_POINTS
+from dcc_perception.geometry.regions import Plane
+from dcc_perception.geometry.vectors import UP
 from dcc_perception.grasping import with_grasps
-from dcc_perception.grasping.scene import Plane
-from dcc_perception.recognition.preprocessing.points import MIN_POINTS
-from dcc_perception.recognition.recognizer import Recognizer
-from dcc_perception.recognition.result import UNKNOWN, Grasp, Recognition
+from dcc_perception.recognizer import Recognizer
+from dcc_perception.results import UNKNOWN, Grasp, Recognition
 from dcc_perception.segmentation.tabletop import segment_depth
-from dcc_perception.vectors import UP
 from training import command
 from training.camera import Camera
 from training.datasets.desks import frame_points
@@ -141,7 +141,9 @@ def _mesh_views(path: Path, _: str, names: set[str], marks: Mapping[str, Any]) -
         for _view in range(_MESH_VIEWS):
             scan = camera.scan(camera.random_viewpoint(), bleed=False, whole=True)
             if len(scan.points) >= MIN_POINTS:
-                yield Tool(key, "meshes, simulated", name, scan.points, blade, UP, scan.viewpoint, (UP, 0.0))
+                yield Tool(
+                    key, "meshes, simulated", name, scan.points, blade, UP, scan.viewpoint, Plane(UP, 0.0)
+                )
 
 
 def partly_hidden(tool: Tool) -> Iterator[tuple[str, Tool]]:

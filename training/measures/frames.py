@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from dcc_perception.evaluation.metrics import confusion, share
-from dcc_perception.recognition.recognizer import Recognizer
-from dcc_perception.recognition.result import UNKNOWN
+from dcc_perception.recognizer import Recognizer
+from dcc_perception.results import UNKNOWN
 from dcc_perception.segmentation.tabletop import segment_depth
 from training.datasets.desks import frame_points
 from training.measures.answers import Section, is_right

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.grasping import gripper
-from dcc_perception.recognition.result import Grasp
+from dcc_perception.results import Grasp
 from training.shapes.shape import PARTS, Shape
 
 FRICTION = 0.5

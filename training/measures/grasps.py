@@ -18,10 +18,10 @@ from scipy.spatial.transform import Rotation
 
 from dcc_perception.arrays import Floats, Mask
 from dcc_perception.evaluation.metrics import Figure, share
+from dcc_perception.geometry.vectors import UP
 from dcc_perception.grasping import gripper, with_grasps
-from dcc_perception.recognition.recognizer import Recognizer
-from dcc_perception.recognition.result import UNKNOWN, Grasp, Part, Recognition
-from dcc_perception.vectors import UP
+from dcc_perception.recognizer import Recognizer
+from dcc_perception.results import UNKNOWN, Grasp, Part, Recognition
 from training import command
 from training.evaluate import print_section
 from training.measures.answers import Section

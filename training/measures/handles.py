@@ -7,7 +7,7 @@ import numpy as np
 import yaml
 
 from dcc_perception.evaluation.metrics import share
-from dcc_perception.recognition.result import Recognition
+from dcc_perception.results import Recognition
 from training.datasets.real import Example
 from training.measures.answers import Section
 

@@ -16,8 +16,8 @@ import numpy as np
 from dcc_perception.evaluation.metrics import Figure, share
 from dcc_perception.recognition.prior import PartPrior
 from dcc_perception.recognition.prior.examples import decode_example, encode_example
-from dcc_perception.recognition.recognizer import Recognizer
-from dcc_perception.recognition.result import UNKNOWN
+from dcc_perception.recognizer import Recognizer
+from dcc_perception.results import UNKNOWN
 from dcc_perception.teaching.describe import describe_class
 from training import command
 from training.datasets.desks import read_desks

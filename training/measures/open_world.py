@@ -8,8 +8,8 @@ import numpy as np
 
 from dcc_perception.arrays import Floats
 from dcc_perception.evaluation.metrics import Figure, share
-from dcc_perception.recognition.recognizer import Recognizer
-from dcc_perception.recognition.result import UNKNOWN, Recognition
+from dcc_perception.recognizer import Recognizer
+from dcc_perception.results import UNKNOWN, Recognition
 from training.datasets.desks import read_bare_patches, read_desks
 from training.datasets.real import Example, read_scans
 from training.measures.answers import Section, accuracy, is_right, labels_of, recognise

@@ -7,9 +7,9 @@ import numpy as np
 
 from dcc_perception.arrays import Floats
 from dcc_perception.evaluation.metrics import auroc, share
-from dcc_perception.recognition.labelling.boxes import fit_box
-from dcc_perception.recognition.recognizer import Recognizer
-from dcc_perception.recognition.result import UNKNOWN
+from dcc_perception.geometry.boxes import fit_box
+from dcc_perception.recognizer import Recognizer
+from dcc_perception.results import UNKNOWN
 from training.datasets.real import Example, read_scans
 from training.measures.answers import (
     Section,
@@ -70,7 +70,7 @@ def size_alone(examples: Sequence[Example], tune: Sequence[Example]) -> list[str
     """The class of the nearest other object of the tune split, by upright width and height."""
 
     def size(example: Example) -> Floats:
-        width, _, height = fit_box(example.points, example.up).size
+        width, _, height = fit_box(example.points.T, np.zeros(3), example.up).size
         return np.log([width, height])
 
     references = [e for e in tune if e.up is not None and e.expected != UNKNOWN]

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from dcc_perception.evaluation.metrics import harmonic_mean, part_ious, share
-from dcc_perception.recognition.recognizer import Recognizer
-from dcc_perception.recognition.result import Recognition
+from dcc_perception.recognizer import Recognizer
+from dcc_perception.results import Recognition
 from training.datasets.part_tables import PartTable, their_labels
 from training.datasets.real import Example, read_shapes
 from training.measures.answers import Section, accuracy, labels_of, mean_over, recognise, unchanged_by_tuning

@@ -18,18 +18,19 @@ from scipy.spatial.transform import Rotation
 from dcc_perception.arrays import Floats
 from dcc_perception.benchmark.footage import OPTICAL, link_message
 from dcc_perception.cli.common import print_table
+from dcc_perception.geometry.boxes import Box
+from dcc_perception.geometry.vectors import lengths, standing
 from dcc_perception.inputs.bag_messages import make
 from dcc_perception.inputs.message_types import Message
 from dcc_perception.inputs.pointcloud2 import instance_cloud
 from dcc_perception.inputs.transforms import SECOND
-from dcc_perception.outputs.frames import Found, Frame
 from dcc_perception.outputs.geometry import header_of, xyz_of
-from dcc_perception.recognition.recognizer import Recognizer
-from dcc_perception.recognition.result import Box, Grasp
+from dcc_perception.recognizer import Recognizer
 from dcc_perception.resources import DEMO_SCENE, demo_objects, shipped
+from dcc_perception.results import Grasp
+from dcc_perception.scene import Found, Scene
 from dcc_perception.stream.player import Player
 from dcc_perception.stream.settings import Settings
-from dcc_perception.vectors import lengths, standing
 
 _MIN_OVERLAP, _MIN_POINTS = 0.5, 32
 _STILL_FRAMES, _BEFORE_THE_HAND = 30, 13
@@ -44,10 +45,10 @@ class Sighted(NamedTuple):
 
 
 class Collector(list[Found]):
-    def on_object(self, frame: Frame, found: Found) -> None:
+    def on_object(self, frame: Scene, found: Found) -> None:
         self.append(found)
 
-    def on_frame(self, frame: Frame) -> None:
+    def on_scene(self, frame: Scene) -> None:
         return
 
     def on_warning(self, text: str) -> None:
@@ -107,7 +108,7 @@ def histories(recognizer: Recognizer, data: Mapping[str, Any], **options: bool) 
         for number, expected in zip(data["instance_id"].tolist(), data["expected"].tolist(), strict=True):
             size = np.count_nonzero(truth == number)
             for found in objects:
-                shared = np.count_nonzero(truth[found.rows] == number)
+                shared = np.count_nonzero(truth[found.segment.rows] == number)
                 if size >= _MIN_POINTS and shared > _MIN_OVERLAP * (size + len(found.points) - shared):
                     result = found.recognition
                     seen[number].append(

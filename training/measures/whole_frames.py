@@ -13,13 +13,13 @@ from scipy.spatial.transform import Rotation
 from dcc_perception.arrays import Floats
 from dcc_perception.benchmark.footage import OPTICAL
 from dcc_perception.evaluation.metrics import share
+from dcc_perception.geometry.points import MIN_POINTS
 from dcc_perception.grasping import gripper
 from dcc_perception.inputs.bag_messages import make
-from dcc_perception.outputs.frames import Found
 from dcc_perception.outputs.geometry import header_of
-from dcc_perception.recognition.preprocessing.points import MIN_POINTS
-from dcc_perception.recognition.recognizer import Recognizer
-from dcc_perception.recognition.result import UNKNOWN, Grasp
+from dcc_perception.recognizer import Recognizer
+from dcc_perception.results import UNKNOWN, Grasp
+from dcc_perception.scene import Found
 from dcc_perception.stream.player import Player
 from dcc_perception.stream.settings import Settings
 from training import command
@@ -28,12 +28,12 @@ from training.measures.answers import is_right
 from training.measures.frames import MIN_OVERLAP
 from training.measures.tracks import Collector, image_of, play
 
-Frame = dict[str, Any]
+Scene = dict[str, Any]
 _ROLLS = (0, 35, 90, 180)
 _WAY_IN, _DEEP, _SOME_POINTS = 0.1, 0.002, 10
 
 
-def frames(folder: Path, split: str) -> Iterator[Frame]:
+def frames(folder: Path, split: str) -> Iterator[Scene]:
     for path in sorted(folder.glob("*.npz")):
         if (frame := dict(np.load(path)))["split"] == split:
             picture = path.with_suffix(".jpg")
@@ -41,7 +41,7 @@ def frames(folder: Path, split: str) -> Iterator[Frame]:
             yield frame | {"name": path.stem, "colour": colour}
 
 
-def rolled(frame: Frame, degrees: float) -> Frame:
+def rolled(frame: Scene, degrees: float) -> Scene:
     """As the camera would have seen it after turning about its axis."""
     turn = Rotation.from_euler("z", degrees, degrees=True).as_matrix()
     height, width = frame["depth"].shape
@@ -61,7 +61,7 @@ def rolled(frame: Frame, degrees: float) -> Frame:
     return frame | images | {"colour": colour, "K": intrinsics, "up": turn @ frame["up"]}
 
 
-def answers(recognizer: Recognizer, frame: Frame, up: Floats | None, *, segment: bool) -> list[Found]:
+def answers(recognizer: Recognizer, frame: Scene, up: Floats | None, *, segment: bool) -> list[Found]:
     """With no `up` there is no TF either."""
     images = {"depth": (frame["depth"], "16UC1")}
     images |= {} if frame["colour"] is None else {"colour": (frame["colour"], "rgb8")}
@@ -78,14 +78,14 @@ def answers(recognizer: Recognizer, frame: Frame, up: Floats | None, *, segment:
     return heard
 
 
-def named(frame: Frame, objects: list[Found]) -> Iterator[tuple[bool, str]]:
+def named(frame: Scene, objects: list[Found]) -> Iterator[tuple[bool, str]]:
     """Whether each known object is cut out and has its class, and which physical object it is."""
     truth = (frame["instance_mask"] * (frame["depth"] > 0)).ravel()
     for number, expected, owner in zip(
         frame["instance_id"], frame["expected"], frame["instance"], strict=True
     ):
         if expected not in ("", UNKNOWN) and (size := np.count_nonzero(truth == number)) >= MIN_POINTS:
-            shared = [(np.count_nonzero(truth[found.rows] == number), found) for found in objects]
+            shared = [(np.count_nonzero(truth[found.segment.rows] == number), found) for found in objects]
             cut = [found for both, found in shared if both >= MIN_OVERLAP * (size + len(found.points) - both)]
             yield any(is_right(expected, found.recognition.label) for found in cut), owner
 
@@ -126,7 +126,7 @@ def is_in_the_way(points: Floats, grasp: Grasp) -> bool:
 
 def _answered(
     recognizer: Recognizer, data: Path, split: str, *, segment: bool
-) -> Iterator[tuple[Frame, list[Found]]]:
+) -> Iterator[tuple[Scene, list[Found]]]:
     for folder in ("desks", "clutter", "frames"):
         for frame in frames(data / folder, split):
             yield frame, answers(recognizer, frame, None if segment else frame["up"], segment=segment)

@@ -13,13 +13,13 @@ import torch
 from dcc_perception.arrays import Ints
 from dcc_perception.errors import DccError
 from dcc_perception.files import check_output, new_file, refuse_existing
+from dcc_perception.geometry.points import MIN_POINTS, valid_rows
+from dcc_perception.geometry.vectors import UP
 from dcc_perception.inputs.cloud_files import WRITABLE, read_coloured_cloud, write_cloud
 from dcc_perception.model.device import choose_device
 from dcc_perception.outputs.palette import distinct_colours
 from dcc_perception.outputs.pictures import panel
-from dcc_perception.recognition.preprocessing.points import MIN_POINTS, valid_rows
 from dcc_perception.recognition.prior.fields import identifier
-from dcc_perception.vectors import UP
 from training import command
 from training.scenes.blocks import thinned
 from training.scenes.classifier import probabilities, stacked, train_heads
@@ -54,7 +54,7 @@ def label(
     names = list(dict.fromkeys(identifier(name) for name in re.split("[,;\n]", classes) if name.strip()))
     if not 2 <= len(names) <= MAX_CLASSES:
         raise DccError(f"--classes needs 2 to {MAX_CLASSES} names, separated by commas")
-    trained = load_scene_model(model, choose_device(device))
+    trained = load_scene_model(model, torch.device(choose_device(device)))
     scene = _read_room(room, needs_colour=trained.network.settings.colour)
     labels = label_scene(trained, scene, names, words or trained.notes.words)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from dcc_perception.model.networks.part_model import BACKGROUND
+from dcc_perception.model.output import BACKGROUND
 
 
 class ScoredParts(NamedTuple):

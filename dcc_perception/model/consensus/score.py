@@ -8,7 +8,8 @@ from torch import Tensor
 from dcc_perception.model.consensus import terms
 from dcc_perception.model.consensus.hypotheses import hypothesis_bank, paper_score, score_parts
 from dcc_perception.model.consensus.tables import PriorTables
-from dcc_perception.model.networks.part_model import TERMS, Evidence, PartModel
+from dcc_perception.model.networks.part_model import Evidence, PartModel
+from dcc_perception.model.output import TERMS
 
 _TIE_BREAK = 1e-5  # so that every device shortlists the earlier of two equal classes
 
@@ -37,7 +38,7 @@ def score_hypotheses(
     """
     spread = slice(model.architecture.consensus_points)
     part_logits = evidence.part_logits[:, spread]
-    probabilities = model.architecture.probabilities(part_logits)
+    probabilities = model.probabilities(part_logits)
     counts = evidence.count_logits.softmax(-1)
     # Detached, so that training cannot bend the measured size towards the true class.
     log_extents = evidence.log_extents.detach() + batch.log_scale[:, None]
@@ -61,7 +62,7 @@ def score_hypotheses(
     }
     rough = class_logits(model, torch.stack([named[name] for name in TERMS], -1), batch.metric)
     order = torch.arange(size.shape[1], device=size.device)
-    listed = (rough[:, :-1] - _TIE_BREAK * order).topk(min(shortlist, size.shape[1])).indices
+    listed = (rough[:, :-1] - _TIE_BREAK * order).topk(torch.sym_min(shortlist, size.shape[1])).indices
     slots = tables.slots[listed]
     masks = hypothesis_bank(part_logits.detach(), slots)
     parts = score_parts(evidence.features[:, spread], masks, slots, model.judge)

@@ -7,9 +7,6 @@ from torch import Tensor, nn
 
 from dcc_perception.arrays import Floats, Ints
 
-# How likely an object is to have a part, by the list that its class names the part in.
-EXPECTED, OPTIONAL, RARE, FOREIGN = 0.98, 0.6, 0.2, 0.01
-
 
 class PriorTables(nn.Module):
     slots: Tensor  # [classes, slots]: each class's parts, padded with its first

@@ -4,15 +4,21 @@ import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
+from dcc_perception.model.consensus.beliefs import (
+    EXPECTED,
+    FOREIGN,
+    LOGISTIC_PER_ERROR,
+    OPTIONAL,
+    RANGE_SOFTNESS,
+    RARE,
+)
 from dcc_perception.model.consensus.hypotheses import ScoredParts
-from dcc_perception.model.consensus.tables import EXPECTED, FOREIGN, OPTIONAL, RARE, PriorTables
+from dcc_perception.model.consensus.tables import PriorTables
 
 # No single piece of evidence may veto a class: scans and priors both have errors.
 FLOOR = 0.02
 RANGE_FLOOR = -8.0
 VISIBLE_POINTS = 1.5
-# A range's edges are logistic curves, this wide (in logs) and wider by this share of the measure's error.
-RANGE_SOFTNESS, LOGISTIC_PER_ERROR = 0.025, 0.7
 # No range costs more than one this wide (in logs), or a class with no size could never win.
 VAGUE = 1.8
 # How sharply `above` turns with the rise, in the view's units; and `beside` with the log of the spread ratio.
@@ -121,7 +127,7 @@ def fit(
     (width, depth, height) = sides.unbind(-1)
     (wide, deep, high) = errors.unbind(-1)
     values = torch.stack([width, height, height - width, depth - width], -1)
-    errors = torch.stack([wide, high, high.hypot(wide), deep.hypot(wide)], -1)
+    errors = torch.stack([wide, high, (high**2 + wide**2).sqrt(), (deep**2 + wide**2).sqrt()], -1)
     fits = in_range(values[:, None], errors[:, None], tables.log_ranges[:, None])  # [batch, classes, 3, 4]
     size, proportions = fits[..., :2].sum(-1) * metric[:, None, None], fits[..., 2:].sum(-1)
     by_pose = torch.stack([proportions, tables.log_poses.expand_as(size), size], -1)

@@ -1,7 +1,7 @@
 """A backbone with the heads that the consensus needs. It knows parts, and no class."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import torch
@@ -14,6 +14,8 @@ from dcc_perception.model.networks.layers import mlp
 from dcc_perception.model.networks.moment_transformer import MomentTransformer
 from dcc_perception.model.networks.pointnet import PointNet
 from dcc_perception.model.networks.whole_object import EMBEDDING_SIZE, Deliberation, PartExtents
+from dcc_perception.model.output import MAX_COUNT, TERMS
+from dcc_perception.model.weights import DEFAULT_WEIGHTS, Architecture
 
 # Each maps points in farthest-point order, and their context, to features per point that are never
 # negative, `[batch, points, point_width]`, and features of the whole object, `[batch, width]`.
@@ -24,41 +26,8 @@ BACKBONES = {
     "convpoint": ConvPoint,
     "gdanet": GdaNet,
 }
-BACKGROUND = 0
-MAX_COUNT = 4
 _NEW_PART_LOGIT = -4.0
 _SIZE_FREQUENCIES = (1.0, 2.0, 4.0, 8.0)
-TERMS = (
-    *("explained", "consensus", "visible", "expected", "optional", "foreign"),
-    *("counts", "relations", "proportions", "pose", "size"),
-)
-# What a term weighs in a model that was stored without it. Those after TERMS are added by the recognizer.
-DEFAULT_WEIGHTS = dict.fromkeys(TERMS, 0.5) | {
-    "familiar": 0.7,
-    "familiar_share": 0.6,
-    "part_sizes": 0.4,
-    "examples": 1.0,
-}
-
-
-@dataclass(frozen=True)
-class Architecture:
-    part_names: tuple[str, ...]  # background first
-    backbone: str = "moment_transformer"
-    points: int = 512
-    consensus_points: int = 128
-    widths: dict[str, int] = field(
-        default_factory=lambda: {"patches": 64, "point_width": 64, "width": 128, "depth": 4}
-    )
-    learnt_parts: int = 0  # how many of the last parts come from words, not from training
-    whole_layers: int = 0  # with none, the model gives no part extents, kinds or trained embedding
-    kinds: tuple[str, ...] = ()  # the shipped classes that it learnt to find familiar
-
-    def probabilities(self, logits: Tensor) -> Tensor:
-        """Over the last axis. A learnt part takes nothing from the trained ones, whose sum stays 1."""
-        if not self.learnt_parts:
-            return logits.softmax(-1)
-        return (logits - logits[..., : -self.learnt_parts].logsumexp(-1, keepdim=True)).clamp(max=0).exp()
 
 
 class Evidence(NamedTuple):
@@ -139,13 +108,23 @@ class PartModel(nn.Module):
         """Before training on shapes with no size, or a real one would meet weights that never trained."""
         self.size_mixer.get_parameter("0.weight").data[:, -2 * len(_SIZE_FREQUENCIES) :] = 0
 
-    def judge(self, descriptors: Tensor) -> Tensor:
-        return self.architecture.probabilities(self.scorer(descriptors).float())
+    def probabilities(self, logits: Tensor) -> Tensor:
+        """Over the last axis. A learnt part takes nothing from the trained ones, whose sum stays 1."""
+        if not self.architecture.learnt_parts:
+            return logits.softmax(-1)
+        return (
+            (logits - logits[..., : self.architecture.trained_parts].logsumexp(-1, keepdim=True))
+            .clamp(max=0)
+            .exp()
+        )
 
-    def with_parts(self, names: Sequence[str], learnt_parts: int = 0) -> "PartModel":
+    def judge(self, descriptors: Tensor) -> Tensor:
+        return self.probabilities(self.scorer(descriptors).float())
+
+    def with_parts(self, names: Sequence[str]) -> "PartModel":
         """A copy that also has these parts, which stay unlikely until they are trained."""
         every = tuple(dict.fromkeys([*self.architecture.part_names, *names]))
-        wider = PartModel(replace(self.architecture, part_names=every, learnt_parts=learnt_parts))
+        wider = PartModel(replace(self.architecture, part_names=every, learnt_parts=0))
         state = wider.state_dict()
         for head in ("part_head", "scorer.2"):
             state[f"{head}.weight"].zero_()

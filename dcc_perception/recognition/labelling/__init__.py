@@ -1,1 +1,1 @@
-"""From a verdict on the samples to parts on every input point."""
+"""From a output on the samples to parts on every input point."""

@@ -10,9 +10,9 @@ from scipy.special import logit, logsumexp
 from dcc_perception.arrays import Floats
 from dcc_perception.recognition.judgement import Judgement
 from dcc_perception.recognition.labelling.explanation import Explanation, Measure
-from dcc_perception.recognition.part_fit import MEASURES, statements
 from dcc_perception.recognition.prior import ObjectClass
 from dcc_perception.recognition.prior.description import PART_SIDES, Range, rounded_outward
+from dcc_perception.recognition.terms.part_sizes import MEASURES, statements
 
 MAX_CHANGES = 5
 _ROOM = 1.15  # beyond the measured value, which is only an estimate

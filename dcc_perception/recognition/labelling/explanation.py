@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from dcc_perception.arrays import Ints
-from dcc_perception.model.networks.part_model import TERMS, Architecture
-from dcc_perception.recognition.judgement import Judgement, partless_terms
+from dcc_perception.model.output import NO_IDEA, TERMS
+from dcc_perception.model.weights import Architecture
+from dcc_perception.recognition.judgement import Judgement
 from dcc_perception.recognition.labelling.parts import label_points
-from dcc_perception.recognition.part_fit import MEASURES, measure_parts, statements
 from dcc_perception.recognition.prior.description import PART_SIDES, Range
-from dcc_perception.recognition.result import UNKNOWN
+from dcc_perception.recognition.terms.consensus import NO_PARTS, THRESHOLD
+from dcc_perception.recognition.terms.part_sizes import MEASURES, measure_parts, statements
+from dcc_perception.results import UNKNOWN
 
 _NOTABLE_SHARE = 0.05
 _LIKELY = 0.5
@@ -50,12 +52,12 @@ class Explanation:
 
 
 def explain_class(judgement: Judgement, row: int, architecture: Architecture, *, won: bool) -> Explanation:
-    observation, verdict = judgement.observation, judgement.verdict
-    assert verdict is not None
+    observation, output = judgement.observation, judgement.output
+    assert output is not None
     described, names = judgement.prior.classes[row], architecture.part_names
-    labelling = label_points(observation, verdict, described, {}, names)
+    labelling = label_points(observation, output, described, {}, names)
     found = {part.name for part in labelling.parts}
-    shares = verdict.part_probabilities.mean(axis=0)
+    shares = output.part_probabilities.mean(axis=0)
     lost_to, lost_on = (None, None) if won else _defeat(judgement, row)
     return Explanation(
         label=described.name,
@@ -63,19 +65,19 @@ def explain_class(judgement: Judgement, row: int, architecture: Architecture, *,
         part_ids=labelling.part_ids,
         part_scores={
             name: float(score)
-            for name, score in zip(described.all_parts, verdict.part_scores[row], strict=False)
+            for name, score in zip(described.all_parts, output.part_scores[row], strict=False)
             if name in found
         },
         missing_parts=labelling.missing_parts,
         foreign_parts={
             names[part]: float(shares[part])
             for part in np.argsort(-shares)
-            if 0 < part < len(names) - architecture.learnt_parts
+            if 0 < part < architecture.trained_parts
             and shares[part] > _NOTABLE_SHARE
             and names[part] not in described.all_parts
         },
         measures=(*_whole_measures(judgement, row), *_part_measures(judgement, row, names)),
-        tipped=bool(verdict.stance[row]),
+        tipped=bool(output.stance[row]),
         terms=_terms(judgement, row),
         unknown_score=float(judgement.scores[-1]),
         lost_to=lost_to,
@@ -84,32 +86,21 @@ def explain_class(judgement: Judgement, row: int, architecture: Architecture, *,
 
 
 def _terms(judgement: Judgement, row: int) -> dict[str, float]:
-    verdict, described = judgement.verdict, judgement.prior.classes[row]
-    assert verdict is not None
-    terms = dict(zip(TERMS, verdict.terms[row].tolist(), strict=True))
-    if not described.parts:
-        terms = partless_terms(described, verdict.terms[row])
-        terms["no parts"] += float(verdict.logits[-1])
-    if judgement.familiar is not None:
-        terms["familiar"] = float(judgement.familiar[row])
-    others = {name: float(scores[row]) for name, scores in judgement.evidence.items()}
-    return {name: judgement.shape_weight * value for name, value in terms.items()} | others
+    """Without those that are no concern of this kind of class."""
+    idle = (THRESHOLD, NO_PARTS) if judgement.prior.classes[row].parts else (THRESHOLD, *TERMS)
+    return {name: float(own[row]) for name, own in judgement.terms.items() if own[row] or name not in idle}
 
 
 def _defeat(judgement: Judgement, row: int) -> tuple[str, str]:
     """The strongest rival, and the term in which the class is farthest behind it."""
     rival = next(other for other in np.argsort(-judgement.scores, kind="stable").tolist() if other != row)
-    own = _terms(judgement, row)
-    if rival == len(judgement.prior.classes):
-        name, theirs = UNKNOWN, {term: float(scores[-1]) for term, scores in judgement.evidence.items()}
-    else:
-        name, theirs = judgement.prior.names[rival], _terms(judgement, rival)
-    return name, min(own, key=lambda term: own[term] - theirs.get(term, 0))
+    behind = {name: own - judgement.terms[name][rival] for name, own in _terms(judgement, row).items()}
+    return (*judgement.prior.names, UNKNOWN)[rival], min(behind, key=behind.__getitem__)
 
 
 def _whole_measures(judgement: Judgement, row: int) -> list[Measure]:
-    assert judgement.verdict is not None
-    *across, height = np.roll(judgement.verdict.extents, int(judgement.verdict.stance[row])).tolist()
+    assert judgement.output is not None
+    *across, height = np.roll(judgement.output.extents, int(judgement.output.stance[row])).tolist()
     depth, width = sorted(across)
     values = {"width": width, "height": height, "height/width": height / width, "depth/width": depth / width}
     ranges = judgement.prior.classes[row].ranges()
@@ -118,13 +109,12 @@ def _whole_measures(judgement: Judgement, row: int) -> list[Measure]:
 
 
 def _part_measures(judgement: Judgement, row: int, names: tuple[str, ...]) -> Iterator[Measure]:
-    verdict, observation = judgement.verdict, judgement.observation
-    if verdict is None or verdict.part_log_extents is None or observation.view is None:
+    output, observation = judgement.output, judgement.observation
+    if output is None or observation.view is None:
         return
-    values = np.exp(measure_parts(verdict, observation.view.scale)[0])
+    sides, errors = measure_parts(output, observation.view.scale)
     for part, measure, expected in statements(judgement.prior.classes[row]):
         index = names.index(part)
-        if verdict.count_probabilities[index, 0] < _LIKELY and (
-            observation.metric or measure >= len(PART_SIDES)
-        ):
-            yield Measure(f"{part} {MEASURES[measure]}", float(values[index, measure]), expected)
+        is_measured = output.count_probabilities[index, 0] < _LIKELY and errors[index, measure] < NO_IDEA
+        if is_measured and (observation.metric or measure >= len(PART_SIDES)):
+            yield Measure(f"{part} {MEASURES[measure]}", float(np.exp(sides[index, measure])), expected)

@@ -7,12 +7,13 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from dcc_perception.arrays import Floats, Ints
-from dcc_perception.model.verdict import Verdict
-from dcc_perception.recognition.labelling.boxes import fit_box
+from dcc_perception.geometry.boxes import Box, fit_box
+from dcc_perception.geometry.points import subsample
+from dcc_perception.model.output import NetworkOutput
 from dcc_perception.recognition.labelling.pieces import piece_of_points, split_into_pieces
 from dcc_perception.recognition.preprocessing.observation import Observation
 from dcc_perception.recognition.prior import ObjectClass
-from dcc_perception.recognition.result import DROPPED, Box, Part
+from dcc_perception.results import DROPPED, Part
 
 _SURELY_SINGLE = 0.8
 _GRIPS, _LIKELY_GRIP = ("handle", "ring"), 0.6
@@ -24,12 +25,12 @@ class Labelling:
     parts: tuple[Part, ...]
     missing_parts: tuple[str, ...]
     box: Box
-    probes: Floats  # a few hundred of the labelled points
+    subsample: Floats  # a few hundred of the labelled points
 
 
 def label_points(
     observation: Observation,
-    verdict: Verdict,
+    output: NetworkOutput,
     described: ObjectClass | None,
     affordances: Mapping[str, tuple[str, ...]],
     part_names: tuple[str, ...],
@@ -37,11 +38,11 @@ def label_points(
     """Labels the object with the parts of a class, or with any part when it is None or lists none."""
     sample = observation.sample
     assert sample is not None
-    names, probabilities = described.all_parts if described else (), verdict.part_probabilities
+    names, probabilities = described.all_parts if described else (), output.part_probabilities
     if not names:
         names, probabilities = part_names[1:], _without_doubtful_grips(probabilities, part_names)
     allowed = [part_names.index(name) for name in names]
-    single = [row for row in allowed if _is_single(verdict, row, part_names[row], described)]
+    single = [row for row in allowed if _is_single(output, row, part_names[row], described)]
     tree = KDTree(sample.points, balanced_tree=False)
     pieces = split_into_pieces(sample, tree, probabilities, allowed, single, scanned=observation.metric)
 
@@ -57,7 +58,7 @@ def label_points(
         if count := len(members):
             name, own = part_names[row], columns.take(members, axis=1)
             centroid = tuple((own.sum(axis=1) / count + sample.centre).tolist())
-            box, rows = fit_box(own.T).moved(sample.centre), observation.valid[members]
+            box, rows = fit_box(own, sample.centre), observation.valid[members]
             parts.append(Part(name, count, score, affordances.get(name, ()), centroid, box, rows))
     kept = columns.compress(piece_of != DROPPED, axis=1)
     found = {part.name for part in parts}
@@ -65,8 +66,8 @@ def label_points(
         part_ids,
         tuple(sorted(parts, key=lambda part: -part.points)),
         tuple(name for name in (described.parts if described else ()) if name not in found),
-        fit_box(kept.T, observation.up).moved(sample.centre),
-        kept.T[:: 1 + kept.shape[1] // 512] + sample.centre,
+        fit_box(kept, sample.centre, observation.up),
+        subsample(kept.T, 512) + sample.centre,
     )
 
 
@@ -76,8 +77,8 @@ def _without_doubtful_grips(probabilities: Floats, part_names: tuple[str, ...]) 
     return np.where(is_grip & (probabilities < _LIKELY_GRIP), 0, probabilities)
 
 
-def _is_single(verdict: Verdict, row: int, name: str, described: ObjectClass | None) -> bool:
+def _is_single(output: NetworkOutput, row: int, name: str, described: ObjectClass | None) -> bool:
     if described and name in described.counts:
         return described.counts[name][1] == 1
-    counts = verdict.count_probabilities[row]
+    counts = output.count_probabilities[row]
     return bool(counts[1] > _SURELY_SINGLE * counts[1:].sum())

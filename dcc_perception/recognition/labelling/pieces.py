@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from dcc_perception.arrays import Floats, Ints, Mask
-from dcc_perception.model.networks.part_model import BACKGROUND
+from dcc_perception.geometry.voxels import VoxelGrid
+from dcc_perception.model.output import BACKGROUND
 from dcc_perception.recognition.preprocessing.sampling import Sample
-from dcc_perception.recognition.result import DROPPED
+from dcc_perception.results import DROPPED
 
 BACKGROUND_THRESHOLD = 0.5
 _MIN_OBJECT_SHARE = 0.25  # with less, the network has taken the object itself for background
@@ -25,7 +27,6 @@ _LINK_SPACINGS = 2.4
 _CELL_SPACINGS = 1.8
 _MAX_CELLS = 100  # a side
 _MARGIN = 2  # cells around the samples: their neighbours, and then one that holds every point beyond
-_NEIGHBOURS = np.indices((3, 3, 3)).reshape(3, -1).T - 1
 
 
 @dataclass(frozen=True)
@@ -120,22 +121,18 @@ def piece_of_points(columns: Floats, tree: KDTree, pieces: Pieces) -> Ints:
     """
     cell = max(_CELL_SPACINGS * pieces.spacing, float((tree.maxes - tree.mins).max()) / _MAX_CELLS)
     low = tree.mins[:, None] - (_MARGIN + 0.5) * cell
-    last = ((tree.maxes[:, None] - low) / cell).astype(int) + _MARGIN
-    x, y, z = (last[:, 0] + 1).tolist()
-
-    def cells_of(points: Floats) -> Ints:
-        steps = np.minimum(np.maximum((points - low) * (1 / cell), 0), last).astype(np.int32)
-        return (steps[0] * y + steps[1]) * z + steps[2]
+    shape = (((tree.maxes - low[:, 0]) / cell).astype(int) + _MARGIN + 1).tolist()
+    grid = VoxelGrid.of(shape)
 
     # Each sample writes its piece into the 27 cells around it, once in rising order and once in falling.
     order = np.argsort(pieces.of_sample)
-    around = (cells_of(tree.data.T)[order, None] + _NEIGHBOURS @ (y * z, z, 1)).ravel()
-    labels = np.repeat(pieces.of_sample[order], len(_NEIGHBOURS)).astype(np.int16)
-    highest, lowest = np.full((2, x * y * z), DROPPED, np.int16)
+    around = grid.cells((tree.data.T - low) * (1 / cell))[order, None] + grid.neighbours
+    labels = np.repeat(pieces.of_sample[order], around.shape[1]).astype(np.int16)
+    highest, lowest = np.full((2, prod(shape)), DROPPED, np.int16)
     # Where a cell is written several times, the last write stays.
-    highest[around], lowest[around[::-1].copy()] = labels, labels[::-1].copy()
+    highest[around.ravel()], lowest[around.ravel()[::-1].copy()] = labels, labels[::-1].copy()
 
-    cells = cells_of(columns)
+    cells = grid.cells((columns - low) * (1 / cell))
     piece_of = highest[cells]
     disputed = np.flatnonzero(piece_of != lowest[cells])
     if len(disputed):

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from dcc_perception.arrays import Floats, Ints
+from dcc_perception.geometry.points import MIN_POINTS, TOO_FEW_POINTS, as_points, subsample, valid_rows
 from dcc_perception.model.view import View
-from dcc_perception.recognition.preprocessing.points import MIN_POINTS, as_points, valid_rows
 from dcc_perception.recognition.preprocessing.sampling import Sample, sample_object
 from dcc_perception.recognition.preprocessing.view import canonical_view
 
@@ -26,6 +26,7 @@ class Observation:
     valid: Ints
     points: Floats  # the valid ones
     up: Floats | None
+    viewpoint: Floats | None
     sample: Sample | None = None
     view: View | None = None
     warning: str | None = None  # why there is no view
@@ -40,10 +41,10 @@ def observe(
     points = everything if len(valid) == len(everything) else everything[valid]
 
     def unjudged(warning: str) -> Observation:
-        return Observation(len(everything), valid, points, up, warning=warning)
+        return Observation(len(everything), valid, points, up, viewpoint, warning=warning)
 
     if len(points) < MIN_POINTS:
-        return unjudged(f"too few valid points to judge; an object needs {MIN_POINTS}")
+        return unjudged(TOO_FEW_POINTS)
     sample = sample_object(points, samples, scanned=metric)
     if sample is None:
         return unjudged("the points lie in a few spots, or too far out to measure")
@@ -55,12 +56,12 @@ def observe(
         )
     if metric and (sample.spacing > _LOOSE * view.scale or len(points) < samples) and _fills_a_volume(points):
         return unjudged("the points fill a volume, as noise does; a depth camera sees surfaces")
-    return Observation(len(everything), valid, points, up, sample, view, metric=metric)
+    return Observation(len(everything), valid, points, up, viewpoint, sample, view, metric=metric)
 
 
 def _fills_a_volume(points: Floats) -> bool:
-    some = points[:: 1 + len(points) // _MOST_POINTS].astype(float).clip(-1e15, 1e15)
-    middles = some[:: 1 + len(some) // _PATCHES]
+    some = subsample(points, _MOST_POINTS).astype(float).clip(-1e15, 1e15)
+    middles = subsample(some, _PATCHES)
     patches = some[KDTree(some).query(middles, k=min(_PATCH_POINTS, len(some) // 4))[1]]
     patches -= patches.mean(axis=1, keepdims=True)
     spreads = np.linalg.eigvalsh(patches.swapaxes(1, 2) @ patches)

@@ -8,8 +8,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from dcc_perception.arrays import Floats, Ints
-from dcc_perception.recognition.preprocessing.points import MIN_POINTS
-from dcc_perception.vectors import lengths
+from dcc_perception.geometry.points import MIN_POINTS
+from dcc_perception.geometry.vectors import lengths
+from dcc_perception.geometry.voxels import VoxelGrid
 
 _CANDIDATES = 2048
 _JITTER = np.random.default_rng(0).random(_CANDIDATES)
@@ -19,7 +20,7 @@ _CORE_SHARE = 0.85
 _BLOB_GAP = 2.0
 # Unrelated numbers, so that distinct points get distinct keys, and distinct cells nearly so.
 _POINT_KEY = np.array([1.0, np.pi, np.e**2])
-_CELL_KEY, _CELL_KEYS = np.array([1, 37, 1381]), 2**15
+_HASHED, _HASHES, _MIDDLE = VoxelGrid((1, 37, 1381), 2**31), 2**15, 2**20
 # A cell this many mean spacings wide holds about ten points of a surface.
 _STRAY_CELL = 9.0
 _MOST_STRAYS = 0.25
@@ -94,10 +95,10 @@ def _in_company(offsets: Floats, variance: float) -> Ints:
 
     Farthest-point sampling would take every stray first, and leave little of the object.
     """
-    steps = (offsets * (np.sqrt(offsets.shape[1] / variance) / _STRAY_CELL)).clip(-1e9, 1e9)
+    steps = offsets * (np.sqrt(offsets.shape[1] / variance) / _STRAY_CELL) + _MIDDLE
     company = np.zeros(offsets.shape[1], bool)
     for shift in (0, 0.5):
-        cells = (_CELL_KEY @ np.floor(steps + shift)).astype(np.int64) % _CELL_KEYS
+        cells = _HASHED.cells(steps + shift) % _HASHES
         company |= np.bincount(cells)[cells] > 1
     return np.flatnonzero(company) if company.mean() > 1 - _MOST_STRAYS else np.arange(len(company))
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from dcc_perception.arrays import Floats
+from dcc_perception.geometry.vectors import cross
 from dcc_perception.model.view import View
 from dcc_perception.recognition.preprocessing.sampling import Sample
-from dcc_perception.vectors import cross
 
 
 def canonical_view(sample: Sample, up: Floats | None, viewpoint: Floats | None) -> View:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from dcc_perception.recognition.prior.examples import Example
+from dcc_perception.results import is_blade
 
 RELATIONS = ("above", "beside")
 PART_SIDES = ("length", "width", "thickness")
@@ -87,6 +88,16 @@ class PartPrior:
     def partless(self) -> list[int]:
         """The rows of the classes that only their look or their examples describe."""
         return [row for row, entry in enumerate(self.classes) if not entry.parts]
+
+    @cached_property
+    def bladed(self) -> list[int]:
+        """The rows of the classes that have a part that cuts."""
+
+        def cuts(entry: ObjectClass) -> bool:
+            tags = self.affordances | entry.affordances
+            return any(is_blade(part, tags.get(part, ())) for part in entry.parts + entry.optional_parts)
+
+        return [row for row, entry in enumerate(self.classes) if cuts(entry)]
 
     def only(self, names: set[str]) -> "PartPrior":
         return PartPrior(tuple(c for c in self.classes if c.name in names), self.affordances)

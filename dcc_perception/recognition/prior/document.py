@@ -21,7 +21,7 @@ def read_document(path: Path, max_bytes: int) -> yaml.Node:
             content = file.read(max_bytes + 1)
         if len(content) > max_bytes:
             raise DccError(f"{path}: larger than the limit of {max_bytes:,} bytes")
-        text = _tidied(path, content)
+        text = tidied(path, content)
         _check_extent(path, text)
         nodes = [node for node in yaml.compose_all(text, _LOADER) if not node.tag.endswith(":null")]
     except OSError as error:
@@ -40,17 +40,17 @@ def read_document(path: Path, max_bytes: int) -> yaml.Node:
     return nodes[0]
 
 
-def _tidied(path: Path, content: bytes) -> str:
-    """Forgives tabs, no-break spaces, curly quotes, code fences, and a title that can be nothing else."""
+def tidied(path: Path, content: bytes) -> str:
+    """Forgives tabs, no-break spaces, curly quotes, code fences, and a title, which become remarks."""
     text = yaml.reader.Reader(content).prefix(len(content)).strip("\0\ufeff").translate(_TYPOGRAPHY)
-    lines = ["" if line.startswith("```") else line for line in text.splitlines()]
+    lines = [f"# {line}" if line.startswith("```") else line for line in text.splitlines()]
     for number, line in enumerate(lines):
         if _YAML_LINE.match(line):
             break
         if _LIKE_A_SETTING.search(line.partition("#")[0]):
             cure = "write `key: value` with a space after the colon, or start a remark with #"
             raise DccError(f"{path}:{number + 1}: cannot read {line.strip()[:60]!r}; {cure}")
-        lines[number] = ""
+        lines[number] = line if line.lstrip().startswith("#") or not line.strip() else f"# {line}"
     return "\n".join(lines)
 
 

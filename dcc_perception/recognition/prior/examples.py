@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
-from dcc_perception.recognition.preprocessing.points import MIN_POINTS, as_points, as_vector, valid_rows
+from dcc_perception.geometry.points import MIN_POINTS, as_points, as_vector, valid_rows
 
 FORMAT = 1
 KEPT_POINTS = 1024

@@ -17,8 +17,8 @@ from dcc_perception.recognition.prior.description import (
 )
 from dcc_perception.recognition.prior.examples import Example, read_example
 from dcc_perception.recognition.prior.fields import Field, identifier
-from dcc_perception.recognition.result import UNKNOWN
 from dcc_perception.resources import DEFAULT_PRIOR, shipped
+from dcc_perception.results import UNKNOWN
 
 FORMAT = 1
 MAX_BYTES = 2_000_000

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from dcc_perception.arrays import Floats, Ints
-from dcc_perception.model.networks.part_model import BACKGROUND, MAX_COUNT
+from dcc_perception.model.output import BACKGROUND, MAX_COUNT
 from dcc_perception.recognition.prior.description import RELATIONS, PartPrior, Relation
 
 MIN_POSE_SHARE = 1e-3

@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from dcc_perception.model.consensus.hypotheses import pool_parts
 from dcc_perception.model.consensus.score import Batch, score_hypotheses
 from dcc_perception.model.consensus.tables import PriorTables
-from dcc_perception.model.networks.part_model import TERMS, Architecture, Evidence, PartModel
+from dcc_perception.model.networks.part_model import Evidence, PartModel
+from dcc_perception.model.output import TERMS
+from dcc_perception.model.weights import Architecture
 from dcc_perception.recognition.prior import ObjectClass, PartPrior, Relation
 from dcc_perception.recognition.prior.tables import tabulate
 from test.model.consensus.oracle import score_class

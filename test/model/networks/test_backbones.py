@@ -5,12 +5,13 @@ import pytest
 import torch
 
 from dcc_perception import Recognizer
-from dcc_perception.model.inference import pack, run_network
+from dcc_perception.model.inference import run_network
 from dcc_perception.model.networks.convpoint import PointConv
 from dcc_perception.model.networks.gdanet import disentangle
 from dcc_perception.model.networks.layers import EdgeConv, nearest, take
 from dcc_perception.model.networks.part_model import BACKBONES
-from dcc_perception.model.networks.weights import save_model
+from dcc_perception.model.networks.weights import load_model, save_model
+from dcc_perception.model.view import pack
 from test.messages import UP
 from training.recipe import PUBLISHED, Recipe
 from training.shapes.shape import PARTS
@@ -19,15 +20,15 @@ from training.train import new_model
 
 @pytest.mark.parametrize("published", [False, True])
 @pytest.mark.parametrize("backbone", [name for name in BACKBONES if name != "moment_transformer"])
-def test_weights_of_any_backbone_load_and_compile(tmp_path, scene, backbone, published):
+def test_weights_of_any_backbone_load_and_run(tmp_path, scene, backbone, published):
     save_model(new_model(Recipe(backbone=backbone, published_widths=published), PARTS), tmp_path / "m", {})
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         recognizer = Recognizer(tmp_path / "m", device="cpu")
     (judgement,) = recognizer.judge_many([scene["bowl"]], UP)
     rows = torch.from_numpy(pack(judgement.observation.view, metric=True)[None])
-    plain = run_network(recognizer.model, {"rows": rows})["part_probabilities"][0]
-    assert np.allclose(judgement.verdict.part_probabilities, plain, atol=1e-4)
+    plain = run_network(load_model(tmp_path / "m"), {"rows": rows})["part_probabilities"][0]
+    assert np.allclose(judgement.output.part_probabilities, plain.detach(), atol=1e-4)
 
 
 def test_the_published_pointnet_has_the_papers_size():

@@ -4,8 +4,9 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 from dcc_perception import DccError, Recognizer
-from dcc_perception.model.networks.part_model import Architecture, PartModel
+from dcc_perception.model.networks.part_model import PartModel
 from dcc_perception.model.networks.weights import load_model, save_model
+from dcc_perception.model.weights import Architecture
 from dcc_perception.resources import DEFAULT_MODEL, shipped
 
 SHIPPED = shipped(DEFAULT_MODEL)

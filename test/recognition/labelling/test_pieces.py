@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
-from dcc_perception.recognition.labelling.boxes import fit_box
+from dcc_perception.geometry.boxes import fit_box
 from dcc_perception.recognition.labelling.pieces import piece_of_points, split_into_pieces
 from dcc_perception.recognition.preprocessing.sampling import sample_object
 
@@ -13,7 +13,7 @@ from dcc_perception.recognition.preprocessing.sampling import sample_object
 def test_a_box_recovers_a_turned_cuboid(seed, upright):
     turn, size = Rotation.random(random_state=seed), np.array([0.3, 0.2, 0.05])
     grid = (np.indices((6, 6, 6)).reshape(3, -1).T / 5 - 0.5) * size
-    box = fit_box(turn.apply(grid) + 7, turn.apply((0, 0, 2)) if upright else None)
+    box = fit_box(turn.apply(grid).T, np.full(3, 7.0), turn.apply((0, 0, 2)) if upright else None)
     assert np.allclose(box.size, size, atol=0.01) and np.allclose(box.center, 7)
     assert np.allclose(
         np.abs((turn.inv() * Rotation.from_quat(box.quaternion)).as_matrix()), np.eye(3), atol=0.03

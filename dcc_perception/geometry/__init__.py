@@ -1,0 +1,1 @@
+"""Points, poses, planes, boxes and voxels. Nothing here knows of cameras or classes."""

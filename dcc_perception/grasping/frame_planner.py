@@ -1,0 +1,88 @@
+"""Plans one frame's grasps, clear of all that the frame holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+from math import dist, gcd
+
+import numpy as np
+
+from dcc_perception.arrays import Floats, Ints
+from dcc_perception.errors import Notices
+from dcc_perception.frame import Frame
+from dcc_perception.geometry.points import subsample, valid_rows
+from dcc_perception.geometry.regions import Plane
+from dcc_perception.grasping.candidates import graspable
+from dcc_perception.grasping.obstacles import BACKGROUND, MOST_POINTS, Clearance, Obstacles
+from dcc_perception.grasping.planner import plan_grasps
+from dcc_perception.results import Grasp, Recognition
+from dcc_perception.segment import Segment
+
+_SAME_PLACE = 0.5  # radii
+_ONLY_OBJECTS = (
+    "only the objects' points come, so grasps cannot be checked against the table, a bin, a hand or anything "
+    "else; send the whole depth image with a mask, or keep the background in the cloud under id 0"
+)
+
+
+@dataclass
+class GraspPlanner:
+    frame: Frame
+    segments: Sequence[Segment]
+    table: Plane | None
+    gripper_width: float
+    warn: Notices
+
+    def with_grasps(self, segment: Segment, result: Recognition, previous: Sequence[Grasp]) -> Recognition:
+        """Those of the `previous` that still hold are kept as they were."""
+        if not graspable(result):
+            return result
+        seen = segment.points, self.frame.pose.up, self.frame.pose.viewpoint
+        return plan_grasps(
+            result, *seen, self.gripper_width, self._clearance(segment, result), self.table, previous
+        )
+
+    def is_blocked(self, segment: Segment, result: Recognition) -> bool:
+        """Whether anything is in the way of one of its grasps, be it an object or not."""
+        grasps = result.part_grasps
+        return bool(grasps) and not self._clearance(segment, result).allows(grasps, self.gripper_width).all()
+
+    def _clearance(self, segment: Segment, result: Recognition) -> Clearance:
+        return Clearance(self._obstacles, self.segments.index(segment), result.box)
+
+    @cached_property
+    def _obstacles(self) -> Obstacles:
+        frame, pose = self.frame, self.frame.pose
+        owners = np.full(frame.size, BACKGROUND, np.int16)
+        for number, segment in enumerate(self.segments):
+            owners[segment.rows] = number
+        rows = frame.with_reading(_thinned(frame.shape))
+        points, owners = frame.points(rows), owners.take(rows)
+        is_whole = bool((owners == BACKGROUND).any())
+        if not is_whole:
+            self.warn.once(f"{frame.topic}: {_ONLY_OBJECTS}")
+        if others := self._rest_of_the_burst():
+            points = np.concatenate([points, *others])
+            owners = np.pad(owners, (0, len(points) - len(owners)), constant_values=len(self.segments))
+        up = None if pose.up is None else pose.up / np.linalg.norm(pose.up)
+        viewpoint = pose.camera if pose.viewpoint is None and is_whole else pose.viewpoint
+        obstacles = Obstacles(np.ascontiguousarray(points.T), owners, viewpoint, up, is_whole)
+        return obstacles.without_table(self.table) if self.table else obstacles
+
+    def _rest_of_the_burst(self) -> list[Floats]:
+        """The frame before holds this one's objects too."""
+        others = [each for each in (*self.frame.earlier, *self.frame.previous) if not each.refusal]
+        clouds = [
+            subsample(each.points, MOST_POINTS // len(others))
+            for each in others
+            if all(dist(each.centre, own.centre) > _SAME_PLACE * own.radius for own in self.segments)
+        ]
+        return [cloud[valid_rows(cloud)] for cloud in clouds]
+
+
+def _thinned(shape: tuple[int, ...]) -> Ints:
+    """The step is out of step with the image's width, or it could miss an upright wire."""
+    size = int(np.prod(shape))
+    steps = (step for step in count(1 + size // MOST_POINTS) if len(shape) == 1 or gcd(step, shape[1]) == 1)
+    return np.arange(0, size, next(steps))

@@ -1,0 +1,141 @@
+"""Reads the weights file, of any format: safetensors, with its architecture and part names as metadata."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+
+from dcc_perception.arrays import Floats
+from dcc_perception.errors import DccError
+from dcc_perception.model.output import TERMS
+
+FORMAT = "2"
+MAX_POINTS_SAMPLED = 16_384
+MAX_DEPTH = 64
+# What a term weighs in a model that was stored without it. Those after TERMS are added by the recognizer.
+DEFAULT_WEIGHTS = dict.fromkeys(TERMS, 0.5) | {
+    "familiar": 0.7,
+    "familiar_share": 0.6,
+    "part_sizes": 0.4,
+    "examples": 1.0,
+}
+_SCORE = "score_weights."
+# Format 1 kept the score's weights in one tensor, in this order.
+_FORMAT_1_TERMS = (
+    *("explained", "consensus", "visible", "expected", "optional", "foreign"),
+    *("counts", "relations", "proportions", "pose", "size"),
+)
+
+
+@dataclass(frozen=True)
+class Architecture:
+    part_names: tuple[str, ...]  # background first
+    backbone: str = "moment_transformer"
+    points: int = 512
+    consensus_points: int = 128
+    widths: dict[str, int] = field(
+        default_factory=lambda: {"patches": 64, "point_width": 64, "width": 128, "depth": 4}
+    )
+    learnt_parts: int = 0  # how many of the last parts come from words, not from training
+    whole_layers: int = 0  # with none, the model gives no part extents, kinds or trained embedding
+    kinds: tuple[str, ...] = ()  # the shipped classes that it learnt to find familiar
+
+    @property
+    def trained_parts(self) -> int:
+        return len(self.part_names) - self.learnt_parts
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A weights file, brought up to today's format."""
+
+    path: Path
+    architecture: Architecture
+    tensors: Mapping[str, Floats]
+    score_weights: tuple[dict[str, float], ...]  # by term; for shapes with no size, and then for scans
+
+    @cached_property
+    def digest(self) -> str:
+        return sha256(self.path.read_bytes()).hexdigest()
+
+
+def read_provenance(path: Path) -> dict[str, Any]:
+    """How a model was trained, and on which classes. Recognition never uses it."""
+    with safe_open(path, "np") as file:
+        return dict(json.loads((file.metadata() or {}).get("provenance", "{}")))
+
+
+def read_model(path: Path) -> Model:
+    try:
+        with safe_open(path, "np") as file:
+            metadata, names = file.metadata() or {}, file.keys()
+            tensors = {name: file.get_tensor(name).astype(np.float32, copy=False) for name in names}
+    except (OSError, SafetensorError, TypeError) as error:
+        raise DccError(f"{path}: not a whole safetensors file ({error})") from error
+    if "architecture" not in metadata:
+        raise DccError(f"{path}: not a dcc_perception model; train one with training.train")
+    if metadata.get("format") not in ("1", FORMAT):
+        raise DccError(f"{path}: weights format {metadata.get('format')} needs a newer release")
+    try:
+        fields = json.loads(metadata["architecture"])
+        architecture = Architecture(
+            **fields | {name: tuple(fields.get(name, ())) for name in ("part_names", "kinds")}
+        )
+        tensors = _migrated(tensors, metadata["format"])
+        _check(architecture, tensors)
+        model = Model(path, architecture, tensors, _score_weights(architecture, tensors))
+    except (IndexError, KeyError, TypeError, ValueError) as error:
+        raise misfit(path, error) from error
+    if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
+        raise DccError(f"{path}: some weights are not finite; train the model again")
+    return model
+
+
+def misfit(path: Path, error: Exception) -> DccError:
+    return DccError(
+        f"{path}: the weights do not fit their architecture ({' '.join(str(error).split())[:200]})"
+    )
+
+
+def _migrated(tensors: dict[str, Floats], version: str) -> dict[str, Floats]:
+    if version == "1":
+        named = zip(_FORMAT_1_TERMS, tensors.pop("term_weights").T, strict=True)
+        # It may also hold examples of features, which recognition never used.
+        tensors = {name: own for name, own in tensors.items() if not name.startswith("memory.")}
+        tensors |= {_SCORE + name: weights for name, weights in named}
+    return {
+        _SCORE + name: np.full(2, weight, np.float32) for name, weight in DEFAULT_WEIGHTS.items()
+    } | tensors
+
+
+def _score_weights(architecture: Architecture, tensors: Mapping[str, Floats]) -> tuple[dict[str, float], ...]:
+    """A term weighs nothing where the model lacks what it reads."""
+    # A model that names no kinds does not say which classes it trained on.
+    fixed = {"allowance": float(bool(architecture.kinds))}
+    if not architecture.whole_layers:
+        fixed |= dict.fromkeys(("familiar", "familiar_share", "part_sizes"), 0.0)
+    return tuple(
+        {name: float(tensors[_SCORE + name][mode]) for name in DEFAULT_WEIGHTS} | fixed for mode in (0, 1)
+    )
+
+
+def _check(architecture: Architecture, tensors: Mapping[str, Floats]) -> None:
+    """Before any memory is taken on the metadata's word."""
+    prefixes = [architecture.widths.get(name, 1) for name in ("patches", "neighbours")]
+    prefixes.append(architecture.consensus_points)
+    if not all(0 < prefix <= architecture.points <= MAX_POINTS_SAMPLED for prefix in prefixes):
+        raise ValueError(f"it samples {architecture.points} points")
+    if architecture.learnt_parts not in range(len(architecture.part_names)):
+        raise ValueError(f"it has {architecture.learnt_parts} learnt parts")
+    sizes = {size for tensor in tensors.values() for size in tensor.shape}
+    for name, width in architecture.widths.items():
+        if width > MAX_DEPTH and name != "patches" and width not in sizes:
+            raise ValueError(f"{name} is {width}")
+    if max(architecture.widths.get("depth", 0), architecture.whole_layers) > MAX_DEPTH:
+        raise ValueError(f"it is over {MAX_DEPTH} layers deep")

@@ -1,0 +1,151 @@
+"""The whole algorithm: a frame in, a scene out."""
+
+import warnings
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from dcc_perception.arrays import Floats
+from dcc_perception.errors import Notices
+from dcc_perception.frame import Frame
+from dcc_perception.grasping.frame_planner import GraspPlanner
+from dcc_perception.inputs.arrays import ArrayReader
+from dcc_perception.parameters import Parameters
+from dcc_perception.recognition.appearance.detections import DetectionMatcher
+from dcc_perception.recognition.appearance.image_classifier import ImageClassifier
+from dcc_perception.recognition.judgement import Judgement, Term
+from dcc_perception.recognizer import Recognizer
+from dcc_perception.results import Recognition
+from dcc_perception.scene import Found, Scene
+from dcc_perception.segment import Segment
+from dcc_perception.segmentation.levelling import Leveller
+from dcc_perception.segmentation.segmenter import Segmenter
+from dcc_perception.tracking.refresh import carry_over
+from dcc_perception.tracking.track import Track
+from dcc_perception.tracking.tracker import Tracker
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    """What may change while frames come. It is replaced whole, so that no frame sees half a change."""
+
+    recognizer: Recognizer
+    wanted: Collection[str]
+
+
+class Perception:
+    """Finds, names and tracks the objects in a camera's frames, labels their parts and offers grasps.
+
+    `parameters` are the node's that apply, such as `device`, `prior`, `tracking` and `appearance`. A
+    `recognizer` stands in for those that would build one. When `live`, no frame waits for the image model.
+    """
+
+    def __init__(
+        self,
+        *,
+        recognizer: Recognizer | None = None,
+        warn: Callable[[str], None] = warnings.warn,
+        live: bool = False,
+        **parameters: Any,
+    ) -> None:
+        self._parameters = own = Parameters().updated(parameters)
+        self._warn = notices = Notices(warn)
+        self._arrays = ArrayReader(own.workspace_box, notices)
+        self._leveller = Leveller(own.background_ids, notices)
+        self._segmenter = Segmenter(own.background_ids, notices)
+        self.tracker = Tracker()
+        self._detections = DetectionMatcher(notices)
+        self._images = ImageClassifier(notices, live=live and own.tracking)
+        self.configure(recognizer or Recognizer(**own.of_recognizer), own.classes)
+
+    def configure(self, recognizer: Recognizer, classes: Sequence[str]) -> None:
+        """Takes effect from the next frame. Raises, and changes nothing, if the two disagree."""
+        self.rules = Rules(recognizer, recognizer.resolve_classes(classes or None))
+
+    def step(
+        self,
+        depth: ArrayLike | Frame,
+        intrinsics: ArrayLike | None = None,
+        *,
+        depth_scale: float = 0.001,
+        colour: ArrayLike | None = None,
+        mask: ArrayLike | None = None,
+        pose: ArrayLike | None = None,
+        up: ArrayLike | None = None,
+        stamp: float | None = None,
+    ) -> Scene:
+        """One frame: `depth` is `[height, width]`, and metres once multiplied by `depth_scale`.
+
+        With no `mask` of instance ids, it segments. `pose` is 4x4, from the optical frame to a world with z
+        up; results are in that world, or else in the optical frame, where `up` may give gravity. `stamp` is
+        in seconds, and is now by default. The node and replay pass a `Frame`, which holds all of that.
+        """
+        frame = self._arrays.read(depth, intrinsics, depth_scale, colour, mask, pose, up, stamp)
+        rules, tracker = self.rules, self.tracker if self._parameters.tracking else Tracker()
+
+        frame = self._leveller.levelled(frame)
+        segments, table = self._segmenter.segments(frame)
+        planner = GraspPlanner(frame, segments, table, self._parameters.gripper_width, self._warn)
+        tracks = tracker.update(segments, frame)
+        results, due = carry_over(tracks, tracker.period, rules, partial(self._evidence, rules, frame))
+        for segment, result in results.items():
+            if planner.is_blocked(segment, result):
+                results[segment] = planner.with_grasps(segment, result, result.part_grasps)
+                tracks[segment].keep_replanned(results[segment])
+        for segment, judgement in zip(due, _by_shape(rules, frame, due), strict=True):
+            track = tracks[segment] = tracker.confirm(tracks[segment], segment, judgement)
+            evidence = self._evidence(rules, frame, segment, track)
+            judgement = judgement.with_terms(_other_terms(rules, frame, track, evidence))
+            result, grasps = track.steadied(rules.recognizer.label(judgement, rules.wanted, grasps=False))
+            results[segment] = planner.with_grasps(segment, result, grasps)
+            track.keep(results[segment], judgement, evidence, rules)
+        return self._scene(rules.recognizer, frame, segments, tracks, results)
+
+    def _evidence(self, rules: Rules, frame: Frame, segment: Segment, track: Track) -> Mapping[str, Floats]:
+        """What a detector and the image model say of it, as far as that is known now."""
+        appearance = rules.recognizer.appearance
+        evidence = self._detections.evidence(frame, segment, track.notes, appearance.hints)
+        if appearance.looks:
+            evidence = {**evidence, **self._images.evidence(frame, segment, track.notes, appearance.looks)}
+        return evidence
+
+    def _scene(
+        self,
+        recognizer: Recognizer,
+        frame: Frame,
+        segments: Sequence[Segment],
+        tracks: Mapping[Segment, Track],
+        results: Mapping[Segment, Recognition],
+    ) -> Scene:
+        def found(segment: Segment) -> Found:
+            if segment.refusal:
+                unjudged = Recognition.unjudged(
+                    segment.refusal, recognizer.part_names, segment.points, frame.pose.up
+                )
+                return Found(frame, segment, unjudged)
+            track, kept = tracks[segment], tracks[segment].kept.get(frame.topic)
+            number = track.id if self._parameters.tracking else None
+            return Found(frame, segment, results[segment], kept.judgement if kept else None, number)
+
+        self._detections.check(frame, segments, recognizer.appearance.hints)
+        for problem in () if frame.earlier else frame.pose.warnings:
+            self._warn(problem)
+        return Scene.of(frame, map(found, segments))
+
+
+def _by_shape(rules: Rules, frame: Frame, segments: Sequence[Segment]) -> Iterator[Judgement]:
+    """Later ones are judged on other threads while the caller finishes the first."""
+    clouds = [segment.points for segment in segments]
+    return rules.recognizer.judge_many(clouds, frame.pose.up, frame.pose.viewpoint)
+
+
+def _other_terms(rules: Rules, frame: Frame, track: Track, evidence: Mapping[str, Floats]) -> list[Term]:
+    appearance = rules.recognizer.appearance
+    return [
+        Term("earlier views", track.earlier_views),
+        *appearance.terms(evidence, frame.colours_of(track.segment) if appearance.taught else None),
+        Term("last answer", partial(track.last_answer, rules.recognizer.min_confidence)),
+    ]

@@ -1,0 +1,124 @@
+"""What a recognition returns. Positions are in the input's frame."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from dcc_perception.arrays import Floats, Ints
+from dcc_perception.geometry.boxes import Box
+from dcc_perception.geometry.points import valid_rows
+
+UNKNOWN = "unknown"
+DROPPED = -1
+DEFAULT_MIN_CONFIDENCE = 0.3
+
+
+def is_blade(part: str, affordances: Sequence[str]) -> bool:
+    """A class may leave a blade untagged. It is no safer for that."""
+    return "cut" in affordances or part == "blade"
+
+
+@dataclass(frozen=True)
+class Grasp:
+    """A parallel gripper's pose: z approaches, and the fingers close along y."""
+
+    position: tuple[float, ...]  # between the fingertips
+    quaternion: tuple[float, ...]  # x, y, z, w
+    width: float  # how far to open the fingers for the approach
+    score: float
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "position": _rounded(self.position),
+            "quaternion": _rounded(self.quaternion),
+            "width": round(self.width, 5),
+            "score": round(self.score, 4),
+        }
+
+
+@dataclass(frozen=True)
+class Part:
+    """One piece of a part: a pot's two handles are two of these."""
+
+    name: str
+    points: int
+    score: float
+    affordances: tuple[str, ...]
+    centroid: tuple[float, ...]
+    box: Box
+    rows: Ints = field(compare=False, repr=False)  # of the input, that it is made of
+    grasps: Sequence[Grasp] = field(default=(), hash=False)  # best first
+
+    @property
+    def cuts(self) -> bool:
+        return is_blade(self.name, self.affordances)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "points": self.points,
+            "score": round(self.score, 4),
+            "affordances": list(self.affordances),
+            "centroid": _rounded(self.centroid),
+            "box": _box_json(self.box),
+            "grasps": [grasp.to_json() for grasp in self.grasps],
+        }
+
+
+@dataclass(frozen=True)
+class Recognition:
+    label: str
+    confidence: float  # that `label` is right; for `unknown`, that no class in `scores` is
+    scores: dict[str, float]  # best first; what they lack of 1 belongs to `unknown`
+    part_ids: Ints  # one per input row, into `part_names`, or DROPPED
+    part_names: tuple[str, ...]
+    points: int  # valid input points
+    upright: bool  # whether gravity was known
+    parts: tuple[Part, ...] = ()
+    missing_parts: tuple[str, ...] = ()
+    box: Box | None = None
+    warning: str | None = None  # why the input could not be judged
+    whole_box: Box | None = None  # `box`, with an estimate of the hidden side
+    instance: int | None = None  # in a scene: its number among the `ids`
+    track: int | None = None
+    # That it is of a class with a blade, whether or not that is among `scores`. None if the prior has none.
+    blade_chance: float | None = None
+
+    @classmethod
+    def unjudged(
+        cls, warning: str | None, part_names: tuple[str, ...], points: Floats, up: Floats | None
+    ) -> "Recognition":
+        """The answer for points that cannot be one object."""
+        part_ids, valid = np.full(len(points), DROPPED, dtype=np.int32), int(valid_rows(points).sum())
+        return cls(UNKNOWN, 0.0, {}, part_ids, part_names, valid, up is not None, warning=warning)
+
+    @property
+    def part_grasps(self) -> list[Grasp]:
+        return [grasp for part in self.parts for grasp in part.grasps]
+
+    def without_grasps(self) -> "Recognition":
+        return replace(self, parts=tuple(replace(part, grasps=()) for part in self.parts))
+
+    def to_json(self) -> dict[str, Any]:
+        numbers = {} if self.instance is None else {"instance": self.instance, "track": self.track}
+        return {
+            "label": self.label,
+            "confidence": round(self.confidence, 4),
+            "scores": {name: round(score, 4) for name, score in self.scores.items()},
+            "points": self.points,
+            "upright": self.upright,
+            "box": _box_json(self.box),
+            "whole_box": _box_json(self.whole_box),
+            "parts": [part.to_json() for part in self.parts],
+            "missing_parts": list(self.missing_parts),
+        } | numbers
+
+
+def _box_json(box: Box | None) -> dict[str, Any] | None:
+    return {name: _rounded(values) for name, values in vars(box).items()} if box else None
+
+
+def _rounded(values: tuple[float, ...]) -> list[float]:
+    return [round(value, 5) for value in values]
