@@ -55,11 +55,11 @@ class Perception:
         self._warn = notices = Notices(warn)
         self._arrays = ArrayReader(own.workspace_box, notices)
         self._leveller = Leveller(own.background_ids, notices)
-        self._segmenter = Segmenter(own.background_ids, notices)
         self.tracker = Tracker()
         self._detections = DetectionMatcher(notices)
         self._images = ImageClassifier(notices, live=live and own.tracking)
         self.configure(recognizer or Recognizer(**own.of_recognizer), own.classes)
+        self._segmenter = Segmenter(own.background_ids, notices, self.rules.recognizer.device, own.threads)
 
     def configure(self, recognizer: Recognizer, classes: Sequence[str]) -> None:
         """Takes effect from the next frame. Raises, and changes nothing, if the two disagree."""
@@ -87,8 +87,8 @@ class Perception:
         rules, tracker = self.rules, self.tracker if self._parameters.tracking else Tracker()
 
         frame = self._leveller.levelled(frame)
-        segments, table = self._segmenter.segments(frame)
-        planner = GraspPlanner(frame, segments, table, self._parameters.gripper_width, self._warn)
+        segments, supports = self._segmenter.segments(frame)
+        planner = GraspPlanner(frame, segments, supports, self._parameters.gripper_width, self._warn)
         tracks = tracker.update(segments, frame)
         results, due = carry_over(tracks, tracker.period, rules, partial(self._evidence, rules, frame))
         for segment, result in results.items():

@@ -8,6 +8,9 @@ from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
 
 DEFAULT_MODEL = "models/default.safetensors"
+SEGMENTER = "models/segmenter.safetensors"
+JOINER = "models/joiner.safetensors"
+GRASP_SCORER = "models/grasps.safetensors"
 DEFAULT_PRIOR = "config/part_prior.yaml"
 CHECK_SCANS = "config/check_scans.npz"
 DEMO_SCENE = "config/demo_scene.npz"

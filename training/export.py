@@ -5,7 +5,7 @@ With them, a CPU runs the model about twice as fast, and needs no torch.
 
 import logging
 import warnings
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import wraps
 from inspect import signature
 from math import log
@@ -38,11 +38,11 @@ from training.part_task import MODEL
 
 op: Any = opset18
 _OPSET = 18  # The oldest ONNX Runtime that the package allows has it.
-_TOLERANCE = 2e-3
+TOLERANCE = 2e-3
 
 
-class _Exportable(nn.Module):
-    def __init__(self, network: PartModel, stage: Callable[[PartModel, Tensors], Tensors]) -> None:
+class Exportable(nn.Module):
+    def __init__(self, network: nn.Module, stage: Callable[[Any, Tensors], Tensors]) -> None:
         super().__init__()
         self.network, self.stage = network, stage
 
@@ -58,10 +58,11 @@ def export(weights: Path, /) -> None:
     found = {name: own.clone() for name, own in run_network(network, rows).items()}
     tables = tabulate(_made_up_prior(model, 11), model.architecture.part_names)
     prior = {name: torch.from_numpy(own) for name, own in tables.items()} | {SHORTLIST: torch.zeros(7)}
+    free = {name: range(own.ndim) for name, own in prior.items()}
     paths = [export_path(weights, stage) for stage in STAGES]
     try:
-        _write(paths[0], model, _Exportable(network, run_network), rows, ())
-        _write(paths[1], model, _Exportable(network, _consensus), found | prior, prior)
+        write_graph(paths[0], weights, Exportable(network, run_network), rows, {})
+        write_graph(paths[1], weights, Exportable(network, _consensus), found | prior, free)
         exported = OnnxRunner.beside(model)
         assert exported
         if wrong := sorted(set(differences(exported))):
@@ -72,7 +73,9 @@ def export(weights: Path, /) -> None:
         raise
 
 
-def exporting(make: Callable[..., object]) -> Callable[..., None]:
+def exporting(
+    make: Callable[..., object], export: Callable[[Path], None] = export, name: str = MODEL
+) -> Callable[..., None]:
     """A command that exports what it wrote: its `out`, or the model in that folder."""
 
     @wraps(make)
@@ -81,7 +84,7 @@ def exporting(make: Callable[..., object]) -> Callable[..., None]:
         out = signature(make).bind(*arguments, **options).arguments["out"]
         try:
             if not processes.rank():
-                export(out / MODEL if out.is_dir() else out)
+                export(out / name if out.is_dir() else out)
         except (DccError, torch.onnx.OnnxExporterError) as error:
             print(f"The weights are saved, but need torch: {str(error).splitlines()[0]}")
 
@@ -102,7 +105,7 @@ def differences(exported: OnnxRunner) -> Iterator[str]:
         for row in rows:
             ours, theirs = (runner.run([row], runner.scoring(tables, shortlist))[0] for runner in runners)
             for name, one, other in zip(NetworkOutput._fields, ours, theirs, strict=True):
-                if one.shape != other.shape or not np.allclose(one, other, _TOLERANCE, _TOLERANCE):
+                if one.shape != other.shape or not np.allclose(one, other, TOLERANCE, TOLERANCE):
                     yield name
 
 
@@ -124,12 +127,12 @@ def _made_up_prior(model: Model, classes: int) -> PartPrior:
     return PartPrior(tuple(made))
 
 
-def _write(path: Path, model: Model, stage: _Exportable, inputs: Tensors, free: Collection[str]) -> None:
-    """The sizes of the `free` inputs may change."""
+def write_graph(
+    path: Path, weights: Path, stage: Exportable, inputs: Tensors, free: Mapping[str, Iterable[int]]
+) -> None:
+    """`free` has the axes of the inputs whose sizes may change."""
     outputs = [*stage(inputs)]
-    shapes = {
-        name: [torch.export.Dim.AUTO] * own.ndim if name in free else None for name, own in inputs.items()
-    }
+    shapes = {name: dict.fromkeys(free.get(name, ()), torch.export.Dim.AUTO) for name in inputs}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -157,7 +160,7 @@ def _write(path: Path, model: Model, stage: _Exportable, inputs: Tensors, free: 
         *(v for n in graph.graph for v in n.outputs),
     ):
         each.metadata_props.clear()
-    graph.metadata_props.update(export_notes(model))
+    graph.metadata_props.update(export_notes(weights))
     with whole_or_nothing(path) as draft:
         draft.write_bytes(program.model_proto.SerializeToString())
 

@@ -10,11 +10,9 @@ from pathlib import Path
 import numpy as np
 import torch
 from rich.progress import track
-from safetensors.numpy import save_file
-from torch import nn
 
 from dcc_perception.arrays import Floats
-from dcc_perception.files import check_output, whole_or_nothing
+from dcc_perception.files import check_output
 from dcc_perception.geometry.regions import Plane
 from dcc_perception.geometry.vectors import UP
 from dcc_perception.grasping.candidates import candidates, graspable
@@ -25,11 +23,11 @@ from training import command
 from training.camera import sample_surface
 from training.measures.grasp_truth import HOLDS, GraspJudge
 from training.measures.views import simulated_views
+from training.perceptron import fit_perceptron
 from training.shapes import BUILDERS
 from training.shapes.shape import Dice
 
-_HIDDEN = (96, 48)
-_BATCH, _EPOCHS = 256, 14
+_HIDDEN, _NOISE = (96, 48), 0.25
 _OFF_CENTRE = 0.85  # what a grasp counts for that holds only because the pads are broad
 _HAND_SIZED = 0.5  # metres: classes that are always larger are drawn a quarter as often
 
@@ -60,38 +58,12 @@ def tried_grasps(recognizer: Recognizer, views: int, seed: str) -> tuple[Floats,
     return np.array(features), np.array(held, np.float32)
 
 
-def fitted(features: Floats, held: Floats) -> dict[str, Floats]:
-    torch.manual_seed(0)
-    sizes = (features.shape[1], *_HIDDEN, 1)
-    layers = [nn.Linear(*pair) for pair in zip(sizes, sizes[1:], strict=False)]
-    network = nn.Sequential(*(step for layer in layers for step in (layer, nn.ReLU())))[:-1]
-    mean, spread = features.mean(axis=0), features.std(axis=0) + 0.1
-    inputs, targets = torch.from_numpy((features - mean) / spread), torch.from_numpy(held)
-    batches = [rows for _ in range(_EPOCHS) for rows in torch.randperm(len(held)).split(_BATCH)]
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.3)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, total_steps=len(batches))
-    for rows in batches:
-        noisy = inputs[rows] + 0.25 * torch.randn_like(inputs[rows])
-        optimiser.zero_grad()
-        nn.functional.binary_cross_entropy_with_logits(network(noisy)[:, 0], targets[rows]).backward()
-        optimiser.step()
-        schedule.step()
-    tensors: dict[str, Floats] = {}
-    for number, layer in enumerate(layers):
-        weight, bias = layer.weight.detach().numpy().T, layer.bias.detach().numpy()
-        if number == 0:
-            weight, bias = weight / spread[:, None], bias - mean / spread @ weight
-        tensors |= {f"weight{number}": np.ascontiguousarray(weight), f"bias{number}": bias}
-    return tensors
-
-
 def train(out: Path, /, model: Path | None = None, views: int = 48_000) -> None:
     """Writes the weights to `out`. `model` is the recognition model whose parts the grasps are found on."""
     check_output(out, ".safetensors")
     torch.set_num_threads(1)
-    tensors = fitted(*tried_grasps(Recognizer(model, device="cpu", threads=1), views, "grasp scorer"))
-    with whole_or_nothing(out) as draft:
-        save_file(tensors, draft)
+    tried = tried_grasps(Recognizer(model, device="cpu", threads=1), views, "grasp scorer")
+    fit_perceptron(*tried, _HIDDEN, _NOISE, out)
 
 
 if __name__ == "__main__":

@@ -40,6 +40,7 @@ class Muon(torch.optim.Optimizer):
                 continue
             average = self.state[matrix].setdefault("momentum_buffer", torch.zeros_like(matrix))
             average.lerp_(matrix.grad, 1 - momentum)
-            direction = orthogonalised(matrix.grad.lerp(average, momentum).to(self._dtype)).float()
+            # A convolution's kernel counts as a matrix with one row an output.
+            direction = orthogonalised(matrix.grad.lerp(average, momentum).flatten(1).to(self._dtype)).float()
             matrix *= 1 - rate * group["weight_decay"]
-            matrix -= rate * _ADAMW_RMS * max(matrix.shape) ** 0.5 * direction
+            matrix -= rate * _ADAMW_RMS * max(direction.shape) ** 0.5 * direction.reshape(matrix.shape)

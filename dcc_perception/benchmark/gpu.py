@@ -7,18 +7,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dcc_perception.arrays import Floats
+from dcc_perception.arrays import Floats, Ints
+from dcc_perception.benchmark.footage import Footage, load_footage
 from dcc_perception.benchmark.timing import Job, time_jobs
 from dcc_perception.geometry.vectors import UP
-from dcc_perception.model.runners import BATCH_SIZES
+from dcc_perception.model.runners import BATCH_SIZES, segmenter_runner
 from dcc_perception.model.runners.cuda import KEPT_GRAPHS
 from dcc_perception.model.view import pack
 from dcc_perception.recognition.prior import PartPrior
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.results import Recognition
+from dcc_perception.segmentation.tabletop import segment_depth
 
 MAX_CONFIDENCE_GAP = 0.01
 MIN_POINT_AGREEMENT = 0.995
+MIN_SEGMENT_AGREEMENT = 0.97
 
 
 class Agreement(NamedTuple):
@@ -57,6 +60,19 @@ def compare_across_priors(cpu: Recognizer, gpu: Recognizer, cloud: Floats) -> Ag
     return _agreement(1, pairs)._replace(priors=1 + KEPT_GRAPHS)
 
 
+def compare_segments(device: str) -> float:
+    """The share of a generated frame's object pixels that are on the same segment as on the CPU."""
+    (footage,) = load_footage([])
+    cpu, gpu = (_segmented(footage, each) for each in ("cpu", device))
+    on_object = (cpu > 0) | (gpu > 0)
+    return float((cpu == gpu)[on_object].mean())
+
+
+def _segmented(footage: Footage, device: str) -> Ints:
+    given = footage.depth[0], footage.intrinsics, footage.scale
+    return segment_depth(*given, colour=footage.colour, runner=segmenter_runner(device)).ids
+
+
 def _agreement(batch: int, answers: Iterable[tuple[Recognition, Recognition]]) -> Agreement:
     pairs = [*answers]
     gap = max(abs(score - b.scores[name]) for a, b in pairs for name, score in a.scores.items())
@@ -69,7 +85,9 @@ def speed(recognizer: Recognizer, objects: list[Floats], rounds: int = 3) -> dic
     views = [each.observation.view for each in recognizer.judge_many(objects, UP)]
     rows = [pack(view, metric=True) for view in views if view]
     batch = [*islice(cycle(rows), BATCH_SIZES[-1] if recognizer.runner.batches else len(rows))]
+    (footage,) = load_footage([])
     jobs = {
+        "segment": Job(lambda _: _segmented(footage, recognizer.device), 10),
         "one": Job(lambda call: recognizer.judge_rows([rows[call % len(rows)]]), 30),
         "batch": Job(lambda _: recognizer.judge_rows(batch), 3),
         "whole": Job(lambda call: recognizer.recognize(objects[call % len(objects)], UP), 30),
@@ -78,5 +96,6 @@ def speed(recognizer: Recognizer, objects: list[Floats], rounds: int = 3) -> dic
     return {
         "network and consensus, ms an object": 1e3 * times["one"].p50,
         "network and consensus, objects a second in batches": len(batch) / times["batch"].p50,
+        "segment a 640x480 frame, ms": 1e3 * times["segment"].p50,
         "recognize, with sampling and labelling, ms": 1e3 * times["whole"].p50,
     }

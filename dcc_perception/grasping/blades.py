@@ -12,7 +12,7 @@ from dcc_perception.geometry.points import subsample
 from dcc_perception.results import UNKNOWN, Recognition
 
 # The probability of a blade that a thing this thick may have. It grows with the square of the thickness.
-_TOLERATED, _FLAT = 0.001, 0.015
+_TOLERATED, _FLAT = 0.0005, 0.015
 # On a slender thing, the share of `unknown` that is taken for a blade: if the prior has none; otherwise.
 _OF_UNDESCRIBED, _OF_UNKNOWN = 0.1, 0.01
 _SLENDER, _BROADEST, _THICKEST = 1.5, 0.1, 0.045

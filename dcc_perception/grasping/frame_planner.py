@@ -1,7 +1,7 @@
 """Plans one frame's grasps, clear of all that the frame holds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
 from math import dist, gcd
@@ -20,6 +20,7 @@ from dcc_perception.results import Grasp, Recognition
 from dcc_perception.segment import Segment
 
 _SAME_PLACE = 0.5  # radii
+_RESTING, _LOWEST = 0.03, 50  # metres from a support, of the lowest of this many points
 _ONLY_OBJECTS = (
     "only the objects' points come, so grasps cannot be checked against the table, a bin, a hand or anything "
     "else; send the whole depth image with a mask, or keep the background in the cloud under id 0"
@@ -30,26 +31,36 @@ _ONLY_OBJECTS = (
 class GraspPlanner:
     frame: Frame
     segments: Sequence[Segment]
-    table: Plane | None
+    supports: Sequence[Plane]
     gripper_width: float
     warn: Notices
+    _above: dict[int, Obstacles] = field(default_factory=dict)  # by support
 
     def with_grasps(self, segment: Segment, result: Recognition, previous: Sequence[Grasp]) -> Recognition:
         """Those of the `previous` that still hold are kept as they were."""
         if not graspable(result):
             return result
         seen = segment.points, self.frame.pose.up, self.frame.pose.viewpoint
-        return plan_grasps(
-            result, *seen, self.gripper_width, self._clearance(segment, result), self.table, previous
-        )
+        return plan_grasps(result, *seen, self.gripper_width, *self._surroundings(segment, result), previous)
 
     def is_blocked(self, segment: Segment, result: Recognition) -> bool:
         """Whether anything is in the way of one of its grasps, be it an object or not."""
         grasps = result.part_grasps
-        return bool(grasps) and not self._clearance(segment, result).allows(grasps, self.gripper_width).all()
+        if not grasps:
+            return False
+        clearance, _ = self._surroundings(segment, result)
+        return not clearance.allows(grasps, self.gripper_width).all()
 
-    def _clearance(self, segment: Segment, result: Recognition) -> Clearance:
-        return Clearance(self._obstacles, self.segments.index(segment), result.box)
+    def _surroundings(self, segment: Segment, result: Recognition) -> tuple[Clearance, Plane | None]:
+        """Also the support that it rests on. In a stack or a pile it has none."""
+        owner, points = self.segments.index(segment), segment.subsample + segment.centre
+        gaps = [abs(np.sort(plane.heights(points))[len(points) // _LOWEST]) for plane in self.supports]
+        if min(gaps, default=np.inf) > _RESTING:
+            return Clearance(self._obstacles, owner, result.box), None
+        row = gaps.index(min(gaps))
+        if row not in self._above:
+            self._above[row] = self._obstacles.without_table(self.supports[row])
+        return Clearance(self._above[row], owner, result.box), self.supports[row]
 
     @cached_property
     def _obstacles(self) -> Obstacles:
@@ -67,8 +78,7 @@ class GraspPlanner:
             owners = np.pad(owners, (0, len(points) - len(owners)), constant_values=len(self.segments))
         up = None if pose.up is None else pose.up / np.linalg.norm(pose.up)
         viewpoint = pose.camera if pose.viewpoint is None and is_whole else pose.viewpoint
-        obstacles = Obstacles(np.ascontiguousarray(points.T), owners, viewpoint, up, is_whole)
-        return obstacles.without_table(self.table) if self.table else obstacles
+        return Obstacles(np.ascontiguousarray(points.T), owners, viewpoint, up, is_whole)
 
     def _rest_of_the_burst(self) -> list[Floats]:
         """The frame before holds this one's objects too."""

@@ -18,7 +18,8 @@ from dcc_perception.grasping.candidates import Candidates, candidates, graspable
 from dcc_perception.grasping.gripper import DEFAULT_GRIPPER_WIDTH
 from dcc_perception.grasping.level_view import LevelView, level_view
 from dcc_perception.grasping.obstacles import MOST_POINTS, Clearance, Obstacles
-from dcc_perception.grasping.scorer import chances
+from dcc_perception.model.perceptron import chances
+from dcc_perception.resources import GRASP_SCORER
 from dcc_perception.results import Grasp, Recognition
 
 MIN_CHANCE = 0.75
@@ -84,7 +85,7 @@ def plan_grasps(
 
 def _ranked(found: Candidates, view: LevelView) -> list[tuple[int, Grasp]]:
     """The grasps that are likely to hold, best first, with their parts."""
-    chance, fits, parts = chances(found.features), found.fits, found.parts.tolist()
+    chance, fits, parts = chances(GRASP_SCORER, found.features), found.fits, found.parts.tolist()
     scores = np.where(
         fits.clear & (chance >= MIN_CHANCE), np.minimum(chance / _SAFE, 1) * found.preference, 0
     )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -108,7 +109,10 @@ def _read_intrinsics(path: Path) -> Floats:
     text = yaml.reader.Reader(path.read_bytes()).prefix(_MAX_TEXT).strip("\0\ufeff")
     if path.suffix.lower() not in (".yaml", ".yml", ".json"):
         return _from_text(text)
-    entries = {str(key).lower(): own for key, own in next(yaml.safe_load_all(text.expandtabs())).items()}
+    document = next(yaml.safe_load_all(text.expandtabs()), None)
+    if not isinstance(document, dict):
+        raise DccError(f"{path}: has no `K`, `camera_matrix`, or `fx`, `fy`, `cx` and `cy`")
+    entries = {str(key).lower(): own for key, own in document.items()}
     matrix = _first(entries, _NAMES["intrinsics"]) or [_first(entries, names) for names in _FOUR]
     values = np.array(matrix["data"] if isinstance(matrix, dict) else matrix, float).ravel()
     # Open3D writes the matrix by columns.
@@ -119,10 +123,14 @@ def _from_text(text: str) -> Floats:
     if re.search(r"\d,\d+[;\t ]", text) and "." not in text:
         text = text.replace(",", ".")
     named = dict(re.findall(rf"\b([a-z]+)\s*[=:]?[ \t]*({_NUMBER.pattern})", text.lower()))
+    rows = [re.findall(r"[\w.+-]+", line) for line in text.lower().splitlines() if re.search(r"\w", line)]
+    for names, values in pairwise(rows):
+        if {"fx", "fy"} <= {*names} and len(names) == len(values):
+            named = dict(zip(names, values, strict=True))
     if all(four := [_first(named, names) for names in _FOUR]):
         return np.array(four, float)
-    rows = (line for line in text.splitlines() if not re.search(r"^\s*#|[a-df-zA-DF-Z]{2}", line))
-    return np.array(_NUMBER.findall("\n".join(rows)), float)
+    lines = (line for line in text.splitlines() if not re.search(r"^\s*#|[a-df-zA-DF-Z]{2}", line))
+    return np.array(_NUMBER.findall("\n".join(lines)), float)
 
 
 def _first(entries: Mapping[str, Any], names: tuple[str, ...]) -> Any:

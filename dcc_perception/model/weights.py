@@ -3,8 +3,6 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -59,10 +57,6 @@ class Model:
     architecture: Architecture
     tensors: Mapping[str, Floats]
     score_weights: tuple[dict[str, float], ...]  # by term; for shapes with no size, and then for scans
-
-    @cached_property
-    def digest(self) -> str:
-        return sha256(self.path.read_bytes()).hexdigest()
 
 
 def read_provenance(path: Path) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A node that publishes the objects on a depth camera's table as `objects`, for other nodes to read too."""
+"""A node that publishes the objects in a depth camera's cloud as `objects`, for other nodes to read too."""
 
 from dataclasses import replace
 from functools import partial
@@ -12,6 +12,7 @@ from dcc_perception.errors import DccError, Notices
 from dcc_perception.inputs.envelope import Envelope, Messages
 from dcc_perception.inputs.frames import NO_FIELD, FrameReader
 from dcc_perception.inputs.pointcloud2 import instance_cloud
+from dcc_perception.model.device import choose_device
 from dcc_perception.outputs.geometry import header_of
 from dcc_perception.parameters import NONE
 from dcc_perception.ros.inputs import PoseInputs, resolve
@@ -26,13 +27,15 @@ from dcc_perception.stream.locator import Locator
 class TabletopSegmenter(Node):
     def __init__(self) -> None:
         super().__init__("tabletop_segmenter")
-        settings = declare_settings(self, ("scale", "reliability", "sensor_frame"))
+        settings = declare_settings(self, ("scale", "reliability", "sensor_frame", "device", "threads"))
         settings = replace(settings, segment=True, tracking=False, upright_frame=NONE)
         settings = settings.with_full_names(partial(resolve, self))
         self._log, self._scale = Throttled(self.get_logger()), settings.scale
         self._locator = Locator(settings)
         self._reader = FrameReader(settings.scale, NO_FIELD, Notices(self._log.warning), segment=True)
-        self._segmenter = Segmenter((), Notices(self._log.warning))
+        self._segmenter = Segmenter(
+            (), Notices(self._log.warning), choose_device(settings.device), settings.threads
+        )
         PoseInputs(self, settings, self._locator)
         self._objects = self.create_publisher(PointCloud2, "objects", 10)
         # A queue of one: when the camera is quicker than this node, only its newest frame matters.

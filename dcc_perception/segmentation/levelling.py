@@ -10,7 +10,7 @@ from dcc_perception.arrays import Floats
 from dcc_perception.camera import CameraPose
 from dcc_perception.errors import DccError, Notices
 from dcc_perception.frame import Frame
-from dcc_perception.segmentation.organised import from_cloud
+from dcc_perception.segmentation.projection import from_cloud
 from dcc_perception.segmentation.resting import Surfaces
 from dcc_perception.segmentation.scenes import radius
 
@@ -72,8 +72,8 @@ class Leveller:
         points[missing] = np.nan
         # A scene of an impossible size is for the segmenter or the recognizer to refuse.
         with np.errstate(all="ignore"), suppress(DccError):
-            picture = from_cloud(points.reshape(*rows.shape, 3), camera)
-            return picture and Surfaces.of(picture, things)
+            image = from_cloud(points.reshape(*rows.shape, 3), camera)
+            return image and Surfaces.of(image, things)
         return None
 
     def _with_true_axes(self, frame: Frame, up: Floats, surfaces: Surfaces | None) -> CameraPose:

@@ -1,4 +1,4 @@
-"""Finds a picture's largest planes, and which of them is the table. The camera is at the origin."""
+"""Finds a range image's largest planes, and what rests on them. The camera is at the origin."""
 
 from typing import NamedTuple
 
@@ -6,26 +6,24 @@ import numpy as np
 from scipy import ndimage
 
 from dcc_perception.arrays import Floats, Ints, Mask
-from dcc_perception.geometry.regions import Plane, Workspace
+from dcc_perception.geometry.regions import Plane
 from dcc_perception.geometry.vectors import cross
-from dcc_perception.segmentation.organised import OrganisedCloud
+from dcc_perception.segmentation.range_image import NEAREST, RangeImage
 
-MAX_WIDTH = 0.8  # of an object; a wider upright plane is a wall
+MAX_RANGE = 2.5  # metres, of an object or a plane
+_MAX_WIDTH = 0.8  # of an object
 _SAMPLES, _GUESSES, _PLANES = 2200, 32, 4
 _MIN_SHARE, _MIN_SAMPLES = 0.04, 20
 _THICKNESS = 0.02
 # Each fit takes the samples up to this far above the last, so that it sinks through books and keyboards.
 _CEILINGS = (0.002, 0.003, 0.005)
-BAND = 0.012
+_BAND = 0.012
 _FACING = np.cos(np.radians(30))  # a sample's normal with its plane's
-_LEVEL = np.cos(np.radians(25))  # a table's normal with up
-_UPRIGHT = 0.5  # the cosine between a wall and its table, at most
 _PATCH = 0.04  # metres; a table is one piece at this grain
 _ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
 _COMPASS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1).astype(np.float32)
 _AREA_POWER = 1.5
 _FEET = (0.015, 0.08)  # heights at which objects show that they rest on a plane
-_SAME_TABLE_COSINE, _SAME_TABLE_OFFSET, _LOYALTY = np.cos(np.radians(10)), 0.05, 2.0
 
 
 class Patch(NamedTuple):
@@ -45,42 +43,12 @@ class Patch(NamedTuple):
         """How far `[2, count]` places along the first two axes lie beyond the outline; negative within it."""
         return (_COMPASS @ places - self.reach[:, None]).max(axis=0)
 
-    def reaching(self, points: Floats) -> "Patch":
-        """With its outline widened to hold the points."""
-        reach = (_COMPASS @ (self.axes[:2] @ points)).max(axis=1, initial=-np.inf)
-        return self._replace(reach=np.maximum(self.reach, reach))
-
-
-class Support(NamedTuple):
-    table: Patch
-    walls: list[Patch]
-    cells: Ints  # some of the table's own, flat
-
-
-def find_support(
-    picture: OrganisedCloud, up: Floats | None, previous: Plane | None, workspace: Workspace | None
-) -> Support | None:
-    """Of the largest level planes, the one that carries most. The previous table wins a close call."""
-    cells, points, normals = sample(picture)
-    planes = largest_planes(points, normals)
-    things = points[:, standing_out(points, planes) & (workspace is None or workspace.holds(points.T))]
-
-    def favour(plane: Patch) -> float:
-        return merit(plane, things) * (_LOYALTY if previous is not None and _is_same(plane, previous) else 1)
-
-    level = [plane for plane in planes if up is None or plane.axes[2] @ up > _LEVEL]
-    if not level:
-        return None
-    table = max(level, key=favour)
-    walls = [p for p in planes if abs(p.axes[2] @ table.axes[2]) < _UPRIGHT and p.span > MAX_WIDTH]
-    return Support(table, walls, cells[table.members])
-
 
 def standing_out(points: Floats, planes: list[Patch]) -> Mask:
     """The points that are on no plane too wide for an object."""
     loose = np.ones(points.shape[1], bool)
     for plane in planes:
-        if plane.span > MAX_WIDTH:
+        if plane.span > _MAX_WIDTH:
             loose &= np.abs(plane.heights(points)) > _FEET[0]
     return loose
 
@@ -96,16 +64,14 @@ def merit(plane: Patch, things: Floats) -> float:
     return float((feet_on(plane, things) + 1) * np.count_nonzero(plane.members) ** _AREA_POWER)
 
 
-def _is_same(plane: Patch, table: Plane) -> bool:
-    parallel = plane.axes[2] @ table.normal > _SAME_TABLE_COSINE
-    return bool(parallel and abs(plane.plane.offset - table.offset) < _SAME_TABLE_OFFSET)
-
-
-def sample(picture: OrganisedCloud) -> tuple[Ints, Floats, Floats]:
+def sample(image: RangeImage) -> tuple[Ints, Floats, Floats]:
     """A few thousand flat cells, with their points and their normals (0 where neighbours are missing)."""
-    height, width = picture.ranges.shape
-    step = max(1, round((np.count_nonzero(picture.ranges > 0) / _SAMPLES) ** 0.5))
-    grid = np.ascontiguousarray(picture.points[:, ::step, ::step])
+    height, width = image.depth.shape
+    step = max(1, round((height * width / _SAMPLES) ** 0.5))
+    cells = np.arange(0, height, step)[:, None] * width + np.arange(0, width, step)
+    grid = image.points(cells)
+    ranges = np.sqrt((grid * grid).sum(axis=0))
+    grid[:, ~((image.depth.take(cells) > 0) & (ranges > NEAREST) & (ranges < MAX_RANGE))] = np.nan
     across, down = np.zeros((2, *grid.shape), np.float32)
     across[:, :, 1:-1] = grid[:, :, 2:] - grid[:, :, :-2]
     down[:, 1:-1] = grid[:, 2:] - grid[:, :-2]
@@ -114,7 +80,6 @@ def sample(picture: OrganisedCloud) -> tuple[Ints, Floats, Floats]:
     normals = np.array([ay * dz - az * dy, az * dx - ax * dz, ax * dy - ay * dx])
     normals /= np.sqrt((normals * normals).sum(axis=0)) * -np.sign((normals * points).sum(axis=0))
     normals[:, ~np.isfinite(normals).all(axis=0)] = 0
-    cells = np.arange(0, height, step)[:, None] * width + np.arange(0, width, step)
     return cells.ravel()[valid], points, normals
 
 
@@ -158,7 +123,7 @@ def _lowest_fit(points: Floats, on_plane: Mask) -> Plane:
 
 def _outlined(fitted: Plane, points: Floats, facing: Mask) -> Patch | None:
     normal, offset = fitted
-    members = np.abs(normal @ points + offset) < BAND
+    members = np.abs(normal @ points + offset) < _BAND
     if not members.any():
         return None
     along = cross(normal, np.eye(3)[np.abs(normal).argmin()])

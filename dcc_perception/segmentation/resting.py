@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dcc_perception.arrays import Floats
-from dcc_perception.segmentation.organised import OrganisedCloud
 from dcc_perception.segmentation.planes import Patch, feet_on, largest_planes, merit, sample, standing_out
+from dcc_perception.segmentation.range_image import RangeImage
 
 AGREES = np.cos(np.radians(6))
 # A smaller plane may be a carton's side. Shares are of the picture's samples; the span is in metres.
@@ -23,9 +23,9 @@ class Surfaces(NamedTuple):
     normals: Floats  # [3, samples]
 
     @classmethod
-    def of(cls, picture: OrganisedCloud, things: Floats | None = None) -> "Surfaces":
+    def of(cls, image: RangeImage, things: Floats | None = None) -> "Surfaces":
         """`things` are the objects' points, where those are known and are left out of the picture."""
-        _, points, normals = sample(picture)
+        _, points, normals = sample(image)
         planes = largest_planes(points, normals)
         large = [p for p in planes if p.members.mean() > (_WIDE_SHARE if p.span > _WIDE else _LARGE_SHARE)]
         if things is None:

@@ -1,6 +1,7 @@
-"""Cuts a frame into segments: by its own ids, by the tabletop segmenter, or not at all."""
+"""Cuts a frame into segments: by its own ids, by the network, or not at all."""
 
 from collections.abc import Collection
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from dcc_perception.errors import Notices
 from dcc_perception.frame import Frame
 from dcc_perception.geometry.points import subsample, valid_rows
 from dcc_perception.geometry.regions import Plane, Workspace
+from dcc_perception.model.runners import segmenter_runner
 from dcc_perception.segment import Segment
 from dcc_perception.segmentation.instances import MAX_OBJECTS, parted, split_by_id
 from dcc_perception.segmentation.masks import objects_under
@@ -21,22 +23,23 @@ _MOST_MASKED = 2_000_000  # pixels; more are thinned
 
 
 class Segmenter:
-    def __init__(self, background_ids: Collection[int], warn: Notices) -> None:
+    def __init__(self, background_ids: Collection[int], warn: Notices, device: str, threads: int) -> None:
         self._background, self._warn = background_ids, warn
+        self._runner = partial(segmenter_runner, device, threads)
         self._tables: dict[str, Plane | None] = {}  # the last, by topic
 
-    def segments(self, frame: Frame) -> tuple[list[Segment], Plane | None]:
-        """Also the table, if it had to be found."""
+    def segments(self, frame: Frame) -> tuple[list[Segment], list[Plane]]:
+        """Also the supports, if the network had to find the objects."""
         if frame.needs_segmenting:
-            return self._on_the_table(frame)
+            return self._by_network(frame)
         segments = [_whole(frame)] if frame.ids is None else self._by_id(frame, frame.ids)
         workspace = frame.pose.workspace
-        return [each for each in segments if workspace is None or _lies_in(workspace, each)], None
+        return [each for each in segments if workspace is None or _lies_in(workspace, each)], []
 
-    def _on_the_table(self, frame: Frame) -> tuple[list[Segment], Plane | None]:
+    def _by_network(self, frame: Frame) -> tuple[list[Segment], list[Plane]]:
         geometry, pose = frame.geometry, frame.pose
         given: dict[str, Any] = {"colour": frame.colour, "up": pose.up, "workspace": pose.workspace}
-        given["previous"] = self._tables.get(frame.topic)
+        given |= {"previous": self._tables.get(frame.topic), "runner": self._runner()}
         if isinstance(geometry, DepthImage) and geometry.rays is None:
             found = segment_depth(geometry.depth, geometry.intrinsics, geometry.scale, **given)
         else:
@@ -44,15 +47,15 @@ class Segmenter:
             cloud = frame.points(np.arange(frame.size)) if isinstance(geometry, DepthImage) else geometry
             found = segment_cloud(cloud.reshape(*frame.shape, 3), pose.camera, **given)
         self._tables[frame.topic] = found.table
-        if found.table is None:
-            self._warn(f"{frame.topic}: found no table; if there is one, check `scale` and gravity")
-        if len(found.objects) == MAX_OBJECTS:
+        if not (found.objects or found.supports):
+            self._warn(f"{frame.topic}: found no table and no object; if there are any, check `scale`")
+        if len(found.objects) >= MAX_OBJECTS:
             self._warn(
                 f"{frame.topic}: the limit is {MAX_OBJECTS} objects a frame, and any more are left out; "
                 "narrow the view with `workspace`"
             )
-        objects = enumerate(found.objects, 1)
-        return [_segment(frame, number, rows, frame.points(rows)) for number, rows in objects], found.table
+        objects = enumerate(found.objects[:MAX_OBJECTS], 1)
+        return [_segment(frame, number, rows, frame.points(rows)) for number, rows in objects], found.supports
 
     def _by_id(self, frame: Frame, ids: Ints) -> list[Segment]:
         if isinstance(frame.geometry, DepthImage):

@@ -1,4 +1,6 @@
-"""Finds the objects that rest on a table or a floor, in one depth camera frame. See docs/segmenting.md."""
+"""Finds the objects in one depth camera frame. See docs/segmenting.md."""
+
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -7,14 +9,16 @@ from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
 from dcc_perception.geometry.points import MIN_POINTS
 from dcc_perception.geometry.regions import Plane, Workspace
-from dcc_perception.segmentation.clusters import group_rows
-from dcc_perception.segmentation.flat import add_flat_things
-from dcc_perception.segmentation.height_map import height_map_of
-from dcc_perception.segmentation.instances import MAX_OBJECTS
-from dcc_perception.segmentation.organised import OrganisedCloud, from_cloud, from_depth
-from dcc_perception.segmentation.planes import find_support
+from dcc_perception.model.runners import ArrayStage, segmenter_runner
+from dcc_perception.segmentation.features import features_of
+from dcc_perception.segmentation.grouping import group, predict
+from dcc_perception.segmentation.planes import MAX_RANGE
+from dcc_perception.segmentation.projection import from_cloud
+from dcc_perception.segmentation.range_image import RangeImage, from_depth
 from dcc_perception.segmentation.segments import Segmentation
-from dcc_perception.segmentation.standing import standing_things
+from dcc_perception.segmentation.supports import find_supports
+
+_SUBSAMPLE = 64
 
 
 def segment_depth(
@@ -26,15 +30,17 @@ def segment_depth(
     up: Floats | None = None,
     previous: Plane | None = None,
     workspace: Workspace | None = None,
+    runner: ArrayStage | None = None,
 ) -> Segmentation:
     """`depth` is `[height, width]`, and metres once multiplied by `scale`; `intrinsics` is `[3, 3]`.
 
-    `colour` is RGB from 0 to 255, pixel for pixel; flat things need it. `up` rules out planes that are
+    `colour` is RGB from 0 to 255, pixel for pixel; flat things need it. `up` rules out supports that are
     not level. `previous` is the last frame's table, which is kept when another plane is about as likely.
+    The default `runner` is the shipped network, on one CPU thread.
     """
-    with np.errstate(all="ignore"):  # missing readings are NaN throughout
-        picture = from_depth(depth, intrinsics, scale)
-        return _segment(picture, depth.shape, np.zeros(3), colour, up, previous, workspace)
+    with np.errstate(all="ignore"):  # missing readings may be NaN or infinite
+        image = from_depth(depth, intrinsics, scale, _checked(colour, depth.shape))
+        return _segment(image, depth.shape, np.zeros(3), up, previous, workspace, runner)
 
 
 def segment_cloud(
@@ -45,6 +51,7 @@ def segment_cloud(
     up: Floats | None = None,
     previous: Plane | None = None,
     workspace: Workspace | None = None,
+    runner: ArrayStage | None = None,
 ) -> Segmentation:
     """`points` is `[height, width, 3]` or, slower, `[points, 3]`; `camera` is its position among them.
 
@@ -52,37 +59,59 @@ def segment_cloud(
     """
     position = np.asarray(camera, float)
     with np.errstate(all="ignore"):
-        picture = from_cloud(points, position)
-        return _segment(picture, points.shape[:-1], position, colour, up, previous, workspace)
+        image = from_cloud(points, position, _checked(colour, points.shape[:-1]))
+        return _segment(image, points.shape[:-1], position, up, previous, workspace, runner)
+
+
+def _checked(colour: Ints | None, shape: tuple[int, ...]) -> Ints | None:
+    if colour is not None and colour.size != 3 * np.prod(shape):
+        raise DccError(f"colour is {list(colour.shape)}, but the depth needs {[*shape, 3]}; align the two")
+    return colour
 
 
 def _segment(
-    picture: OrganisedCloud | None,
+    image: RangeImage | None,
     shape: tuple[int, ...],
     camera: Floats,
-    colour: Ints | None,
     up: Floats | None,
     previous: Plane | None,
     workspace: Workspace | None,
+    runner: ArrayStage | None,
 ) -> Segmentation:
-    if colour is not None and colour.size != 3 * np.prod(shape):
-        raise DccError(f"colour is {list(colour.shape)}, but the depth needs {[*shape, 3]}; align the two")
-    if picture is None:
-        return Segmentation([], None, shape)
+    if image is None:
+        return Segmentation([], [], shape)
+    features = features_of(image.depth, image.intrinsics, image.colour)
+    prediction = predict(runner or segmenter_runner(), features)
+    height, width = image.depth.shape
+    ids = group(prediction, features)[:height, :width] * (image.depth > 0)
     up = None if up is None else up / np.linalg.norm(up)
-    workspace = workspace and workspace.seen_from(camera)
-    support = find_support(picture, up, previous and previous.seen_from(camera), workspace)
-    if support is None:
-        return Segmentation([], None, shape)
-    height_map = height_map_of(picture, support)
-    numbers = standing_things(picture, support, height_map)
-    if colour is not None:
-        add_flat_things(numbers, picture, picture.colours(colour), height_map)
-    cells = np.flatnonzero(numbers > 0)
-    objects: list[Ints] = [cells[own] for own in group_rows(numbers.take(cells).astype(np.uint16)).values()]
-    if workspace:
-        points = picture.points.reshape(3, -1)
-        objects = [cells for cells in objects if workspace.holds(points.take(cells, axis=1).mean(axis=1))]
-    found = [rows for rows in picture.rows_of(objects) if len(rows) >= MIN_POINTS][:MAX_OBJECTS]
-    table = Plane(height_map.table.normal.astype(float), height_map.table.offset)
-    return Segmentation(found, table.seen_from(-camera), shape)
+    supports = find_supports(image, ids, prediction.backdrop, up, previous and previous.seen_from(camera))
+    objects = _objects(image, ids, workspace and workspace.seen_from(camera))
+    return Segmentation(objects, [plane.seen_from(-camera) for plane in supports], shape)
+
+
+def _objects(image: RangeImage, ids: Ints, workspace: Workspace | None) -> list[Ints]:
+    """The rows of those that are within range and in the workspace, largest first."""
+    cells = np.flatnonzero(ids > 0)
+    if not len(cells):
+        return []
+    owners = ids.take(cells)
+    some = np.argsort(owners, kind="stable")
+    sizes = np.bincount(owners)
+    numbers = np.flatnonzero(sizes)
+    firsts, counts = (sizes.cumsum() - sizes)[numbers, None], sizes[numbers, None]
+    spread = firsts + counts * np.arange(_SUBSAMPLE) // _SUBSAMPLE
+    middles = np.sort(image.points(cells[some[spread]]))[..., _SUBSAMPLE // 2].T
+    wanted = (np.linalg.norm(middles, axis=1) < MAX_RANGE) & (workspace is None or workspace.holds(middles))
+    rows, places = image.rows(cells)
+    # A pass through an array orders the rows, and a radix sort the objects: quicker than one full sort.
+    owner_of = np.zeros(rows.max(initial=0) + 1, ids.dtype)
+    owner_of[rows] = owners.take(places)
+    rows = np.flatnonzero(owner_of > 0)
+    owners = owner_of.take(rows)
+    by_owner = np.argsort(owners, kind="stable")
+    parts = np.split(
+        rows.take(by_owner), np.searchsorted(owners.take(by_owner), numbers[1:].astype(ids.dtype))
+    )
+    objects = [own for own in compress(parts, wanted) if len(own) >= MIN_POINTS]
+    return sorted(objects, key=len, reverse=True)

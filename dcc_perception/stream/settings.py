@@ -30,7 +30,7 @@ class Settings(Parameters):
     mask_topic: tuple[str, ...] = parameter((), "Images of instance ids, aligned to the depth.")
     image_topic: tuple[str, ...] = parameter((), "Colour images, aligned to the depth.")
     camera_info_topic: tuple[str, ...] = parameter((), "The depth's CameraInfo. Empty is the one beside it.")
-    segment: bool = parameter(False, "Cut the objects on a table out of whole camera frames.")
+    segment: bool = parameter(False, "Cut the objects out of whole camera frames.")
     target_frame: str = parameter("", "TF frame of the results. Empty is the input's.")
     view_frame: str = parameter("", "Publish a TF frame of this name under the objects, for RViz to draw in.")
     hints_topic: tuple[str, ...] = parameter(
@@ -123,7 +123,7 @@ class Settings(Parameters):
         if self.depth_topic and self.segment == bool(self.mask_topic):
             raise DccError(
                 "depth images need either a mask (mask_topic:=, --mask-topic) "
-                "or the tabletop segmenter (segment:=true, --segment), and not both"
+                "or the segmenter (segment:=true, --segment), and not both"
             )
 
     def recognizer(self) -> "Recognizer":

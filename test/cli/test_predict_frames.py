@@ -52,6 +52,7 @@ def test_a_frame_in_one_file_goes_by_the_usual_names(dcc, seen):
         ("K.csv", "fx;fy;cx;cy\n544;544;320;240\n", "utf-8-sig"),
         ("K.csv", "544,0;0,0;320,0\n0,0;544,0;240,0\n0,0;0,0;1,0\n", "utf-8"),
         ("K.txt", "fx = 544\ncx = 320\nfy = 544\ncy = 240\n", "utf-8"),
+        ("K.csv", "Camera 2\nwidth,cy,cx,fy,fx\n640,240,320,544,544\n", "utf-8"),
         ("info.yaml", f"width: 640\nk: {K}\n---\n", "utf-8"),
         ("calibration.yml", f"camera_matrix:\n  rows: 3\n  data: {K}\n", "utf-8"),
         ("open3d.json", '{\n\t"intrinsic_matrix": [544, 0, 0, 0, 544, 0, 320, 240, 1]}', "utf-8"),

@@ -77,7 +77,9 @@ def test_nan_infinity_and_the_origin_are_invalid():
 
 
 def test_clouds_from_real_drivers(real_data):
-    for case in json.loads((real_data.parent / "cases" / "clouds.json").read_text()):
+    if not (cases := real_data.parent / "cases" / "clouds.json").is_file():
+        pytest.skip(f"the drivers' messages are not in {cases}")
+    for case in json.loads(cases.read_text()):
         fields = case["message"] | {"data": bytes.fromhex(case["message"]["data_hex"])}
         message = Message(**fields | {"fields": [Message(**field) for field in fields["fields"]]})
         if "error" in case:

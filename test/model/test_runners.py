@@ -12,18 +12,26 @@ import torch
 from torch.fx.experimental.proxy_tensor import make_fx
 
 from dcc_perception import DccError, Recognizer
-from dcc_perception.benchmark.gpu import compare, compare_across_priors
+from dcc_perception.benchmark.gpu import (
+    MIN_SEGMENT_AGREEMENT,
+    compare,
+    compare_across_priors,
+    compare_segments,
+)
 from dcc_perception.model.device import choose_device
 from dcc_perception.model.inference import run_consensus, run_network
 from dcc_perception.model.networks.part_model import PartModel
+from dcc_perception.model.networks.segmenter import load_segmenter, run_segmenter
 from dcc_perception.model.networks.weights import load_model, save_model
 from dcc_perception.model.output import TERMS
-from dcc_perception.model.runners import cuda
+from dcc_perception.model.runners import cuda, segmenter_runner
 from dcc_perception.model.runners.onnx import STAGES, OnnxRunner, export_path
 from dcc_perception.model.runners.plain import MAX_HYPOTHESES, TorchRunner
+from dcc_perception.model.segmenter_maps import Prediction
 from dcc_perception.model.view import pack
 from dcc_perception.recognition.prior import PartPrior
 from dcc_perception.recognition.prior.tables import tabulate
+from dcc_perception.resources import SEGMENTER, shipped
 from test.messages import UP
 
 CPU = "cpu"
@@ -127,6 +135,24 @@ def test_a_graph_that_ignores_its_input_is_not_used(recognizer, rows, tables, cu
     assert_alike(outputs, recognizer.judge_rows(rows[:2]))
 
 
+def test_the_segmenter_gives_the_same_maps_in_each_runner(cuda_on_the_cpu, monkeypatch):
+    captures, rng = [], np.random.default_rng(0)
+    monkeypatch.setattr(cuda, "CapturedStage", lambda stage, *_: captures.append(stage) or stage)
+    graphed = cuda.CudaStage(run_segmenter, load_segmenter(shipped(SEGMENTER)), CPU)
+    for side in (4, 6, 4):
+        shapes = {"pixels": (1, 8, 8 * side, 48), "context": (1, 5, side, 6)}
+        inputs = {name: rng.standard_normal(shape, np.float32) for name, shape in shapes.items()}
+        ours, theirs = graphed(inputs), segmenter_runner()(inputs)
+        assert all(np.allclose(ours[name], theirs[name], 2e-3, 2e-3) for name in Prediction._fields)
+    assert len(captures) == 2
+
+
+def test_the_segmenter_makes_no_tensor_on_the_cpu():
+    network = load_segmenter(shipped(SEGMENTER)).to("meta")
+    maps = network(torch.empty(1, 8, 48, 80, device="meta"), torch.empty(1, 5, 6, 10, device="meta"))
+    assert [each.shape[2:] for each in maps] == [(48, 80), (24, 40), (12, 20)]
+
+
 def test_pooling_every_class_shrinks_the_batch(recognizer, rows):
     sizes, many = [], PartPrior(recognizer.prior.classes[:20] * 10)
 
@@ -162,6 +188,7 @@ def test_a_cpu_loads_no_torch_and_sends_no_telemetry():
     code = (
         "import os, sys; os.environ.pop('ORT_DISABLE_TELEMETRY', 0); import dcc_perception as d;"
         "early = 'onnxruntime' in sys.modules; d.Recognizer(device='cpu').warm_up();"
+        "d.Perception(device='cpu', warn=id).step([[999] * 64] * 48, (60, 60, 32, 24));"
         "print(early, os.environ['ORT_DISABLE_TELEMETRY'], {'torch', 'onnx', 'plyfile'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False 1 set()"
@@ -235,6 +262,7 @@ def test_the_gpu_agrees_with_the_cpu_even_with_tf32_on(recognizer, scene):
                 assert all(a.label == b.label and abs(a.confidence - b.confidence) < 0.01 for a, b in pairs)
                 assert np.concatenate([a.part_ids == b.part_ids for a, b in pairs]).mean() >= 0.995
             assert compare_across_priors(recognizer, gpu, scene["mug"]).holds
+            assert compare_segments(gpu.device) >= MIN_SEGMENT_AGREEMENT
     finally:
         torch.set_float32_matmul_precision("highest")
 
@@ -243,3 +271,12 @@ def test_the_gpu_check_fails_a_device_that_answers_otherwise(recognizer, mug, mo
     monkeypatch.setattr("dcc_perception.benchmark.gpu.BATCH_SIZES", (1, 3))
     assert all(each.holds for each in compare(recognizer, recognizer, [mug]))
     assert not any(each.holds for each in compare(recognizer, recognizer.changed(score="paper"), [mug]))
+
+
+def test_the_gpu_check_fails_a_segmenter_that_answers_otherwise(monkeypatch):
+    def blind(inputs):
+        return segmenter_runner()({name: own * 0 for name, own in inputs.items()})
+
+    assert compare_segments(CPU) == 1
+    monkeypatch.setattr("dcc_perception.benchmark.gpu.segmenter_runner", {CPU: None, "gpu": blind}.get)
+    assert compare_segments("gpu") < MIN_SEGMENT_AGREEMENT

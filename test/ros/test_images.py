@@ -6,6 +6,7 @@ import os
 import numpy as np
 import pytest
 
+from dcc_perception.perception import Perception
 from test.messages import (
     CAMERA_TURN,
     INTRINSICS,
@@ -93,7 +94,7 @@ def real_frames(folder, step):
 
 @pytest.mark.parametrize("tracking", [False, True])
 def test_real_images_get_the_same_answers_live_and_in_replay(tmp_path, recognizer, real_data, tracking):
-    """Without tracks they are the API's too, but for the grasps, which here clear the neighbours."""
+    """Without tracks they are the API's too."""
     shots, records = list(real_frames(real_data, STEP)), []
     values = {"up": [0.0, -1.0, -1.0], "tracking": tracking}
 
@@ -115,7 +116,10 @@ def test_real_images_get_the_same_answers_live_and_in_replay(tmp_path, recognize
         ]
     assert heard == replayed(write_bag(tmp_path / "bag", records), recognizer, **values).answers
     if not tracking:
-        expected = recognizer.recognize_many(sum(clouds, []), values["up"], (0, 0, 0))
+        perception = Perception(recognizer=recognizer, tracking=False, warn=print)
+        expected = []
+        for depth, mask, intrinsics, _ in shots:
+            expected += perception.step(depth, intrinsics, depth_scale=1, mask=mask, up=values["up"]).objects
         for answer, result in zip(heard, expected, strict=True):
             assert (gist(answer), answer["confidence"]) == (
                 gist(result.to_json()),

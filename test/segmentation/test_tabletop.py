@@ -12,7 +12,6 @@ from dcc_perception.geometry.regions import Workspace
 from dcc_perception.segmentation.tabletop import segment_cloud, segment_depth
 from test.messages import tabletop
 from test.segmentation.desk import FLOOR, TABLE, WALL, Solid, view
-from training.measures.segmenter import measure_segmenter
 
 BOX = Solid((0.7, 0.2, 0), (0.08, 0.12, 0.15), turn=0.5)
 CAN = Solid((0.6, -0.1, 0), (0.07, 0.07, 0.12), round=True)
@@ -100,10 +99,10 @@ def test_the_walls_and_floors_of_vessels_and_their_handles_stay_together(scene):
     assert all(np.mean(own == own.max()) > 0.85 and own.max() for own in found)
 
 
-def test_gravity_rules_out_a_wall_with_things_on_it():
+def test_an_object_needs_no_support_and_gravity_rules_out_a_wall_as_one():
     seen = view(Solid((1.28, 0, 0.5), (0.04, 0.15, 0.1)), room=(WALL,), tilt=0)
-    assert len(segment(seen).objects) == 1
-    assert segment(seen, up=seen.up)[:2] == ([], None)
+    found = segment(seen, up=seen.up)
+    assert len(found.objects) == 1 and found.table is None
 
 
 def test_the_previous_table_settles_a_close_call_and_no_other(desk):
@@ -125,14 +124,14 @@ def test_a_workspace_keeps_the_objects_in_it_and_need_not_hold_the_table(desk):
 
 
 @pytest.mark.parametrize("source", ["depth", "cloud"])
-def test_a_knife_is_found_with_colour_and_not_without(source):
-    seen = view(CAN, KNIFE)
+def test_colour_finds_a_knife_that_depth_does_not_show(source):
+    seen = view(CAN, KNIFE, noise=0.004)
     if source == "depth":
         ids = segment(seen, colour=seen.colour).ids
     else:
         ids = segment_cloud(seen.points.reshape(-1, 3), colour=seen.colour.reshape(-1, 3)).ids
     assert_finds_all(seen, ids.reshape(seen.depth.shape), 0.6)
-    assert len(segment(seen).objects) == 1
+    assert segment(seen._replace(depth=view(CAN, noise=0.004).depth)).ids.max() == 1
 
 
 @pytest.mark.parametrize("mark", ["stripe", "shadow", "checks"])
@@ -140,7 +139,7 @@ def test_print_and_shadows_are_no_objects(mark):
     seen = view(CAN)
     rows, columns = np.indices(seen.depth.shape)
     dark = {
-        "stripe": (np.abs(rows - 350) < 6) & (np.abs(columns - 200) < 60),
+        "stripe": (np.abs(rows - 350) < 6) & (np.abs(columns - 200) < 200),
         "shadow": np.roll(seen.truth > 0, (20, 30), (0, 1)),
         "checks": (rows // 25 + columns // 25) % 2 == 0,
     }[mark] & (seen.truth == 0)
@@ -162,7 +161,7 @@ def test_colour_of_another_size_is_refused(desk):
 
 @pytest.mark.parametrize("points", [np.empty((0, 3)), np.ones((5000, 3)), np.full((50, 100, 3), np.nan)])
 def test_no_table_gives_no_objects(points):
-    assert segment_cloud(points)[:2] == ([], None)
+    assert segment_cloud(points)[:2] == ([], [])
 
 
 def test_points_that_surround_the_camera_give_no_objects():
@@ -187,7 +186,7 @@ def test_any_blocks_of_readings_give_disjoint_objects_of_valid_points(desk, bloc
     found = segment_cloud(points.reshape(-1, 3)) if as_cloud else segment(seen, colour=seen.colour)
     rows = np.concatenate([np.empty(0, int), *found.objects])
     assert len(np.unique(rows)) == len(rows)
-    assert ((depth.ravel()[rows] > 0) & (depth.ravel()[rows] < 3)).all()
+    assert ((depth.ravel()[rows] > 0) & (depth.ravel()[rows] < 20)).all()
 
 
 def test_segmenting_needs_no_open3d():
@@ -195,6 +194,26 @@ def test_segmenting_needs_no_open3d():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def test_real_desks(real_data):
-    found = measure_segmenter(real_data / "desks", "tune", colour=True)
-    assert found.tall.value > 0.93 and found.flat.value > 0.6 and found.on_bare_table < found.frames / 2
+@pytest.mark.parametrize("shape", [(1, 1), (7, 9), (241, 427), (481, 643), (1, 200_000)])
+@pytest.mark.parametrize("coloured", [False, True])
+def test_a_frame_of_any_size_gives_ids_of_that_size(desk, shape, coloured):
+    colour = np.zeros((*shape, 3), np.uint8) if coloured else None
+    assert segment_depth(np.ones(shape), desk.intrinsics, colour=colour).ids.shape == shape
+
+
+def test_each_level_of_a_rack_is_a_support():
+    levels = [
+        TABLE._replace(centre=(0.8, y, z), size=(1, 0.7, 0.03)) for y, z in ((0.35, -0.03), (-0.35, -0.23))
+    ]
+    seen = view(CAN._replace(centre=(0.7, 0.2, 0)), CAN._replace(centre=(0.85, -0.25, -0.2)), room=levels)
+    found = segment(seen)
+    assert_finds_all(seen, found.ids)
+    assert sorted(plane.offset for plane in found.supports) == pytest.approx([0.6, 0.8], abs=0.004)
+
+
+def test_real_frames(real_data):
+    from training.measures.bare_camera import measure_bare_camera, read_frames, segmenter_of
+
+    rows = measure_bare_camera(segmenter_of(), list(read_frames(real_data, "tune")), colour=True)
+    for row, others in (("clutter", 1.0), ("desks", 0.5)):
+        assert rows[row]["whole"].value > 0.86 and rows[row]["other segments"].value < others

@@ -82,11 +82,26 @@ def test_what_is_out_of_the_way_costs_no_grasp_and_only_missing_surroundings_are
 
 
 def test_the_segmenters_table_lets_fingers_down_to_a_low_thing_and_no_lower(play):
-    low = Solid((0.6, 0, 0), (0.12, 0.05, 0.026), turn=0.5)
-    seen = view(low, noise=0.0005)
+    """No depth comes from the box's lowest 15 mm, so only the table tells that there is room."""
+    seen = view(Solid((0.6, 0, 0), (0.12, 0.05, 0.026), turn=0.5), noise=0.0005)
+    seen.depth[(seen.truth > 0) & (seen.points @ seen.up + 0.6 < 0.015)] = 0
     heard = play(pose_of(seen), *shot(seen), target_frame="base_link")
     grasps = grasps_of(heard.answers[0])
     assert grasps and not any(collides(grasp, [TABLE]) for grasp in grasps)
+    assert min(grasp["position"][2] for grasp in grasps) < 0.015
+
+
+def test_cans_on_a_stack_and_on_a_lower_level_get_grasps_that_clear_what_they_stand_on(play):
+    upper, lower = (
+        TABLE._replace(centre=(0.8, y, z), size=(1, 0.7, 0.03)) for y, z in ((0.3, -0.03), (-0.4, -0.18))
+    )
+    carton = Solid((0.6, 0.15, 0), (0.2, 0.2, 0.08), (200, 60, 40))
+    cans = [can()._replace(centre=place) for place in ((0.6, 0.15, 0.08), (0.8, -0.25, -0.15))]
+    seen = view(*cans, carton, room=(upper, lower))
+    heard = play(pose_of(seen), *shot(seen), target_frame="base_link")
+    for each in cans:
+        [grasps] = grasps_near(each.centre[:2], heard)
+        assert grasps and not any(collides(grasp, [upper, lower, carton]) for grasp in grasps)
 
 
 def test_a_kept_grasp_goes_in_the_very_frame_in_which_something_comes_into_its_way(play):

@@ -34,7 +34,7 @@ def test_new_weights_are_exported_unless_the_export_differs(recognizer, tmp_path
     export.exporting(lambda out: save_model(network, out, {}))(out=path)
     assert isinstance(Recognizer(path, device="cpu").runner, OnnxRunner)
 
-    monkeypatch.setattr(export, "_write", lambda *_: None)
+    monkeypatch.setattr(export, "write_graph", lambda *_: None)
     monkeypatch.setattr(export, "differences", lambda _: ["logits"])
     with pytest.raises(DccError, match="other logits"):
         export.export(path)

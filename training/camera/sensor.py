@@ -14,8 +14,8 @@ from training.camera.sight import Noise, Sight
 from training.shapes.shape import PARTS, Dice
 
 # Bare metal, glass and glossy black often return little or nothing.
-_OFTEN_LOST = {"seal": 0.45, "screen": 0.4, "shaft": 0.3, "blade": 0.15, "tines": 0.12, "scoop": 0.12}
-_OFTEN_LOST |= {"leg": 0.15, "pole": 0.25, "stem": 0.1, "cap": 0.08, "base": 0.06, "neck": 0.03}
+OFTEN_LOST = {"seal": 0.45, "screen": 0.4, "shaft": 0.3, "blade": 0.15, "tines": 0.12, "scoop": 0.12}
+OFTEN_LOST |= {"leg": 0.15, "pole": 0.25, "stem": 0.1, "cap": 0.08, "base": 0.06, "neck": 0.03}
 
 
 def frayed(sight: Sight, dice: Dice, *, coarse: bool) -> Sight:
@@ -91,7 +91,7 @@ def returned(sight: Sight, dice: Dice, *, coarse: bool) -> Mask:
     kept = sight.facing + dice(0.03, 0.16) * patches > dice.triangular(-0.05, 0.6, 0.12)
     if dice.chance(0.35):
         kept &= patches + sight.facing * dice(0, 2) > dice.triangular(-1.6, 1.7, -0.4)
-    for part, probability in _OFTEN_LOST.items():
+    for part, probability in OFTEN_LOST.items():
         if dice.chance(probability) and (own := sight.labels == PARTS.index(part)).any():
             kept &= ~own | (patches > dice(-1, 3))
     # A matching window that fails takes the surroundings with it.

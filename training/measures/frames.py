@@ -1,4 +1,4 @@
-"""Whole RGB-D frames, through the tabletop segmenter and through their own masks."""
+"""Whole RGB-D frames, through the segmenter and through their own masks."""
 
 from pathlib import Path
 
@@ -18,7 +18,7 @@ MIN_OVERLAP = 0.5
 def measure_frames(recognizer: Recognizer, folder: Path, split: str | None = None) -> Section:
     """A known object counts if a segment overlaps its mask by an IoU of a half, and has its name."""
     truth = list[str]()
-    answers = {"the tabletop segmenter": list[str](), "their own masks": []}
+    answers = {"the segmenter": list[str](), "their own masks": []}
     for frame in map(np.load, sorted(folder.glob("*.npz"))):
         if split not in (None, frame["split"]):
             continue
@@ -37,7 +37,7 @@ def measure_frames(recognizer: Recognizer, folder: Path, split: str | None = Non
                 recognizer.recognize(points[rows], frame["up"], (0, 0, 0)).label for rows in (segment, mask)
             ]
             truth.append(str(expected))
-            answers["the tabletop segmenter"].append(labels[0] if cut else MISSED)
+            answers["the segmenter"].append(labels[0] if cut else MISSED)
             answers["their own masks"].append(labels[1])
     section = Section()
     for row, labels in answers.items():

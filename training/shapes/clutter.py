@@ -1,5 +1,7 @@
 """What a robot meets that has no class: lumps, gadgets, cables, hands and people."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from training.shapes.fittings import ring, turned_post
@@ -8,14 +10,22 @@ from training.shapes.shape import Dice, Shape
 
 
 def clutter(dice: Dice) -> Shape:
-    return {"lump": _lump, "cable": _cable, "hand": _hand, "person": _person}[
+    return {"lump": _lump, "cable": _cable, "hand": hand, "person": person}[
         dice.pick(lump=15, cable=1.3, hand=1.5, person=1.5)
     ](dice)
 
 
 def _lump(dice: Dice) -> Shape:
     builders = {_round: 6, _lobed: 3, _pear: 1.5, _stick: 2, _bundle: 4, _gadget: 5, _toy: 2.5, _loop: 0.4}
-    build = dice.choices(list(builders), list(builders.values()))[0]
+    return _dented(dice, dice.choices(list(builders), list(builders.values()))[0])
+
+
+def plain_lump(dice: Dice) -> Shape:
+    """Without the gadgets and bent sticks, which come close to classes that are kept for measuring."""
+    return _dented(dice, dice.choices([_round, _lobed, _pear, _bundle, _toy, _loop], [4, 2, 1, 4, 3, 1])[0])
+
+
+def _dented(dice: Dice, build: Callable[[Dice], Mesh]) -> Shape:
     lump = build(dice)
     waves = dice.numpy().normal(size=(3, 3)) * 4
     dents = np.sin(lump.vertices @ waves) * dice.choice([0.01, dice(0, 0.07)])
@@ -103,8 +113,8 @@ def _cable(dice: Dice) -> Shape:
     return Shape().add("cable", tube(smooth(np.c_[path, heights], 1), dice.log(0.002, 0.009)))
 
 
-def _hand(dice: Dice) -> Shape:
-    """Open or closing, on some of its forearm."""
+def hand(dice: Dice) -> Shape:
+    """Open or closing, about along x, on some of its forearm. The last vertex is the forearm's end."""
     curl, spread = dice(0, 75), dice(0, 14)
     limbs = [cushion(0.1, 0.085, 0.03, 3).at(0.05, 0, -0.015)]
     for place, length in zip((-1.5, -0.5, 0.5, 1.5, 2.4), (0.07, 0.09, 0.095, 0.085, 0.075), strict=True):
@@ -114,11 +124,11 @@ def _hand(dice: Dice) -> Shape:
         finger = tube(joints, 0.01).turned("z", dice(30, 70) if thumb else place * spread)
         limbs.append(finger.at(0.03 if thumb else 0.09, place * 0.018))
     forearm = tube([(0.01, 0, 0), (-dice.log(0.02, 0.35), 0, 0)], (0.024, dice(0.028, 0.042)), wide=1.2)
-    hand = merge([*limbs, forearm.turned("y", dice(-25, 25))])
-    return Shape().add("limb", hand.turned("x", dice.gauss(0, 60)).turned("y", dice.gauss(10, 30)))
+    whole = merge([*limbs, forearm.turned("y", dice(-25, 25))])
+    return Shape().add("limb", whole.turned("x", dice.gauss(0, 60)).turned("y", dice.gauss(10, 30)))
 
 
-def _person(dice: Dice) -> Shape:
+def person(dice: Dice) -> Shape:
     """Standing or sitting, or only what shows above a desk."""
     girth, lap = dice(0.85, 1.3), dice.choice([dice(0, 15), dice(0, 15), dice(70, 95)])
     upper = [cushion(0.38 * girth, 0.23 * girth, 0.62, 3), cushion(0.16, 0.2, 0.25).at(y=-0.02, z=0.62)]

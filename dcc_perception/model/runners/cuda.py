@@ -1,8 +1,9 @@
 """Replays each stage as a CUDA graph: launching its hundreds of small kernels would take most of the time."""
 
 import warnings
-from collections.abc import Hashable, Mapping
-from functools import partial
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property, partial
 from threading import Lock
 
 import torch
@@ -12,7 +13,7 @@ from dcc_perception.model.inference import Stage, Tensors, probe_rows, run_conse
 from dcc_perception.model.output import NetworkOutput
 from dcc_perception.model.precision import exactly
 from dcc_perception.model.runners import BATCH_SIZES
-from dcc_perception.model.runners.plain import Scoring, TorchRunner
+from dcc_perception.model.runners.plain import Scoring, TorchRunner, TorchStage
 from dcc_perception.model.weights import Model
 
 KEPT_GRAPHS = 3 * len(BATCH_SIZES)  # the network's, and those of two priors
@@ -45,53 +46,35 @@ class CapturedStage:
         return self._outputs
 
 
-class CudaRunner(TorchRunner):
-    """Batches are padded to a few fixed sizes, each captured when it is first needed.
+class Graphs:
+    """Captured stages. None must be held outside `using`.
 
     Graphs that were captured on one stream share its cuBLAS workspace, which torch frees with the first of
     them to go. So they go together, those whose capture or proof failed included.
     """
 
-    def __init__(self, model: Model, device: str) -> None:
-        super().__init__(model, device)
-        self._stream, self._lock = torch.cuda.Stream(self.device), Lock()
-        self._steps: dict[Hashable, CapturedStage | None] = {}
-        self._rows = {"rows": probe_rows(self.network).to(self.device)}
-        with exactly():
-            self._found = run_network(self.network, self._rows)
+    def __init__(self, device: torch.device) -> None:
+        self._device, self._stream, self._lock = device, torch.cuda.Stream(device), Lock()
+        self._stages: dict[Hashable, CapturedStage | None] = {}
         self._graphs: list[torch.cuda.CUDAGraph] = []
 
-    def _run_batch(self, rows: Floats, scoring: Scoring) -> Mapping[str, Floats]:
-        with self._lock, torch.cuda.device(self.device), torch.inference_mode():
-            if len(self._graphs) >= KEPT_GRAPHS and (len(rows), scoring.shapes) not in self._steps:
-                self._steps.clear()
+    @contextmanager
+    def using(self, key: Hashable) -> Iterator[None]:
+        """With room for the stage of that key."""
+        with self._lock, torch.cuda.device(self._device), torch.inference_mode():
+            if len(self._graphs) >= KEPT_GRAPHS and key not in self._stages:
+                self._stages.clear()
                 self._graphs.clear()
                 torch.cuda.empty_cache()  # A graph's memory is its own, and serves no other until then.
-            return self._replay(rows, scoring)
+            yield
 
-    def _replay(self, rows: Floats, scoring: Scoring) -> Mapping[str, Floats]:
-        """A method of its own, so that no step is still held once the lock is released."""
-        size, scores = len(rows), partial(run_consensus, self.network, scoring.shortlist)
-        network = self._step(size, partial(run_network, self.network), self._rows, {}, size)
-        consensus = self._step((size, scoring.shapes), scores, self._found, scoring.tables, size)
-        if network is None or consensus is None:
-            return super()._run_batch(rows, scoring)
-        found = network({"rows": torch.from_numpy(rows)})
-        found = found | consensus(found | scoring.tables)
-        # These land in pinned memory, without a wait each.
-        fields = {name: found[name].to("cpu", non_blocking=True) for name in NetworkOutput._fields}
-        torch.cuda.current_stream().synchronize()
-        return {name: field.numpy() for name, field in fields.items()}
-
-    def _step(
-        self, key: Hashable, stage: Stage, probes: Tensors, tables: Tensors, size: int
+    def captured(
+        self, key: Hashable, stage: Stage, example: Callable[[int], Tensors]
     ) -> CapturedStage | None:
-        """The graph for `size` objects, or None if the stage has to run plainly."""
-        if key not in self._steps:
-            turns = [torch.arange(first, first + size, device=self.device) % 2 for first in range(2)]
-            seen, unseen = ({name: probe[turn] for name, probe in probes.items()} | tables for turn in turns)
-            self._steps[key] = self._proved(stage, seen, unseen)
-        return self._steps[key]
+        """None if the stage has to run plainly. `example` gives two different inputs, for 0 and 1."""
+        if key not in self._stages:
+            self._stages[key] = self._proved(stage, example(0), example(1))
+        return self._stages[key]
 
     def _proved(self, stage: Stage, seen: Tensors, unseen: Tensors) -> CapturedStage | None:
         """A graph is used only once it has given plain torch's answer on an input that it never saw."""
@@ -109,3 +92,66 @@ class CudaRunner(TorchRunner):
             warnings.warn(f"running in plain torch, which is slower: {error}", stacklevel=1)
             return None
         return step
+
+
+class CudaRunner(TorchRunner):
+    """Batches are padded to a few fixed sizes, each captured when it is first needed."""
+
+    def __init__(self, model: Model, device: str) -> None:
+        super().__init__(model, device)
+        self._graphs = Graphs(self.device)
+        self._rows = {"rows": probe_rows(self.network).to(self.device)}
+        with exactly():
+            self._found = run_network(self.network, self._rows)
+
+    def _run_batch(self, rows: Floats, scoring: Scoring) -> Mapping[str, Floats]:
+        with self._graphs.using((len(rows), scoring.shapes)):
+            return self._replay(rows, scoring)
+
+    def _replay(self, rows: Floats, scoring: Scoring) -> Mapping[str, Floats]:
+        def batch_of(two: Tensors, first: int) -> Tensors:
+            turn = torch.arange(first, first + len(rows), device=self.device) % 2
+            return {name: own[turn] for name, own in two.items()}
+
+        network = self._graphs.captured(
+            len(rows), partial(run_network, self.network), partial(batch_of, self._rows)
+        )
+        consensus = self._graphs.captured(
+            (len(rows), scoring.shapes),
+            partial(run_consensus, self.network, scoring.shortlist),
+            lambda first: batch_of(self._found, first) | scoring.tables,
+        )
+        if network is None or consensus is None:
+            return super()._run_batch(rows, scoring)
+        found = network({"rows": torch.from_numpy(rows)})
+        found = found | consensus(found | scoring.tables)
+        return _fetched({name: found[name] for name in NetworkOutput._fields})
+
+
+class CudaStage(TorchStage):
+    """It is captured for each size of input."""
+
+    @cached_property
+    def _graphs(self) -> Graphs:
+        return Graphs(self.device)
+
+    def __call__(self, inputs: Mapping[str, Floats]) -> dict[str, Floats]:
+        key = tuple(own.shape for own in inputs.values())
+        with self._graphs.using(key):
+            return self._replay(key, inputs)
+
+    def _replay(self, key: Hashable, inputs: Mapping[str, Floats]) -> dict[str, Floats]:
+        tensors = {name: torch.from_numpy(own) for name, own in inputs.items()}
+        stage = self._graphs.captured(
+            key,
+            self._stage,
+            lambda shift: {name: own.to(self.device) + shift for name, own in tensors.items()},
+        )
+        return _fetched(stage(tensors)) if stage else super().__call__(inputs)
+
+
+def _fetched(tensors: Tensors) -> dict[str, Floats]:
+    # These land in pinned memory, without a wait each.
+    fields = {name: own.to("cpu", non_blocking=True) for name, own in tensors.items()}
+    torch.cuda.current_stream().synchronize()
+    return {name: field.numpy() for name, field in fields.items()}

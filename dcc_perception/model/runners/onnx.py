@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -23,22 +24,23 @@ def export_path(weights: Path, stage: str) -> Path:
     return weights.with_suffix(f".{stage}.onnx")
 
 
-def export_notes(model: Model) -> dict[str, str]:
-    return {"format": EXPORT_FORMAT, "weights": model.digest}
+def export_notes(weights: Path) -> dict[str, str]:
+    return {"format": EXPORT_FORMAT, "weights": sha256(weights.read_bytes()).hexdigest()}
 
 
 class Session:
-    """One graph, on the caller's thread."""
+    """One graph, on the caller's thread and perhaps on more."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, threads: int, *, fused: bool) -> None:
         # Unless told before it loads, ONNX Runtime reports its use to Microsoft.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, _ERRORS_ONLY
-        # The higher levels fuse operators into ones that are slower at these sizes.
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+        options.intra_op_num_threads, options.log_severity_level = threads, _ERRORS_ONLY
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        if not fused:
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         try:
             self._session = onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
         except Exception as error:  # It has a type for each way in which a file can be damaged.
@@ -46,6 +48,16 @@ class Session:
         self.notes = self._session.get_modelmeta().custom_metadata_map
         self._inputs = [each.name for each in self._session.get_inputs()]
         self._outputs = [each.name for each in self._session.get_outputs()]
+
+    @classmethod
+    def beside(cls, weights: Path, stage: str, threads: int = 1, *, fused: bool = False) -> "Session | None":
+        """None unless there is this release's export of these very weights.
+
+        Fused operators are quicker on images, and slower at the part model's sizes.
+        """
+        path = export_path(weights, stage)
+        session = cls(path, threads, fused=fused) if path.is_file() else None
+        return session if session and export_notes(weights).items() <= session.notes.items() else None
 
     def __call__(self, inputs: Arrays) -> dict[str, Floats]:
         outputs = self._session.run(self._outputs, {name: inputs[name] for name in self._inputs})
@@ -62,11 +74,8 @@ class OnnxRunner:
 
     @classmethod
     def beside(cls, model: Model) -> "OnnxRunner | None":
-        """None unless the files are this release's export of these very weights."""
-        paths = [export_path(model.path, stage) for stage in STAGES]
-        sessions = [Session(path) for path in paths if path.is_file()]
-        is_own = [export_notes(model).items() <= session.notes.items() for session in sessions]
-        return cls(model, *sessions) if sum(is_own) == len(STAGES) else None
+        network, consensus = (Session.beside(model.path, stage) for stage in STAGES)
+        return cls(model, network, consensus) if network and consensus else None
 
     def scoring(self, tables: Arrays, shortlist: int) -> Arrays:
         return {**tables, SHORTLIST: np.zeros(shortlist, np.float32)}

@@ -1,7 +1,9 @@
-"""Runs both stages in plain torch, in batches."""
+"""Runs the stages in plain torch."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -30,6 +32,21 @@ class Scoring:
     def shapes(self) -> Hashable:
         """Priors that are alike in these share a compiled step."""
         return self.shortlist, *(table.shape for table in self.tables.values())
+
+
+class TorchStage:
+    """A stage on a device, from arrays to arrays."""
+
+    def __init__(self, run: Callable[[Any, Tensors], Tensors], network: torch.nn.Module, device: str) -> None:
+        self.device = torch.device(device)
+        self._stage = partial(run, network.to(self.device))
+
+    def __call__(self, inputs: Mapping[str, Floats]) -> dict[str, Floats]:
+        with exactly():
+            outputs = self._stage(
+                {name: torch.from_numpy(own).to(self.device) for name, own in inputs.items()}
+            )
+        return {name: own.cpu().numpy() for name, own in outputs.items()}
 
 
 class TorchRunner:

@@ -1,4 +1,4 @@
-"""How likely a grasp is to hold, hidden side and all: a tiny network, trained on simulated views."""
+"""Runs the tiny networks that judge a row of features: a grasp, or a pair of pieces."""
 
 from functools import cache
 
@@ -8,17 +8,16 @@ from safetensors.numpy import load_file
 from dcc_perception.arrays import Floats
 from dcc_perception.resources import shipped
 
-WEIGHTS = "models/grasps.safetensors"
-
 
 @cache
-def _layers() -> list[tuple[Floats, Floats]]:
-    tensors = load_file(shipped(WEIGHTS))
+def _layers(weights: str) -> list[tuple[Floats, Floats]]:
+    tensors = load_file(shipped(weights))
     return [(tensors[f"weight{layer}"], tensors[f"bias{layer}"]) for layer in range(len(tensors) // 2)]
 
 
-def chances(features: Floats) -> Floats:
-    *hidden, (last, offset) = _layers()
+def chances(weights: str, features: Floats) -> Floats:
+    """`weights` names a shipped file."""
+    *hidden, (last, offset) = _layers(weights)
     for weight, bias in hidden:
         features = np.maximum(features @ weight + bias, 0)
     return 1 / (1 + np.exp(-(features @ last + offset)[:, 0].clip(-30, 30)))
