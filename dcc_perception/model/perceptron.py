@@ -20,4 +20,8 @@ def chances(weights: str, features: Floats) -> Floats:
     *hidden, (last, offset) = _layers(weights)
     for weight, bias in hidden:
         features = np.maximum(features @ weight + bias, 0)
-    return 1 / (1 + np.exp(-(features @ last + offset)[:, 0].clip(-30, 30)))
+    return logistic((features @ last + offset)[:, 0])
+
+
+def logistic(logits: Floats) -> Floats:
+    return 1 / (1 + np.exp(-logits.clip(-30, 30)))

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage, sparse
 
 from dcc_perception.arrays import Floats, Ints, Mask
+from dcc_perception.model.perceptron import logistic
 from dcc_perception.model.segmenter_maps import (
     AGENT,
     BACKDROP_STRIDE,
@@ -95,16 +96,12 @@ def _quantities(prediction: Prediction, features: Features, at: Ints) -> Floats:
     x, y, _ = table[PLACE]
     table[MOMENTS] = x * x, x * y, y * y
     features.pixels[3:6].reshape(3, -1).take(at, axis=1, out=table[COLOUR], mode="clip")
-    table[[SURENESS, BORDER]] = _logistic(prediction.masks.reshape(2, -1).take(at, axis=1))
+    table[[SURENESS, BORDER]] = logistic(prediction.masks.reshape(2, -1).take(at, axis=1))
     odds = np.exp(prediction.backdrop - prediction.backdrop.max(axis=0))
     cells = rows // BACKDROP_STRIDE * odds.shape[2] + columns // BACKDROP_STRIDE
     table[ON_AGENT] = (odds[AGENT] / odds.sum(axis=0)).take(cells)
     table[SIZE] = 1
     return np.ascontiguousarray(table.T)
-
-
-def _logistic(logits: Floats) -> Floats:
-    return 1 / (1 + np.exp(-logits.clip(-30, 30)))
 
 
 def _summed(quantities: Floats, piece: Ints, count: int) -> Floats:
@@ -140,7 +137,7 @@ def _contacts(pieces: Ints, border: Floats, features: Features, count: int) -> F
     at = np.hstack(ends)
     logits, measured = border.take(at).max(axis=0), features.valid.take(at).all(axis=0)
     jumps = np.log1p(np.abs(np.subtract(*features.ranges.take(at)))) * measured
-    values = None, logits, _logistic(logits), measured, jumps, features.pixels[6].take(at[1])
+    values = None, logits, logistic(logits), measured, jumps, features.pixels[6].take(at[1])
     one, other = flat[at].astype(int) - 1
     totals = np.array([np.bincount(one * count + other, row, count * count) for row in values], np.float32)
     totals = totals.reshape(-1, count, count)

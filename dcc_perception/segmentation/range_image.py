@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dcc_perception.arrays import Floats, Ints, Mask
+from dcc_perception.camera import DepthImage
 from dcc_perception.errors import DccError
 from dcc_perception.geometry.points import spread
 
@@ -33,9 +34,8 @@ def from_depth(
         return np.multiply(depth.take(rows), scale, dtype=np.float32)
 
     def points_of(rows: Ints) -> Floats:
-        (fx, _, cx), (_, fy, cy) = intrinsics[:2, :3].tolist()
-        (down, across), z = np.divmod(rows, depth.shape[1]), depth_of(rows)
-        return np.array([(across - cx) / fx * z, (down - cy) / fy * z, z], np.float32)
+        points = DepthImage(depth, intrinsics[:3, :3], scale).points(rows.ravel())
+        return np.ascontiguousarray(points.T).reshape(3, *rows.shape)
 
     if not has_readings(depth_of(some_rows(depth.size))):
         return None
