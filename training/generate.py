@@ -1,21 +1,18 @@
-"""Makes the training clouds: an object, a scan of it, and the sample that the network sees."""
+"""Makes a shard of training clouds: objects scanned by themselves, and objects cut out of scenes."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from dcc_perception.arrays import Floats, Ints
-from dcc_perception.model.weights import Architecture
-from dcc_perception.recognition.preprocessing.sampling import sample_object
 from dcc_perception.recognition.prior import PartPrior, load_prior
 from training.camera import BACKGROUND, Camera, Scan, sample_surface
-from training.objects import CLUTTER, FRAGMENT, SURFACE, object_pairs
+from training.clouds import Clouds, Row, facts_of, related, sampled_row, stacked
+from training.cutouts import cut_out_families
+from training.objects import CLUTTER, FRAGMENT, SURFACE, Family, draw_turn, families
 from training.recipe import SEEN, DataRecipe
 from training.shapes import BUILDERS
 from training.shapes.shape import PARTS, Dice, Shape
 
-Clouds = dict[str, Any]  # arrays by name, each with one row a cloud
 _MIN_POINTS, _MIN_OBJECT_SHARE, _TRIES = 48, 0.2, 4
 # The CAD data sets hold these, and robots scan them less often than what they pick up.
 _OFTEN_WHOLE = {"bag", "chair", "clock", "earphone", "faucet", "hat", "lamp", "table", "vase"}
@@ -28,68 +25,59 @@ def training_prior(recipe: DataRecipe) -> PartPrior:
     return load_prior(None, PARTS).only(set(SEEN if recipe.seen_only else BUILDERS))
 
 
-def scan_of(name: str, shape: Shape, dice: Dice) -> Scan:
+def generate_shard(recipe: DataRecipe, index: int, size: int, classes: Sequence[str] = ()) -> Clouds:
+    dice = Dice(f"{recipe.seed}/{index}")
+    lone = (
+        [row for shape in family.shapes if (row := _row(family, shape, dice))]
+        for family in families(recipe, dice, classes or training_prior(recipe).names)
+    )
+    # Scenes hold every class.
+    from_scenes = 0 if recipe.seen_only or classes else round(size * recipe.scenes)
+    return stacked(_first(cut_out_families(dice), from_scenes) + _first(lone, size - from_scenes))
+
+
+def _first(groups: Iterator[list[Row]], count: int) -> list[Row]:
+    rows: list[Row] = []
+    while len(rows) < count:
+        rows += related(next(groups)[: count - len(rows)])
+    return rows
+
+
+def _row(family: Family, shape: Shape, dice: Dice) -> Row | None:
+    name = family.name
     style = dice.pick(view=7.2, cad=4.5 if name in _OFTEN_WHOLE else 1.3, mesh=0.7, fused=0.35)
-    if style == "cad" and name not in (SURFACE, FRAGMENT):
-        return sample_surface(shape, dice, dice.choice([1024, 1024, 2048]))
+    style = "view" if name in (SURFACE, FRAGMENT) else style
+    turn = np.eye(3) if style == "cad" and dice.chance(0.6) else draw_turn(shape, family.tipped, dice)
+    posed = shape.transformed(turn).grounded()
+    for _ in range(_TRIES):
+        scan = _scan(name, posed, style, dice)
+        on_object = scan.labels != BACKGROUND
+        if on_object.sum() < _MIN_POINTS or on_object.mean() < _MIN_OBJECT_SHARE:
+            continue
+        if row := sampled_row(scan.points, scan.labels, scan.viewpoint):
+            return row | facts_of(name, shape, turn, family.tipped)
+    return None
+
+
+def _scan(name: str, shape: Shape, style: str, dice: Dice) -> Scan:
+    if style == "cad":
+        return _thinned(sample_surface(shape, dice, dice.choice([1024, 1024, 2048])), dice)
     camera = Camera(shape, dice)
     front = name in AGAINST_A_WALL and dice.chance(0.8)
     raised = name in _RAISED or (name == CLUTTER and camera.is_furniture) or dice.chance(0.04)
     viewpoint = camera.random_viewpoint(from_front=front, raised=raised)
     if name in (SURFACE, FRAGMENT):
         share = dice.choice([1, dice.log(0.15, 1)]) if name == SURFACE else dice.log(0.03, 0.15)
-        return camera.scan(viewpoint, bleed=False, share=share)
+        return _thinned(camera.scan(viewpoint, bleed=False, share=share), dice)
     if style == "mesh":
-        return camera.outer_surface(2048)
-    if style == "fused" or (camera.is_furniture and dice.chance(0.2)):
-        return camera.fused(dice.randint(2, 4), from_front=front)
-    scan = camera.scan(viewpoint, bleed=dice.chance(0.2 if camera.is_furniture else 0.55))
-    return camera.with_strays(scan) if len(scan.points) and dice.chance(0.15) else scan
+        return _thinned(camera.outer_surface(2048), dice)
+    if style == "fused" or (camera.is_furniture and dice.chance(0.15)):
+        return _thinned(camera.fused(dice.randint(2, 4), from_front=front), dice)
+    fine = camera.is_furniture and dice.chance(0.65 if "handle" in shape.parts else 0.2)
+    scan = camera.scan(viewpoint, bleed=dice.chance(0.2 if camera.is_furniture else 0.55), fine=fine)
+    scan = camera.with_strays(scan) if len(scan.points) and dice.chance(0.15) else scan
+    return scan if fine else _thinned(scan, dice)
 
 
-def generate_shard(recipe: DataRecipe, index: int, size: int, classes: Sequence[str] = ()) -> Clouds:
-    """An even number of clouds, `size` or one more, in which each two show objects of one kind."""
-    dice = Dice(f"{recipe.seed}/{index}")
-    rows: list[dict[str, Any]] = []
-    for pair in object_pairs(recipe, dice, classes or training_prior(recipe).names):
-        made = [row for name, shape in pair if (row := _row(name, shape, dice))]
-        if len(made) == 2:
-            rows += [made[0] | {"sibling": 1}, made[1] | {"sibling": -1}]
-        if len(rows) >= size:
-            break
-    return stacked(rows)
-
-
-def _row(name: str, shape: Shape, dice: Dice) -> dict[str, Any] | None:
-    x, y, z = np.ptp(shape.vertices, axis=0).clip(min=1e-3)
-    for _ in range(_TRIES):
-        scan = scan_of(name, shape, dice)
-        on_object = scan.labels != BACKGROUND
-        if on_object.sum() < _MIN_POINTS or on_object.mean() < _MIN_OBJECT_SHARE:
-            continue
-        scan = scan[dice.numpy().permutation(len(scan.points))[: int(dice.log(140, 40_000))]]
-        if row := sampled_row(scan.points, scan.labels, scan.viewpoint):
-            return row | {
-                "name": name,
-                "metric": True,
-                "extents": (max(x, y), min(x, y), z),
-                "counts": shape.part_counts().astype(np.uint8),
-                "part_extents": shape.part_extents().astype(np.float16),
-            }
-    return None
-
-
-def sampled_row(points: Floats, labels: Ints, viewpoint: Floats | None) -> dict[str, Any] | None:
-    sample = sample_object(points, Architecture.points, scanned=viewpoint is not None)
-    if sample is None:
-        return None
-    return {
-        "points": sample.points.astype(np.float16),
-        "labels": labels[sample.rows].astype(np.uint8),
-        "covariance": sample.covariance,
-        "viewpoint": np.full(3, np.nan) if viewpoint is None else viewpoint - sample.centre,
-    }
-
-
-def stacked(rows: Sequence[dict[str, Any]]) -> Clouds:
-    return {key: np.array([row[key] for row in rows]) for key in rows[0]}
+def _thinned(scan: Scan, dice: Dice) -> Scan:
+    return scan[dice.numpy().permutation(len(scan.points))[: int(dice.log(140, 40_000))]]

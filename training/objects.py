@@ -1,44 +1,39 @@
-"""Draws the objects to scan, in pairs of one kind, and keeps out those that a model must never see."""
+"""Draws the objects to scan, a family at a time, and keeps out those that a model must never see."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
+from dcc_perception.arrays import Floats
 from dcc_perception.recognition.prior import ObjectClass, PartPrior, load_prior
 from training.recipe import UNSEEN, DataRecipe
 from training.shapes import BUILDERS
-from training.shapes.chimeras import chimera
 from training.shapes.clutter import clutter
-from training.shapes.mesh import Mesh, box, slab
+from training.shapes.invented import invent
+from training.shapes.mesh import Mesh, box, rotation, slab
+from training.shapes.resting import resting_turn
 from training.shapes.shape import PARTS, Dice, Shape
 
-# Beside the classes: a chimera that could pass for one, another chimera, a thing of no class, bare table
-# or wall, and a scrap of an object.
-LOOKALIKE, CHIMERA, CLUTTER, SURFACE, FRAGMENT = "lookalike", "chimera", "clutter", "surface", "fragment"
-_SURFACES, _FRAGMENTS = 0.4, 0.06  # of the clutter
+# Beside the shipped classes: an invented one that could pass for one of them, another invented one, a thing
+# of no class, bare table or wall, and a scrap of an object or a cut-out of several.
+LOOKALIKE, INVENTED, CLUTTER, SURFACE, FRAGMENT = "lookalike", "invented", "clutter", "surface", "fragment"
+_INSTANCES = 4  # of an invented class
 # What robots pick up, and what has many constructions, is drawn more often.
-_FREQUENCY = {"mug": 2.2, "bottle": 2.2, "can": 3, "box": 3.5, "bowl": 1.7, "cup": 1.8, "book": 1.6}
+_FREQUENCY = {"mug": 2.2, "bottle": 2.2, "can": 2.5, "box": 3, "bowl": 1.7, "cup": 1.8, "book": 1.4}
 _FREQUENCY |= {"chair": 2, "table": 2, "lamp": 2.2, "storage_furniture": 4, "bed": 1.1, "trash_can": 1.3}
-_FREQUENCY |= {"knife": 1.6, "spoon": 1.8, "pen": 1.5, "fork": 1.2, "scissors": 1.4, "hammer": 1.2}
-_FREQUENCY |= {"laptop": 1.3, "display": 1.3, "vase": 1.1, "dishwasher": 0.55}
+_FREQUENCY |= {"knife": 1.8, "spoon": 1.8, "pen": 1.3, "fork": 1.2, "scissors": 1.4, "hammer": 1.3}
+_FREQUENCY |= {"laptop": 1.3, "display": 1.3, "vase": 1.1, "door": 1.4, "dishwasher": 0.55}
 _FREQUENCY |= dict.fromkeys(("clock", "bucket", "faucet", "microwave", "pitcher", "refrigerator"), 0.7)
-# These measure how well a user can add a class, so no chimera may happen to be one. Each is the
-# parts that it needs, as groups of which one will do, and the parts that it may have too.
-_RESERVED = {
-    "wine glass": ([{"container"}, {"stem"}], {"base", "foot"}),
-    "kettle": ([{"container", "body"}, {"spout"}, {"handle"}], {"lid", "cap", "base"}),
-    "trowel": ([{"blade", "scoop", "paddle"}, {"handle"}], {"shaft"}),
-    "drill": ([{"barrel", "housing"}, {"handle"}], {"shaft", "base"}),
-    "pillow": ([{"pillow"}], set()),
-}
+_PORTABLE, _UPTURNED, _PROPPED = 0.45, 0.05, 0.08  # metres; and shares of such things
 
 
-def resembles_reserved(parts: set[str]) -> bool:
-    return any(
-        all(parts & group for group in needed) and parts <= extra.union(*needed)
-        for needed, extra in _RESERVED.values()
-    )
+class Family(NamedTuple):
+    """Instances of an invented class, or objects of one construction. Each is in its usual pose."""
+
+    name: str
+    shapes: list[Shape]
+    tipped: float
 
 
 def resembles_unseen(shape: Shape, prior: PartPrior) -> bool:
@@ -53,52 +48,65 @@ def _has_parts_of(parts: set[str], entry: ObjectClass) -> bool:
     return set(entry.parts) <= parts <= set(entry.all_parts)
 
 
-def _could_pass(shape: Shape, classes: Sequence[ObjectClass]) -> bool:
-    """A lone piece always could: a carton, a book and a cupboard's shell are all blocks."""
+def invented_name(shape: Shape, classes: Sequence[ObjectClass]) -> str:
     x, y, height = np.ptp(shape.vertices, axis=0).clip(min=1e-3)
     width, parts = max(x, y), shape.parts
     measures = (width, height, height / width, min(x, y) / width)
-    return len(parts) == 1 or any(
+    could_pass = any(
         all(
-            low / 1.3 < value < high * 1.3
-            for value, (low, high) in zip(measures, entry.ranges(), strict=True)
+            low / 1.2 < value < high * 1.2 for value, (low, high) in zip(measures, each.ranges(), strict=True)
         )
-        for entry in classes
-        if parts & {*entry.parts} and parts <= {*entry.all_parts}
+        for each in classes
+        if parts & {*each.parts} and parts <= {*each.all_parts}
     )
+    return LOOKALIKE if could_pass else INVENTED
 
 
-def object_pairs(recipe: DataRecipe, dice: Dice, classes: Sequence[str]) -> Iterator[list[tuple[str, Shape]]]:
-    """Two objects of one construction, with other measures, each posed and named."""
+def families(recipe: DataRecipe, dice: Dice, classes: Sequence[str]) -> Iterator[Family]:
     prior = load_prior(None, PARTS)
     described = [entry for entry in prior.classes if entry.name in classes]
     tipped = {entry.name: entry.tipped for entry in described} | {SURFACE: 0}
     frequencies = [_FREQUENCY.get(name, 1) for name in classes]
+    odds = {INVENTED: recipe.invented / _INSTANCES, "shipped": (1 - recipe.invented - recipe.clutter) / 2}
+    odds |= {SURFACE: recipe.clutter * 0.3, FRAGMENT: recipe.clutter * 0.05, CLUTTER: recipe.clutter * 0.15}
     while True:
-        draw, name = dice.random(), dice.choices(classes, frequencies)[0]
-        build = BUILDERS[name]
-        if draw < recipe.chimeras:
-            name, build = CHIMERA, partial(chimera, classes=classes)
-        elif draw < recipe.chimeras + recipe.clutter:
-            name = dice.pick(
-                **{SURFACE: _SURFACES, FRAGMENT: _FRAGMENTS, CLUTTER: 1 - _SURFACES - _FRAGMENTS}
-            )
-            build = {SURFACE: _surface, CLUTTER: clutter}.get(name, build)
-        shapes = [build(each) for each in dice.siblings()]
-        shapes = [warped(shape, dice) if name != SURFACE and dice.chance(0.35) else shape for shape in shapes]
-        if shapes[0].parts != shapes[1].parts:
-            shapes[1] = shapes[0]
-        if name == CHIMERA and resembles_reserved(shapes[0].parts):
-            continue
-        if recipe.seen_only and any(resembles_unseen(shape, prior) for shape in shapes):
-            continue
-        if name == CHIMERA and any(_could_pass(shape, described) for shape in shapes):
-            name = LOOKALIKE
-        yield [(name, _posed(shape, tipped.get(name, 0.1), dice)) for shape in shapes]
+        kind, name = dice.pick(**odds), dice.choices(classes, frequencies)[0]
+        if kind == INVENTED:
+            invented = invent(dice, classes)
+            shapes = [invented.instance(dice) for _ in range(_INSTANCES)]
+            family = Family(invented_name(shapes[0], described), shapes, invented.tipped)
+        else:
+            build = {SURFACE: _surface, CLUTTER: clutter}.get(kind, BUILDERS[name])
+            name = name if kind == "shipped" else kind
+            shapes = [build(each) for each in dice.siblings()]
+            shapes = [
+                warped(each, dice) if name != SURFACE and dice.chance(0.35) else each for each in shapes
+            ]
+            family = Family(name, shapes, tipped.get(name, 0.1))
+        if not (recipe.seen_only and any(resembles_unseen(shape, prior) for shape in shapes)):
+            yield family
 
 
 def posed_objects(recipe: DataRecipe, dice: Dice, classes: Sequence[str]) -> Iterator[tuple[str, Shape]]:
-    return (pair[0] for pair in object_pairs(recipe, dice, classes))
+    """One of each family, as it lies by itself."""
+    for family in families(recipe, dice, classes):
+        yield family.name, family.shapes[0].transformed(_tipped(family.tipped, dice)).grounded()
+
+
+def draw_turn(shape: Shape, tipped: float, dice: Dice) -> Floats:
+    """From its usual pose to the one in which a camera finds it."""
+    if not tipped or np.ptp(shape.vertices, axis=0).max() > _PORTABLE:
+        return _tipped(tipped, dice)
+    turn = rotation("x", 180) if dice.chance(_UPTURNED) else _tipped(tipped, dice)
+    if turn[2, 2] < 0.5 and dice.chance(0.6):
+        turn = resting_turn(shape.vertices, -turn[2])
+    if dice.chance(_PROPPED):
+        turn = rotation("x", dice(8, 50)) @ rotation("z", dice.choice([0, 90, dice(0, 360)])) @ turn
+    return turn
+
+
+def _tipped(tipped: float, dice: Dice) -> Floats:
+    return rotation(dice.choice("xy"), dice.choice([-90, 90]) * dice.chance(tipped))
 
 
 def _surface(dice: Dice) -> Shape:
@@ -114,13 +122,6 @@ def _surface(dice: Dice) -> Shape:
         return Shape().add("surface", box(side, side * dice(0.7, 1.4), 0.0005))
     side = dice.log(0.2, 2.2)
     return Shape().add("surface", box(side, 0.0005, side * dice(0.6, 1.2)))
-
-
-def _posed(shape: Shape, tipped: float, dice: Dice) -> Shape:
-    if dice.chance(tipped):
-        axis, angle = dice.choice("xy"), dice.choice([-90, 90])
-        shape = shape.mapped(partial(Mesh.turned, axis=axis, degrees=angle))
-    return shape.grounded()
 
 
 def warped(shape: Shape, dice: Dice) -> Shape:

@@ -26,10 +26,12 @@ class DataRecipe:
     seen_only: bool = False
     """Generate the paper's 16 seen classes only, and no unseen class's combination of parts."""
     clouds: int = 400_000
-    chimeras: float = 0.14
-    """The share of objects that are chimeras."""
-    clutter: float = 0.19
-    """The share of objects that belong to no class."""
+    scenes: float = 0.25
+    """The share of clouds that are cut out of whole scenes. The rest show objects by themselves."""
+    invented: float = 0.42
+    """The share of that rest whose classes are invented."""
+    clutter: float = 0.08
+    """The share of that rest that are bare surfaces, scraps, cables and people."""
     seed: int = 0
 
 

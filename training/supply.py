@@ -10,10 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from dcc_perception.files import whole_or_nothing
-from dcc_perception.recognition.preprocessing import sampling
-from dcc_perception.resources import DEFAULT_PRIOR, shipped
+from dcc_perception.recognition import preprocessing
+from dcc_perception.resources import DEFAULT_PRIOR, SEGMENTER, shipped
+from training.clouds import Clouds
 from training.command import digest
-from training.generate import Clouds, generate_shard
+from training.generate import generate_shard
 from training.recipe import DataRecipe
 
 SHARD_SIZE = 500
@@ -46,7 +47,7 @@ class Supply:
 
 
 def generated(recipe: DataRecipe, cache: Path, workers: int) -> Supply:
-    size = min(SHARD_SIZE, recipe.clouds + recipe.clouds % 2)
+    size = min(SHARD_SIZE, recipe.clouds)
     folder = cache / _fingerprint(replace(recipe, clouds=size))
     folder.mkdir(parents=True, exist_ok=True)
     jobs = [(recipe, index, size, folder / f"{index}.npz") for index in range(-(-recipe.clouds // size))]
@@ -80,6 +81,8 @@ def _write_shard(recipe: DataRecipe, index: int, size: int, path: Path) -> None:
 def _fingerprint(recipe: DataRecipe) -> str:
     """Changes with the recipe and all that the generator reads, so a stale shard is never used."""
     here = Path(__file__).parent
-    sources = [here / "generate.py", here / "objects.py", Path(sampling.__file__), shipped(DEFAULT_PRIOR)]
-    sources += sorted([*here.glob("shapes/*.py"), *here.glob("camera/*.py")])
+    sources = [here / f"{name}.py" for name in ("clouds", "cutouts", "generate", "objects")]
+    sources += [shipped(DEFAULT_PRIOR), shipped(SEGMENTER)]
+    for folder in (here / "shapes", here / "camera", here / "worlds", Path(preprocessing.__file__).parent):
+        sources += sorted(folder.glob("*.py"))
     return digest(repr(recipe).encode(), *(path.read_bytes() for path in sources))

@@ -66,7 +66,7 @@ def unit_samples(cloud: Floats, count: int, *, posed: bool) -> tuple[Floats, Int
     centre = cloud.mean(axis=0)
     samples = cloud[rows] - centre
     if not posed:
-        samples = canonical_view(Sample(rows, samples, centre, np.cov(cloud.T)), UP, None).points
+        samples = canonical_view(Sample(rows, samples, centre, np.cov(cloud.T), 0), UP, None).points
     return (samples / lengths(samples).max()).astype(np.float32), rows
 
 

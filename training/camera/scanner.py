@@ -57,13 +57,17 @@ class Camera:
         direction = np.array([np.cos(azimuth) * np.cos(rise), np.sin(azimuth) * np.cos(rise), np.sin(rise)])
         return stage.centre + distance * direction
 
-    def scan(self, viewpoint: Floats, *, bleed: bool, share: float = 1, whole: bool = False) -> Scan:
+    def scan(
+        self, viewpoint: Floats, *, bleed: bool, share: float = 1, whole: bool = False, fine: bool = False
+    ) -> Scan:
         """One view. With `bleed`, the mask spills onto the table and what lies behind.
 
         The mask covers `share` of the object. Unless it must be `whole`, something may hide more.
         """
         dice, stage = self._dice, self._stage
-        exact = stage.look(viewpoint, dice.triangular(360, 920, 540), stage.size * dice.log(0.6, 10))
+        exact = stage.look(
+            viewpoint, dice.triangular(360, 920, 540), stage.size * dice.log(0.6, 10), fine=fine
+        )
         if not exact.on_object.any():
             return Scan(np.empty((0, 3)), np.empty(0, int), viewpoint)
         coarse = dice.chance(_COARSE_SENSORS)

@@ -12,6 +12,7 @@ from training.shapes.shape import PARTS, Dice, Shape
 
 BACKGROUND = PARTS.index("background")
 _MAX_PIXELS, _MAX_SIDE, _MARGIN_PIXELS = 4500, 170, 6
+_FINER = 2.2
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,12 @@ class Stage:
     def is_clear(self, origins: Floats, directions: Floats) -> Mask:
         return self._scene.run(origins.astype(np.float32), directions.astype(np.float32)) < 0
 
-    def look(self, viewpoint: Floats, focal: float, wall: float) -> Sight:
-        """`focal` is in pixels, and a wall stands `wall` metres behind the shape's centre."""
-        rays, pixel = self._rays(viewpoint, focal)
+    def look(self, viewpoint: Floats, focal: float, wall: float, *, fine: bool = False) -> Sight:
+        """`focal` is in pixels, and a wall stands `wall` metres behind the shape's centre.
+
+        A large shape is drawn with fewer pixels than a camera has, and too few for its small parts unless `fine`.
+        """
+        rays, pixel = self._rays(viewpoint, focal, _FINER if fine else 1)
         lengths = np.sqrt(np.einsum("ijk,ijk->ij", rays, rays))
         directions = (rays / lengths[..., None]).reshape(-1, 3).astype(np.float32)
         hits = self._scene.run(
@@ -90,7 +94,7 @@ class Stage:
             1 / (focal * pixel),
         )
 
-    def _rays(self, viewpoint: Floats, focal: float) -> tuple[Floats, float]:
+    def _rays(self, viewpoint: Floats, focal: float, finer: float) -> tuple[Floats, float]:
         """Directions that cover the shape, and a pixel's angle."""
         forward = self.centre - viewpoint
         forward /= np.linalg.norm(forward)
@@ -99,7 +103,8 @@ class Stage:
         seen = (self._vertices - viewpoint) @ axes.T
         image = (seen[:, :2] / seen[:, 2:].clip(min=0.05)).clip(-1, 1)
         low, high = image.min(axis=0), image.max(axis=0)
-        pixel = max(1 / focal, np.sqrt(np.prod(high - low) / _MAX_PIXELS), (high - low).max() / _MAX_SIDE)
+        coarsest = max(np.sqrt(np.prod(high - low) / _MAX_PIXELS), (high - low).max() / _MAX_SIDE)
+        pixel = max(1 / focal, coarsest / finer)
         margin = _MARGIN_PIXELS * pixel
         across, down = (np.arange(low[axis] - margin, high[axis] + margin, pixel) for axis in (0, 1))
         return across[:, None] * axes[0] + down[:, None, None] * axes[1] + axes[2], pixel

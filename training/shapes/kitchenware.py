@@ -3,7 +3,7 @@
 import numpy as np
 
 from training.shapes.fittings import arch, handle_on, hollow, lid, side_handle, straight_handle
-from training.shapes.mesh import Mesh, box, lathe, smooth, tube
+from training.shapes.mesh import Mesh, box, lathe, smooth
 from training.shapes.shape import Dice, Shape
 
 
@@ -16,7 +16,7 @@ def cup(dice: Dice) -> Shape:
     profile = smooth(np.array([(bottom, 0), (belly, dice(0.3, 0.5)), (1, 0.93)]) * (radius, height), 1)
     lip = radius * dice.choice([1.01, dice(1.02, 1.12)])
     vessel = hollow([*profile, (lip, height * 0.94), (lip, height)], dice(0.001, 0.005))
-    return Shape().add("container", vessel.scaled(z=-1 if dice.chance(0.04) else 1))
+    return Shape().add("container", vessel)
 
 
 def plate(dice: Dice) -> Shape:
@@ -64,14 +64,6 @@ def pot(dice: Dice) -> Shape:
     ear = ear.turned("y", -dice.choice([0, dice(0, 40)])).at(radius * 0.95, 0, height * dice(0.72, 0.92))
     shape.add("handle", ear, ear.scaled(x=-1))
     return shape.add("lid", *[lid(dice, radius * 1.02).at(z=height)] * dice.chance(0.55))
-
-
-def spout(dice: Dice, length: float) -> Mesh:
-    """A pouring tube, from the origin towards +x and upwards."""
-    climb = dice(0.3, 1.3)
-    path = [(0, 0, 0), (0.5, 0, climb * dice(0, 0.5)), (dice(0.55, 0.8), 0, climb * 0.85), (1, 0, climb)]
-    line = smooth(path, 1) * length / np.hypot(1, climb)
-    return tube(line, length * np.linspace(dice(0.1, 0.26), dice(0.05, 0.1), len(line)))
 
 
 def pitcher(dice: Dice) -> Shape:

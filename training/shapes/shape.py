@@ -28,22 +28,26 @@ _SIBLING_DRIFT = 0.2  # of a measure's range
 
 class Dice(random.Random):
     _drift: random.Random | None = None
+    _spread = 0.0
 
     def __call__(self, low: float, high: float) -> float:
         share = self.random()
         if self._drift:
-            share = 1 - abs(1 - abs(share + self._drift.gauss(0, _SIBLING_DRIFT)))
+            share = 1 - abs(1 - abs(share + self._drift.gauss(0, self._spread)))
         return low + (high - low) * share
 
     def log(self, low: float, high: float) -> float:
         return math.exp(self(math.log(low), math.log(high)))
 
+    def drifting(self, source: random.Random, spread: float) -> Dice:
+        """From now on it makes the choices that it would have, with other measures."""
+        self._drift, self._spread = random.Random(source.getrandbits(64)), spread
+        return self
+
     def siblings(self) -> tuple[Dice, Dice]:
-        """Dice that make the same choices with other measures, and so build two objects of one kind."""
+        """Dice that build two objects of one construction."""
         seed = self.getrandbits(64)
-        first, second = Dice(seed), Dice(seed)
-        second._drift = random.Random(seed + 1)
-        return first, second
+        return Dice(seed), Dice(seed).drifting(self, _SIBLING_DRIFT)
 
     def chance(self, probability: float) -> bool:
         return self.random() < probability
@@ -67,6 +71,9 @@ class Shape:
 
     def mapped(self, change: Callable[[Mesh], Mesh]) -> Shape:
         return Shape([(part, change(mesh)) for part, mesh in self.pieces])
+
+    def transformed(self, matrix: Floats, shift: Floats | float = 0.0) -> Shape:
+        return self.mapped(lambda mesh: Mesh(mesh.vertices @ matrix.T + shift, mesh.faces))
 
     @property
     def parts(self) -> set[str]:
@@ -104,3 +111,10 @@ class Shape:
             sides = sorted(min(boxes, key=math.prod), reverse=True)
             extents[PARTS.index(part)] = max(sides, list(extents[PARTS.index(part)]))
         return extents
+
+    def part_centres(self) -> Floats:
+        """The middle of the box round each part's first piece: `[parts, 3]`, zero where it has none."""
+        centres = np.zeros((len(PARTS), 3))
+        for part, mesh in reversed(self.pieces):
+            centres[PARTS.index(part)] = (mesh.vertices.min(axis=0) + mesh.vertices.max(axis=0)) / 2
+        return centres

@@ -6,8 +6,9 @@ import numpy as np
 
 from dcc_perception.arrays import Floats
 from training.shapes.mesh import rotation
+from training.shapes.resting import resting_turn
 from training.shapes.shape import Dice
-from training.worlds.heap import Heap, resting_turn
+from training.worlds.heap import Heap
 from training.worlds.things import draw_object
 from training.worlds.world import Body
 
@@ -136,7 +137,7 @@ def _pour(heap: Heap, dice: Dice, assortment: str, longest: float, count: int) -
     for _ in range(count):
         if body is None or not dice.chance(repeats):
             body = draw_object(dice, assortment, longest)
-        attitude = resting_turn(body, dice)
+        attitude = _attitude(body, dice, 1)
         for _ in range(3):
             turn = rotation("z", dice(0, 360)) @ attitude
             if heap.put(body, turn, *_spot(heap, dice, spread), settle=True, highest=0.11):
@@ -177,7 +178,7 @@ def _nudged(heap: Heap, dice: Dice, body: Body, attitude: Floats, highest: float
 def _attitude(body: Body, dice: Dice, tumbled: float) -> Floats:
     if body.name in _ALWAYS_UPRIGHT or not dice.chance(tumbled):
         return np.eye(3)
-    return resting_turn(body, dice)
+    return resting_turn(body.shape.vertices, dice.numpy().normal(size=3))
 
 
 def _heading(body: Body) -> float:

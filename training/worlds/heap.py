@@ -8,12 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import ndimage
-from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 from dcc_perception.arrays import Floats, Ints
 from training.camera import sample_surface
-from training.shapes.mesh import rotation
 from training.shapes.shape import Dice
 from training.worlds.rays import Caster
 from training.worlds.world import Body, Site, pose_of
@@ -22,21 +20,6 @@ _CELLS, _BORDER = 130, 0.15  # along a side of the map; metres of it beyond the 
 _SAMPLES, _TRIAL_SAMPLES, _TRIALS = 2500, 250, 20
 _SETTLING = (0.5, 0.3, 0.15, 0.06)  # radians: the spread of each round's trials
 _ABYSS, _WALL = -0.1, 9.0
-
-
-def resting_turn(body: Body, dice: Dice) -> Floats:
-    """A rotation that lays the body on a face of its hull, by the odds of a tumble that ends there."""
-    hull = ConvexHull(body.shape.vertices, qhull_options="QJ")
-    normals, offsets = hull.equations[:, :3], hull.equations[:, 3]
-    heights = -(normals @ hull.points[hull.vertices].mean(axis=0) + offsets)
-    face = np.argmax(normals @ dice.numpy().normal(size=3))
-    # It rolls on while a face close by would bring its centre lower.
-    for _ in range(12):
-        face = np.argmin(np.where(normals @ normals[face] > 0.7, heights, np.inf))
-    x, y, z = normals[face]
-    return rotation("y", 180 - np.degrees(np.arccos(z.clip(-1, 1)))) @ rotation(
-        "z", -np.degrees(np.arctan2(y, x))
-    )
 
 
 class Heap:

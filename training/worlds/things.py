@@ -5,42 +5,41 @@ from functools import partial
 
 import numpy as np
 
-from training.objects import CHIMERA, CLUTTER, resembles_reserved, warped
+from training.objects import CLUTTER, INVENTED, warped
 from training.shapes import BUILDERS
-from training.shapes.chimeras import chimera
-from training.shapes.clutter import plain_lump
 from training.shapes.fittings import ring
-from training.shapes.mesh import Mesh, box, cushion, cylinder, merge, slab
+from training.shapes.invented import invent, resembles_reserved
+from training.shapes.mesh import Mesh, box, cushion, cylinder, slab
 from training.shapes.shape import Dice, Shape
 from training.worlds.world import Body, Kind
 
-_SOLID, _ASSEMBLY, _PACKET = "solid", "assembly", "packet"
-_LINKED = "linked"
+BLANK = "blank"  # a primitive, which has no true class or parts: a block may as well be a box
+_PACKET, _LINKED = "packet", "linked"
 _FLAT: dict[str, float] = {"fork": 2, "knife": 2, "spoon": 2, "pen": 4, "scissors": 3, "screwdriver": 1}
 _FLAT |= {"spatula": 0.5, "hammer": 0.5}
-_STOCK: dict[str, float] = {"box": 12, "can": 3, "bottle": 3.5, "book": 2, _SOLID: 4, _PACKET: 3}
+_STOCK: dict[str, float] = {"box": 12, "can": 3, "bottle": 3.5, "book": 2, BLANK: 4, _PACKET: 3}
 _VESSELS: dict[str, float] = {"mug": 6, "cup": 1.5, "bowl": 2.5, "plate": 1, "pot": 0.8, "pan": 0.7}
 _BULKY: dict[str, float] = {"keyboard": 1.2, "laptop": 2, "display": 1.2, "lamp": 0.3, "pitcher": 1.2}
 _BULKY |= dict.fromkeys(("bag", "bucket", "clock", "earphone", "hat", "vase"), 0.3)
-_NAMELESS: dict[str, float] = {CLUTTER: 7, CHIMERA: 2, _ASSEMBLY: 3}
 _PORTABLE = (*_FLAT, *_VESSELS, "box", "can", "bottle", "book", "pitcher", "vase", "earphone", "faucet")
+_LONGEST_NAMELESS = 0.3
 
 # The odds of each name.
 ASSORTMENTS = {
-    "household": {name: odds / 3 for name, odds in (_FLAT | _BULKY).items()} | _STOCK | _VESSELS | _NAMELESS,
-    "desk": {name: odds / 3 for name, odds in (_STOCK | _VESSELS).items()}
-    | _FLAT
-    | _BULKY
-    | {CLUTTER: 5, _ASSEMBLY: 2.5},
+    "household": {name: odds / 3 for name, odds in (_FLAT | _BULKY).items()}
+    | _STOCK
+    | _VESSELS
+    | {INVENTED: 20},
+    "desk": {name: odds / 3 for name, odds in (_STOCK | _VESSELS).items()} | _FLAT | _BULKY | {INVENTED: 14},
     "office": _FLAT
-    | {"keyboard": 2.5, "laptop": 2.5, "display": 2.5, "book": 3, "mug": 2, CLUTTER: 3, _SOLID: 1},
+    | {"keyboard": 2.5, "laptop": 2.5, "display": 2.5, "book": 3, "mug": 2, INVENTED: 5, BLANK: 1},
     # Each has a handle, a neck or a foot that could pass for an object of its own.
     "jointed": {_LINKED: 6, "pan": 2, "pot": 1, "pitcher": 2, "mug": 3, "bottle": 1, "laptop": 1.5}
-    | {"display": 1, "lamp": 2, "screwdriver": 2, "hammer": 1, "spatula": 1, "bucket": 0.3, CHIMERA: 2},
+    | {"display": 1, "lamp": 2, "screwdriver": 2, "hammer": 1, "spatula": 1, "bucket": 0.3, INVENTED: 6},
     "utensils": _FLAT,
     "stock": _STOCK,
     "vessels": _VESSELS,
-    "parts": {_ASSEMBLY: 6, CHIMERA: 2, CLUTTER: 3, _SOLID: 3, "screwdriver": 1, "scissors": 0.5, "pen": 0.5},
+    "parts": {INVENTED: 10, _LINKED: 1, BLANK: 3, "screwdriver": 1, "scissors": 0.5, "pen": 0.5},
 }
 
 
@@ -49,18 +48,20 @@ def draw_object(dice: Dice, assortment: str, longest: float) -> Body:
     while True:
         name = dice.pick(**ASSORTMENTS[assortment])
         shape = (BUILDERS | _OWN_BUILDERS)[name](dice)
-        if name == CHIMERA and resembles_reserved(shape.parts):
-            continue
         size = np.ptp(shape.vertices, axis=0).max()
-        if name not in BUILDERS and size > min(longest, 0.3):
-            scale = min(longest, 0.3) * dice(0.5, 1) / size
+        if name not in BUILDERS and size > min(longest, _LONGEST_NAMELESS):
+            scale = min(longest, _LONGEST_NAMELESS) * dice(0.5, 1) / size
             shape = shape.mapped(partial(Mesh.scaled, x=scale, y=scale, z=scale))
         elif size > longest:
             continue
+        if name == INVENTED and resembles_reserved(shape.parts, np.ptp(shape.vertices, axis=0).max()):
+            continue
         shape = warped(shape, dice) if dice.chance(0.15) else shape
-        return Body(
-            CLUTTER if name in (_SOLID, _ASSEMBLY, _PACKET, _LINKED) else name, Kind.OBJECT, shape.grounded()
-        )
+        return Body({_PACKET: CLUTTER, _LINKED: BLANK}.get(name, name), Kind.OBJECT, shape.grounded())
+
+
+def _invented(dice: Dice) -> Shape:
+    return invent(dice, _PORTABLE, _LONGEST_NAMELESS).instance(dice)
 
 
 def _laptop(dice: Dice) -> Shape:
@@ -112,27 +113,10 @@ def _linked(dice: Dice) -> Shape:
     return Shape().add("lump", foot + cylinder(dice.log(0.003, 0.01), top + 0.002) + head.at(z=top))
 
 
-def _assembly(dice: Dice) -> Shape:
-    """A few primitives, each grown from a point of the one before."""
-    if dice.chance(0.3):
-        return _linked(dice)
-    size = dice.log(0.04, 0.16)
-    pieces = [_primitive(dice, size)]
-    for _ in range(dice.randint(1, 3)):
-        piece = _primitive(dice, size * dice(0.4, 1.1))
-        piece = piece.turned(dice.choice("xy"), dice.choice([0, 90, 90, dice(0, 180)]))
-        host = pieces[-1].vertices
-        root = host.mean(axis=0) + (host[dice.randrange(len(host))] - host.mean(axis=0)) * dice(0.3, 0.9)
-        pieces.append(piece.at(*root - (piece.vertices.mean(axis=0) + piece.vertices[0]) / 2))
-    return Shape().add("lump", *(pieces if dice.chance(0.4) else [merge(pieces)]))
-
-
 _OWN_BUILDERS: dict[str, Callable[[Dice], Shape]] = {
-    CLUTTER: plain_lump,
-    CHIMERA: partial(chimera, classes=_PORTABLE),
     "laptop": _laptop,
-    _SOLID: _solid,
+    INVENTED: _invented,
+    BLANK: _solid,
     _PACKET: _packet,
-    _ASSEMBLY: _assembly,
     _LINKED: _linked,
 }

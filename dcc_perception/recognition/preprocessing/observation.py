@@ -45,7 +45,7 @@ def observe(
 
     if len(points) < MIN_POINTS:
         return unjudged(TOO_FEW_POINTS)
-    sample = sample_object(points, samples, scanned=metric)
+    sample = sample_object(points, samples, scanned=metric, viewpoint=viewpoint)
     if sample is None:
         return unjudged("the points lie in a few spots, or too far out to measure")
     view = canonical_view(sample, up, viewpoint)

@@ -1,7 +1,6 @@
 """Spreads a fixed number of samples over an object, and leaves repeats, strays and distant blobs out."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import fpsample
 import numpy as np
@@ -11,6 +10,7 @@ from dcc_perception.arrays import Floats, Ints
 from dcc_perception.geometry.points import MIN_POINTS
 from dcc_perception.geometry.vectors import lengths
 from dcc_perception.geometry.voxels import VoxelGrid
+from dcc_perception.recognition.preprocessing.relief import MOST_SAMPLES, relief_rows
 
 _CANDIDATES = 2048
 _JITTER = np.random.default_rng(0).random(_CANDIDATES)
@@ -24,25 +24,26 @@ _HASHED, _HASHES, _MIDDLE = VoxelGrid((1, 37, 1381), 2**31), 2**15, 2**20
 # A cell this many mean spacings wide holds about ten points of a surface.
 _STRAY_CELL = 9.0
 _MOST_STRAYS = 0.25
+_TOO_COARSE, _DENSE = 0.016, 3000  # metres between samples; and points, enough to show what those miss
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Farthest-point samples in order, so that every prefix covers the object too."""
+    """Farthest-point samples in order, so that every prefix covers the object too.
+
+    On a large object, the last few are of what stands out of its surfaces.
+    """
 
     rows: Ints  # into the input
     points: Floats  # [samples, 3], metres from `centre`
     centre: Floats
     covariance: Floats  # of the dense core, which mask bleed barely moves
-
-    @cached_property
-    def spacing(self) -> float:
-        """No point of the object is much farther than this from a sample."""
-        gap = lengths(self.points[:-1] - self.points[-1]).min()
-        return max(float(gap), 0.06 * float(np.sqrt(np.trace(self.covariance) * 512 / len(self.points))))
+    spacing: float  # no point of the object is much farther than this from a sample
 
 
-def sample_object(points: Floats, count: int, *, scanned: bool = True) -> Sample | None:
+def sample_object(
+    points: Floats, count: int, *, scanned: bool = True, viewpoint: Floats | None = None
+) -> Sample | None:
     """`count` samples of the valid `points`; None if they have no shape. Only a scan has strays."""
     rows, candidates = _candidates(points)
     if len(rows) < MIN_POINTS:
@@ -67,7 +68,19 @@ def sample_object(points: Floats, count: int, *, scanned: bool = True) -> Sample
         near = near[sources]
     spread = fpsample.bucket_fps_kdline_sampling(kept, count, h=4, start_idx=0)
     chosen = spread.astype(np.intp)
-    return Sample(rows[near[chosen]], kept[chosen], centre, covariance)
+    rows, samples = rows[near[chosen]], kept[chosen]
+    spacing = _spacing(samples, covariance)
+    if scanned and spacing > _TOO_COARSE and len(points) > _DENSE and count > 4 * MOST_SAMPLES:
+        raised = relief_rows(points, centre, samples, spacing, viewpoint)
+        last = count - len(raised)
+        spacing = _spacing(samples[:last], covariance)
+        rows[last:], samples[last:] = raised, points[raised] - centre
+    return Sample(rows, samples, centre, covariance, spacing)
+
+
+def _spacing(samples: Floats, covariance: Floats) -> float:
+    gap = lengths(samples[:-1] - samples[-1]).min()
+    return max(float(gap), 0.06 * float(np.sqrt(np.trace(covariance) * 512 / len(samples))))
 
 
 def _filled_in(points: Floats, count: int) -> tuple[Floats, Ints]:
