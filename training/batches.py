@@ -10,15 +10,12 @@ from torch import Tensor
 from dcc_perception.arrays import Floats, Ints, Mask
 from dcc_perception.model.consensus.score import Batch
 from dcc_perception.model.output import MAX_COUNT
-from training.generate import Clouds
-from training.objects import CHIMERA, CLUTTER, LOOKALIKE, SURFACE
+from training.clouds import Clouds
 
-NO_CLASS = -100  # which cross-entropy ignores
 _CPU = torch.device("cpu")
 # Each pair is for a single view, and for a whole shape.
-_WITHOUT_GRAVITY, _WITH_SIZE, _GRAVITY_ERROR = (0.2, 0.08), (0.8, 0.45), (0.035, 0.01)
+_WITHOUT_GRAVITY, _WITH_SIZE, _GRAVITY_ERROR = (0.18, 0.08), (0.9, 0.45), (0.035, 0.01)
 _LEANING, _LEAN = 0.05, 0.4
-_CHIMERAS_RESIZED, _LOG_RESIZE = 0.4, 1.3
 _LOG_SIZE_ERROR = 0.04
 _WAVES, _WARPED, _WARP_METRES, _WARP_SHARE = 4, 0.6, 0.0022, 0.014
 
@@ -28,27 +25,20 @@ class Truth(NamedTuple):
     counts: Tensor  # [batch, parts]
     log_extents: Tensor  # [batch, 3], in the view's units
     part_log_extents: Tensor  # [batch, parts, 3], likewise; NaN where not known
-    classes: Tensor  # [batch]: a class, one past the last for clutter, or NO_CLASS for a misfit
-    kinds: Tensor  # [batch]: a kind, one past the last for anything else, or NO_CLASS if either may be
-    families: Tensor  # [batch]: the same for two objects of one construction
+    kinds: Tensor  # [batch]: into the prior's classes, or negative
+    families: Tensor  # [batch]: the same for objects of one invented class, or of one construction
 
 
-def with_siblings(clouds: Clouds, rows: Ints) -> Ints:
-    return np.stack([rows, rows + clouds["sibling"][rows]], axis=1).ravel()
+def with_siblings(clouds: Clouds, rows: Ints, rng: np.random.Generator) -> Ints:
+    """Each row, and then another of its family if there is one."""
+    sizes, elders = clouds["family_size"][rows], clouds["elders"][rows]
+    others = rows - elders + (elders + rng.integers(1, sizes.clip(min=2))) % sizes
+    return np.stack([rows, others], axis=1).ravel()
 
 
 def draw_batch(
-    clouds: Clouds,
-    rows: Ints,
-    classes: Sequence[str],
-    kinds: Sequence[str],
-    rng: np.random.Generator,
-    *,
-    resized: float = 0.05,
-    device: torch.device = _CPU,
+    clouds: Clouds, rows: Ints, classes: Sequence[str], rng: np.random.Generator, device: torch.device = _CPU
 ) -> tuple[Batch, Truth]:
-    """A `resized` share of the objects take a wrong size, so that no part is tied to one."""
-
     def upload(array: Floats | Ints | Mask, dtype: torch.dtype = torch.float32) -> Tensor:
         return torch.from_numpy(array).to(device, non_blocking=True).to(dtype)
 
@@ -68,28 +58,22 @@ def draw_batch(
     points = points + (points @ upload(waves) + upload(phases)).sin() @ upload(pushes)
 
     # Siblings are measured alike, or their likeness could not rest on size.
-    families, pair = np.unique(np.minimum(rows, rows + clouds["sibling"][rows]), return_inverse=True)
-    sized, misfit, resize = rng.random((3, len(families)))[:, pair]
-    metric = clouds["metric"][rows] & (sized < np.take(_WITH_SIZE, whole))
-    misfit = metric & (misfit < np.where(np.isin(names, (CHIMERA, LOOKALIKE)), _CHIMERAS_RESIZED, resized))
-    log_scale = (
-        np.log(scale) + misfit * (2 * resize - 1) * _LOG_RESIZE + rng.normal(0, _LOG_SIZE_ERROR, count)
-    )
+    families, family = np.unique(rows - clouds["elders"][rows], return_inverse=True)
+    metric = clouds["metric"][rows] & (rng.random(len(families))[family] < np.take(_WITH_SIZE, whole))
+    log_scale = np.log(scale) + rng.normal(0, _LOG_SIZE_ERROR, count)
 
-    class_of = {name: index for index, name in enumerate(classes)} | dict.fromkeys(
-        (CLUTTER, SURFACE), len(classes)
-    )
-    kind_of = {name: index for index, name in enumerate(kinds)} | {LOOKALIKE: NO_CLASS}
-    kind = np.array([kind_of.get(name, len(kinds)) for name in names])
+    extents = clouds["extents"][rows] * (stretch ** (0, 0, 1)) / scale[:, None]
+    # Nothing tells which side is the vertical one without gravity.
+    extents = np.where(context[:, :1], extents, -np.sort(-extents))
     part_extents = upload(clouds["part_extents"][rows]) / upload(scale)[:, None, None]
+    kind_of = {name: index for index, name in enumerate(classes)}
     return Batch(points, upload(context), upload(log_scale), upload(metric)), Truth(
         upload(clouds["labels"][rows], torch.long),
         upload(clouds["counts"][rows], torch.long).clamp(max=MAX_COUNT),
-        upload(np.log(clouds["extents"][rows] * (stretch ** (0, 0, 1)) / scale[:, None])),
+        upload(np.log(extents)),
         part_extents.where(part_extents > 0, torch.nan).log(),
-        upload(np.where(misfit, NO_CLASS, [class_of.get(name, NO_CLASS) for name in names]), torch.long),
-        upload(np.where(misfit & (kind < len(kinds)), NO_CLASS, kind), torch.long),
-        upload(pair, torch.long),
+        upload(np.array([kind_of.get(name, -1) for name in names]), torch.long),
+        upload(family, torch.long),
     )
 
 

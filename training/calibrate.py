@@ -25,10 +25,11 @@ from dcc_perception.recognition.prior import PartPrior
 from dcc_perception.recognition.prior.tables import tabulate
 from dcc_perception.recognition.scorer import SHORTLIST
 from training import command
-from training.batches import NO_CLASS, draw_batch
+from training.batches import draw_batch
 from training.export import exporting
-from training.generate import Clouds, generate_shard, training_prior
-from training.objects import CHIMERA, CLUTTER, FRAGMENT
+from training.clouds import Clouds
+from training.generate import generate_shard, training_prior
+from training.objects import CLUTTER, FRAGMENT
 from training.recipe import VALIDATION, DataRecipe
 from training.shapes.shape import PARTS
 

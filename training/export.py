@@ -56,7 +56,7 @@ def export(weights: Path, /) -> None:
     network = TorchRunner(model, "cpu").network
     rows = {"rows": probe_rows(network)[:1]}
     found = {name: own.clone() for name, own in run_network(network, rows).items()}
-    tables = tabulate(_made_up_prior(model, 11), model.architecture.part_names)
+    tables = tabulate(_made_up_prior(model, 11).classes, model.architecture.part_names)
     prior = {name: torch.from_numpy(own) for name, own in tables.items()} | {SHORTLIST: torch.zeros(7)}
     free = {name: range(own.ndim) for name, own in prior.items()}
     paths = [export_path(weights, stage) for stage in STAGES]
@@ -101,7 +101,7 @@ def differences(exported: OnnxRunner) -> Iterator[str]:
     )
     rows = [pack(each.view, metric=bool(number % 2)) for number, each in enumerate(seen) if each.view]
     for classes, shortlist in ((1, 1), (5, 5), (30, 8)):
-        tables = tabulate(_made_up_prior(model, classes), model.architecture.part_names)
+        tables = tabulate(_made_up_prior(model, classes).classes, model.architecture.part_names)
         for row in rows:
             ours, theirs = (runner.run([row], runner.scoring(tables, shortlist))[0] for runner in runners)
             for name, one, other in zip(NetworkOutput._fields, ours, theirs, strict=True):

@@ -5,16 +5,18 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, one_hot
 
 from dcc_perception.model.consensus.hypotheses import pool_parts
-from dcc_perception.model.consensus.score import Batch, score_hypotheses
+from dcc_perception.model.consensus.score import Batch, class_logits, score_hypotheses
 from dcc_perception.model.consensus.tables import PriorTables
 from dcc_perception.model.networks.part_model import Evidence, PartModel
-from training.batches import NO_CLASS, Truth
+from dcc_perception.model.output import TERMS
+from training.batches import Truth
+from training.lineups import NO_CLASS, Lineup
 from training.processes import batch_mean, gathered
 
 _RIVALS = 4
 _TEMPERATURE = 0.12
 _SAME_KIND = 0.5  # how much all others of its class count, against an object's sibling
-_SMOOTHING = 0.02
+_ALONE = 0.35  # how much it counts that the terms which a user can read name the class by themselves
 
 
 def labelled_cross_entropy(logits: Tensor, labels: Tensor, ignored: int, smoothing: float = 0) -> Tensor:
@@ -52,41 +54,45 @@ def extent_loss(log_sides: Tensor, error: Tensor, truth: Tensor) -> Tensor:
     return batch_mean(((miss / error + error.log()) * known).sum(), known.sum())
 
 
-def likeness_loss(embedding: Tensor, truth: Truth, other: int) -> Tensor:
+def likeness_loss(embedding: Tensor, truth: Truth) -> Tensor:
     """Contrastive: an object lies nearest its sibling, and then the rest of its kind."""
     embedding, families, kinds = gathered(embedding), gathered(truth.families), gathered(truth.kinds)
     itself = torch.eye(len(kinds), device=kinds.device, dtype=torch.bool)
     siblings = (families[:, None] == families) & ~itself
-    fellows = (kinds[:, None] == kinds) & (kinds >= 0) & (kinds < other) & ~itself
+    fellows = (kinds[:, None] == kinds) & (kinds >= 0) & ~itself
     wanted = siblings + _SAME_KIND * fellows / fellows.sum(1, keepdim=True).clamp(min=1)
     with torch.autocast(kinds.device.type, enabled=False):
         logits = (embedding @ embedding.T / _TEMPERATURE).masked_fill(itself, -1e4)
     return -((logits.log_softmax(1) * wanted).sum(1) / wanted.sum(1).clamp(min=1)).mean()
 
 
-def compute_losses(
-    model: PartModel, evidence: Evidence, batch: Batch, truth: Truth, tables: PriorTables
-) -> tuple[dict[str, Tensor], Tensor]:
-    """Each loss under its name in `LossWeights`, and the share of classes named correctly."""
+def decomposition_loss(
+    model: PartModel, evidence: Evidence, batch: Batch, lineup: Lineup, tables: PriorTables
+) -> tuple[Tensor, Tensor]:
+    """L_DeComp, and the share of objects that are named correctly."""
+    with torch.autocast(batch.points.device.type, enabled=False):
+        found = score_hypotheses(model, evidence, batch, tables, _RIVALS, lineup.favour[:, :-1])
+    logits = found.logits + lineup.favour
+    loss = labelled_cross_entropy(logits, lineup.classes, NO_CLASS)
+    if model.architecture.reading_width:
+        readable = found.terms * (torch.arange(len(TERMS), device=logits.device) != TERMS.index("resemblance"))
+        alone = class_logits(model, readable, batch.metric) + lineup.favour
+        loss = torch.lerp(loss, labelled_cross_entropy(alone, lineup.classes, NO_CLASS), _ALONE)
+    return loss, (logits.argmax(-1) == lineup.classes).sum() / (lineup.classes != NO_CLASS).sum().clamp(min=1)
+
+
+def shape_losses(model: PartModel, evidence: Evidence, truth: Truth) -> dict[str, Tensor]:
+    """Those that need no class, each under its name in `LossWeights`."""
     spread = slice(model.architecture.consensus_points)
-    logits = score_hypotheses(model, evidence, batch, tables, _RIVALS).logits
-    named = (truth.classes != NO_CLASS).sum()
     counts = evidence.count_logits.log_softmax(-1) * one_hot(truth.counts, evidence.count_logits.shape[-1])
     losses = {
         "segmentation": segmentation_loss(evidence.part_logits, truth.labels),
         "part": part_loss(model.scorer, evidence.features[:, spread], truth.labels[:, spread]),
-        "decomposition": labelled_cross_entropy(logits, truth.classes, NO_CLASS),
         "counts": -counts.sum((1, 2)).mean(),
         "extents": extent_loss(evidence.log_extents, evidence.extent_error, truth.log_extents),
     }
-    if evidence.kind_logits is not None:
-        assert evidence.embedding is not None and evidence.part_log_extents is not None
-        assert evidence.part_extent_error is not None
-        losses |= {
-            "part_extents": extent_loss(
-                evidence.part_log_extents, evidence.part_extent_error, truth.part_log_extents
-            ),
-            "kind": labelled_cross_entropy(evidence.kind_logits, truth.kinds, NO_CLASS, _SMOOTHING),
-            "likeness": likeness_loss(evidence.embedding, truth, len(model.architecture.kinds)),
-        }
-    return losses, (logits.argmax(-1) == truth.classes).sum() / named.clamp(min=1)
+    if model.architecture.whole_layers:
+        measured = evidence.part_log_extents, evidence.part_extent_error
+        losses["part_extents"] = extent_loss(*measured, truth.part_log_extents)
+        losses["likeness"] = likeness_loss(evidence.embedding, truth)
+    return losses

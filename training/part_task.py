@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -9,14 +10,13 @@ import torch
 from torch import Tensor
 
 from dcc_perception.model.consensus.score import Batch
-from dcc_perception.model.consensus.tables import PriorTables
 from dcc_perception.model.networks.part_model import PartModel
 from dcc_perception.model.networks.weights import save_model
 from dcc_perception.recognition.prior import PartPrior
-from dcc_perception.recognition.prior.tables import tabulate
 from training.batches import Truth, draw_batch, with_siblings
+from training.lineups import Lineups
 from training.loop import Machine, Schedule, Task, fit
-from training.losses import compute_losses
+from training.losses import decomposition_loss, shape_losses
 from training.muon import Muon
 from training.recipe import Recipe
 from training.supply import Supply
@@ -34,7 +34,7 @@ class PartTask(Task):
         self.model = model
         if not supply.clouds["metric"].any():
             model.ignore_size()
-        self.tables = PriorTables(tabulate(prior, model.architecture.part_names))
+        self.lineups = Lineups(prior, model.architecture)
         self._classes, self._supply, self._recipe = prior.names, supply, recipe
         self._shares = np.asarray(shares) if len(shares) else None
 
@@ -50,15 +50,16 @@ class PartTask(Task):
         share = self.step / (_ALL_CLOUDS_BY * self._recipe.steps) if self._shares is None else 2
         count = min(supply.total, max(_FIRST_CLOUDS, 2 * int(share * supply.total / 2)))
         supply.wait_for(count)
-        rows = with_siblings(supply.clouds, rng.choice(count, -(-size // 2), p=self._shares))[:size]
-        kinds, device = self.model.architecture.kinds, self.model.unknown_score.device
-        batch, truth = draw_batch(supply.clouds, rows, self._classes, kinds, rng, device=device)
-        return *batch, *truth
+        rows = with_siblings(supply.clouds, rng.choice(count, -(-size // 2), p=self._shares), rng)[:size]
+        batch, truth = draw_batch(supply.clouds, rows, self._classes, rng, self.model.unknown_score.device)
+        return *batch, *truth, *self.lineups.draw(supply.clouds, rows, count, rng)
 
     def forward(self, *items: Tensor) -> dict[str, Tensor]:
-        batch = Batch(*items[: len(Batch._fields)])
-        truth = Truth(*items[len(Batch._fields) :])
-        losses, accuracy = compute_losses(self.model, self.model(*batch), batch, truth, self.tables)
+        rest = iter(items)
+        batch, truth = Batch(*islice(rest, len(Batch._fields))), Truth(*islice(rest, len(Truth._fields)))
+        evidence = self.model(*batch)
+        losses = shape_losses(self.model, evidence, truth)
+        losses["decomposition"], accuracy = decomposition_loss(self.model, evidence, batch, *self.lineups(*rest))
         weighted = [getattr(self._recipe.losses, name) * loss for name, loss in losses.items()]
         return {"loss": torch.stack(weighted).sum(), **losses, "accuracy": accuracy}
 

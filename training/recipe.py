@@ -41,13 +41,12 @@ class LossWeights:
     """L_Seg."""
     part: float = 0.3
     """L_Part."""
-    decomposition: float = 0.3
+    decomposition: float = 0.7
     """L_DeComp."""
-    counts: float = 0.15
-    extents: float = 0.5
+    counts: float = 0.12
+    extents: float = 0.7
     part_extents: float = 0.1
-    kind: float = 0.5
-    likeness: float = 0.15
+    likeness: float = 0.2
 
 
 @dataclass(frozen=True)

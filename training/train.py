@@ -27,12 +27,17 @@ from training.recipe import NARROW, PUBLISHED, Recipe
 from training.shapes.shape import PARTS
 from training.supply import Supply, generated, load_clouds
 
+_READING_WIDTH = 128
 
-def new_model(recipe: Recipe, part_names: Sequence[str], kinds: tuple[str, ...] = ()) -> PartModel:
+
+def new_model(recipe: Recipe, part_names: Sequence[str], *, reads: bool = False) -> PartModel:
+    """Only a model that meets invented classes can learn how to read a description."""
     torch.manual_seed(recipe.seed)
     widths = (PUBLISHED if recipe.published_widths else NARROW)[recipe.backbone]
     return PartModel(
-        Architecture(tuple(part_names), recipe.backbone, widths=widths, whole_layers=2, kinds=kinds)
+        Architecture(
+            tuple(part_names), recipe.backbone, widths=widths, whole_layers=2, reading_width=_READING_WIDTH * reads
+        )
     )
 
 
@@ -58,7 +63,7 @@ def train(
         with processes.first_goes_first():
             load_clouds(recipe.data, cache, machine.workers)
     prior = training_prior(recipe.data)
-    model = new_model(recipe, PARTS, prior.names)
+    model = new_model(recipe, PARTS, reads=True)
     if start:
         _inherit(model, start)
     notes = {"started_from": read_provenance(start)} if start else {}
@@ -69,11 +74,8 @@ def train(
 def _inherit(model: PartModel, path: Path) -> None:
     """Takes every tensor that the earlier model has, with rows added for the parts that it lacked."""
     earlier = load_model(path).with_parts(PARTS)
-    if earlier.architecture.part_names != PARTS or earlier.architecture.kinds not in (
-        (),
-        model.architecture.kinds,
-    ):
-        raise DccError(f"{path}: has other parts or classes than this recipe; use training.finetune")
+    if earlier.architecture.part_names != PARTS:
+        raise DccError(f"{path}: has other parts than this recipe; use training.finetune")
     if earlier.architecture.widths != model.architecture.widths:
         raise DccError(f"{path}: has another backbone than this recipe")
     model.load_state_dict(earlier.state_dict(), strict=False)

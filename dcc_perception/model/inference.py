@@ -12,7 +12,6 @@ from torch import Tensor
 from dcc_perception.model.consensus.score import Batch, score_hypotheses
 from dcc_perception.model.consensus.tables import PriorTables
 from dcc_perception.model.networks.part_model import Evidence, PartModel
-from dcc_perception.model.output import NO_IDEA
 from dcc_perception.model.view import CONTEXT_SIZE, View, pack
 
 Tensors = dict[str, Tensor]
@@ -37,14 +36,9 @@ def run_network(model: PartModel, inputs: Tensors) -> Tensors:
     points, context, log_scale, metric = inputs["rows"].split_with_sizes(sizes, -1)
     batch = Batch(points.unflatten(-1, (-1, 3)), context, log_scale[:, 0], metric[:, 0])
     evidence = model(*batch)
-    unmeasured = evidence.count_logits[..., :3] * 0
     return {
         **batch._asdict(),
-        # What a network without the whole-object heads says in their place.
-        "part_log_extents": unmeasured,
-        "part_extent_error": unmeasured + NO_IDEA,
-        "kind_logits": metric.expand(-1, len(model.architecture.kinds) + 1) * 0,
-        **{name: value for name, value in evidence._asdict().items() if value is not None},
+        **evidence._asdict(),
         "part_probabilities": model.probabilities(evidence.part_logits),
         "count_probabilities": evidence.count_logits.softmax(-1),
         "extents": (evidence.log_extents + log_scale).exp(),
@@ -54,8 +48,7 @@ def run_network(model: PartModel, inputs: Tensors) -> Tensors:
 def run_consensus(model: PartModel, shortlist: int, inputs: Tensors) -> Tensors:
     """From `run_network`'s outputs and the tables: the rest of `NetworkOutput`."""
     batch = Batch(*(inputs[name] for name in Batch._fields))
-    evidence = Evidence(**{name: inputs[name] for name in Evidence._fields if name in inputs})
-    tables = PriorTables({name: inputs[name] for name in PriorTables.__annotations__})
+    evidence, tables = Evidence(*(inputs[name] for name in Evidence._fields)), PriorTables.of(inputs)
     consensus = score_hypotheses(model, evidence, batch, tables, shortlist)
     weights = model.term_weights[batch.metric.long()]
     return consensus._asdict() | {"terms": consensus.terms * weights[:, None]}

@@ -10,8 +10,9 @@ MAX_COUNT = 4
 NO_IDEA = 10.0  # as an error, in logs
 TERMS = (
     *("explained", "consensus", "visible", "expected", "optional", "foreign"),
-    *("counts", "relations", "proportions", "pose", "size"),
+    *("counts", "relations", "proportions", "pose", "size", "part_sizes", "resemblance"),
 )
+PART_MEASURES = ("length", "width", "thickness", "length/object", "width/length", "thickness/length")
 
 
 class NetworkOutput(NamedTuple):
@@ -19,7 +20,7 @@ class NetworkOutput(NamedTuple):
 
     part_probabilities: Floats  # [samples, parts]
     count_probabilities: Floats  # [parts, 0..MAX_COUNT]
-    extents: Floats  # [3]: long, short and vertical sides, in the input's units
+    extents: Floats  # [3]: long, short and vertical sides, in the input's units; longest first without gravity
     extent_error: Floats  # [3]: the expected error of their logarithms
     logits: Floats  # [classes + 1]
     paper: Floats  # [classes]
@@ -27,9 +28,8 @@ class NetworkOutput(NamedTuple):
     part_scores: Floats  # [classes, slots]
     stance: Floats  # [classes]: 0 where the class fits best standing as usual, else 1 or 2
     embedding: Floats  # of unit length: alike for objects of a kind
-    part_log_extents: Floats  # [parts, 3]: each one's largest piece, longest side first, in the view's units
-    part_extent_error: Floats
-    kind_logits: Floats  # [kinds + 1]; the last is anything else
+    part_measures: Floats  # [parts, PART_MEASURES], in logs: of each one's largest piece
+    part_measure_errors: Floats
 
     @classmethod
     def of(cls, batch: Mapping[str, Floats], row: int) -> "NetworkOutput":

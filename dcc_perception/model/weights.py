@@ -13,22 +13,15 @@ from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
 from dcc_perception.model.output import TERMS
 
-FORMAT = "2"
+FORMAT = "3"
 MAX_POINTS_SAMPLED = 16_384
 MAX_DEPTH = 64
-# What a term weighs in a model that was stored without it. Those after TERMS are added by the recognizer.
-DEFAULT_WEIGHTS = dict.fromkeys(TERMS, 0.5) | {
-    "familiar": 0.7,
-    "familiar_share": 0.6,
-    "part_sizes": 0.4,
-    "examples": 1.0,
-}
+# What a term weighs before training, and in a model that was stored without it.
+DEFAULT_WEIGHTS = dict.fromkeys(TERMS, 0.5) | {"part_sizes": 0.4, "resemblance": 1.0}
 _SCORE = "score_weights."
-# Format 1 kept the score's weights in one tensor, in this order.
-_FORMAT_1_TERMS = (
-    *("explained", "consensus", "visible", "expected", "optional", "foreign"),
-    *("counts", "relations", "proportions", "pose", "size"),
-)
+_FORMAT_1_TERMS = TERMS[:11]  # which it kept in one tensor
+# Format 1 may hold examples of features. Format 2 may hold a classifier of the shipped classes.
+_RETIRED = ("memory.", "kind_head.", f"{_SCORE}familiar", f"{_SCORE}examples")
 
 
 @dataclass(frozen=True)
@@ -41,8 +34,8 @@ class Architecture:
         default_factory=lambda: {"patches": 64, "point_width": 64, "width": 128, "depth": 4}
     )
     learnt_parts: int = 0  # how many of the last parts come from words, not from training
-    whole_layers: int = 0  # with none, the model gives no part extents, kinds or trained embedding
-    kinds: tuple[str, ...] = ()  # the shipped classes that it learnt to find familiar
+    whole_layers: int = 0  # with none, the model gives no part extents or trained embedding
+    reading_width: int = 0  # with none, it takes descriptions at their word, and has no `resemblance`
 
     @property
     def trained_parts(self) -> int:
@@ -56,7 +49,6 @@ class Model:
     path: Path
     architecture: Architecture
     tensors: Mapping[str, Floats]
-    score_weights: tuple[dict[str, float], ...]  # by term; for shapes with no size, and then for scans
 
 
 def read_provenance(path: Path) -> dict[str, Any]:
@@ -74,21 +66,19 @@ def read_model(path: Path) -> Model:
         raise DccError(f"{path}: not a whole safetensors file ({error})") from error
     if "architecture" not in metadata:
         raise DccError(f"{path}: not a dcc_perception model; train one with training.train")
-    if metadata.get("format") not in ("1", FORMAT):
+    if metadata.get("format") not in ("1", "2", FORMAT):
         raise DccError(f"{path}: weights format {metadata.get('format')} needs a newer release")
     try:
         fields = json.loads(metadata["architecture"])
-        architecture = Architecture(
-            **fields | {name: tuple(fields.get(name, ())) for name in ("part_names", "kinds")}
-        )
-        tensors = _migrated(tensors, metadata["format"])
+        fields.pop("kinds", None)
+        architecture = Architecture(**fields | {"part_names": tuple(fields.get("part_names", ()))})
+        tensors = _migrated(tensors, metadata["format"], architecture)
         _check(architecture, tensors)
-        model = Model(path, architecture, tensors, _score_weights(architecture, tensors))
     except (IndexError, KeyError, TypeError, ValueError) as error:
         raise misfit(path, error) from error
     if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
         raise DccError(f"{path}: some weights are not finite; train the model again")
-    return model
+    return Model(path, architecture, tensors)
 
 
 def misfit(path: Path, error: Exception) -> DccError:
@@ -97,26 +87,15 @@ def misfit(path: Path, error: Exception) -> DccError:
     )
 
 
-def _migrated(tensors: dict[str, Floats], version: str) -> dict[str, Floats]:
+def _migrated(tensors: dict[str, Floats], version: str, architecture: Architecture) -> dict[str, Floats]:
     if version == "1":
         named = zip(_FORMAT_1_TERMS, tensors.pop("term_weights").T, strict=True)
-        # It may also hold examples of features, which recognition never used.
-        tensors = {name: own for name, own in tensors.items() if not name.startswith("memory.")}
         tensors |= {_SCORE + name: weights for name, weights in named}
-    return {
-        _SCORE + name: np.full(2, weight, np.float32) for name, weight in DEFAULT_WEIGHTS.items()
-    } | tensors
-
-
-def _score_weights(architecture: Architecture, tensors: Mapping[str, Floats]) -> tuple[dict[str, float], ...]:
-    """A term weighs nothing where the model lacks what it reads."""
-    # A model that names no kinds does not say which classes it trained on.
-    fixed = {"allowance": float(bool(architecture.kinds))}
+    defaults = {_SCORE + name: np.full(2, weight, np.float32) for name, weight in DEFAULT_WEIGHTS.items()}
+    tensors = defaults | {name: own for name, own in tensors.items() if not name.startswith(_RETIRED)}
     if not architecture.whole_layers:
-        fixed |= dict.fromkeys(("familiar", "familiar_share", "part_sizes"), 0.0)
-    return tuple(
-        {name: float(tensors[_SCORE + name][mode]) for name in DEFAULT_WEIGHTS} | fixed for mode in (0, 1)
-    )
+        tensors[f"{_SCORE}part_sizes"] = np.zeros(2, np.float32)
+    return tensors
 
 
 def _check(architecture: Architecture, tensors: Mapping[str, Floats]) -> None:
@@ -128,7 +107,7 @@ def _check(architecture: Architecture, tensors: Mapping[str, Floats]) -> None:
     if architecture.learnt_parts not in range(len(architecture.part_names)):
         raise ValueError(f"it has {architecture.learnt_parts} learnt parts")
     sizes = {size for tensor in tensors.values() for size in tensor.shape}
-    for name, width in architecture.widths.items():
+    for name, width in (architecture.widths | {"reading_width": architecture.reading_width}).items():
         if width > MAX_DEPTH and name != "patches" and width not in sizes:
             raise ValueError(f"{name} is {width}")
     if max(architecture.widths.get("depth", 0), architecture.whole_layers) > MAX_DEPTH:

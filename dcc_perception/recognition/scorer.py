@@ -11,11 +11,8 @@ from dcc_perception.recognition.judgement import Judgement, Term
 from dcc_perception.recognition.preprocessing.observation import Observation
 from dcc_perception.recognition.prior import ObjectClass, PartPrior
 from dcc_perception.recognition.prior.tables import tabulate
-from dcc_perception.recognition.terms.allowance import Allowance
 from dcc_perception.recognition.terms.consensus import consensus_terms, paper_terms
 from dcc_perception.recognition.terms.examples import Examples
-from dcc_perception.recognition.terms.familiar import Familiar
-from dcc_perception.recognition.terms.part_sizes import PartSizes
 
 SHORTLIST = 8  # the classes that are pooled, which costs most
 
@@ -34,15 +31,8 @@ class ClassScorer:
         self._runner, self._prior, self._paper = runner, prior, paper
         model, classes = runner.model, len(prior.classes)
         shortlist = classes if paper or pool_all else min(SHORTLIST, classes)
-        self._scoring = runner.scoring(tabulate(prior, model.architecture.part_names), shortlist)
-        familiar = Familiar(prior, model)
+        self._scoring = runner.scoring(tabulate(prior.classes, model.architecture.part_names), shortlist)
         self._examples: Examples = Examples(prior, runner, before._examples if before else None)
-        self._terms = [
-            Term("familiar", familiar),
-            Term("allowance", Allowance(prior, model, familiar.trained)),
-            Term("part_sizes", PartSizes(prior, model)),
-            Term("examples", self._examples),
-        ]
 
     def outputs(self, rows: Sequence[Floats]) -> list[NetworkOutput]:
         return self._runner.run(rows, self._scoring)
@@ -52,9 +42,8 @@ class ClassScorer:
             return Judgement(seen, self._prior, None)
         if self._paper:
             return Judgement(seen, self._prior, output, paper_terms(output, self._prior))
-        return Judgement(seen, self._prior, output, consensus_terms(output, self._prior)).with_terms(
-            self._terms
-        )
+        described = Judgement(seen, self._prior, output, consensus_terms(output, self._prior))
+        return described.with_terms([Term("examples", self._examples)])
 
     def in_full(self, judgement: Judgement) -> Judgement:
         """With every class pooled, and not only the shortlist. Other evidence stays."""

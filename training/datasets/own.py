@@ -15,11 +15,11 @@ from dcc_perception.recognition.preprocessing.observation import observe
 from dcc_perception.recognition.prior.fields import identifier
 from dcc_perception.results import UNKNOWN
 from training.datasets.shapes import LabelledSet, LabelledShape, Split, vocabulary
-from training.objects import CHIMERA, CLUTTER
+from training.objects import CLUTTER, FRAGMENT, INVENTED, LOOKALIKE, SURFACE
 
 MAX_PARTS = 200
 _NOTES = ("readme", "notes", "license")
-_RESERVED = (UNKNOWN, CLUTTER, CHIMERA)
+_RESERVED = (UNKNOWN, CLUTTER, FRAGMENT, INVENTED, LOOKALIKE, SURFACE)
 
 Pieces = list[tuple[str, Path]]  # each file of one object, and its part
 

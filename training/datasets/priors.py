@@ -11,7 +11,7 @@ from dcc_perception.recognition.prior import ObjectClass, PartPrior
 from dcc_perception.recognition.prior.description import Range
 from dcc_perception.recognition.prior.reader import FORMAT
 from training.datasets.shapes import LabelledSet
-from training.generate import Clouds
+from training.clouds import Clouds
 
 _EXPECTED, _OPTIONAL = 0.9, 0.3
 _MARGIN = 1.15

@@ -10,9 +10,9 @@ from scipy.spatial import KDTree
 from dcc_perception.geometry.boxes import fit_box
 from dcc_perception.geometry.vectors import UP
 from dcc_perception.model.output import BACKGROUND
+from training.clouds import Clouds, sampled_row, stacked
 from training.command import digest
 from training.datasets.shapes import LabelledSet, LabelledShape
-from training.generate import Clouds, sampled_row, stacked
 
 # A small set is sampled over and over, with different points hidden, until it has about this many.
 _ENOUGH, _MAX_COPIES = 1000, 40
@@ -38,12 +38,17 @@ def _rows(
         labels[~named] = labels[named][KDTree(points[named]).query(points[~named])[1]]
         counts = np.bincount(labels, minlength=parts).clip(max=1)
         named = np.ones(len(labels), bool)
+    extents = fit_box(points[named].T, np.zeros(3), UP).size
     whole = {
         "name": shape.name,
-        "extents": fit_box(points[named].T, np.zeros(3), UP).size,
+        "extents": extents,
+        "usual_extents": extents,
+        "tipped": 0.0,
         "counts": counts.astype(np.uint8),
         "part_extents": np.zeros((parts, 3), np.float16),
-        "sibling": 0,
+        "part_centres": np.zeros((parts, 3), np.float16),
+        "elders": 0,
+        "family_size": 1,
     }
     for copy in range(copies):
         kept = rng.permutation(len(points))
@@ -56,11 +61,12 @@ def _rows(
 
 def in_vocabulary(clouds: Clouds, own: Sequence[str], wider: Sequence[str]) -> Clouds:
     rows = np.array([wider.index(name) for name in own], np.uint8)
-    counts = np.zeros((len(clouds["name"]), len(wider)), np.uint8)
-    counts[:, rows] = clouds["counts"]
-    extents = np.zeros((*counts.shape, 3), np.float16)
-    extents[:, rows] = clouds["part_extents"]
-    return clouds | {"labels": rows[clouds["labels"]], "counts": counts, "part_extents": extents}
+    widened = {"labels": rows[clouds["labels"]]}
+    for key in ("counts", "part_extents", "part_centres"):
+        count, _, *rest = clouds[key].shape
+        widened[key] = np.zeros((count, len(wider), *rest), clouds[key].dtype)
+        widened[key][:, rows] = clouds[key]
+    return clouds | widened
 
 
 def fingerprint(clouds: Clouds, part_names: Sequence[str]) -> str:

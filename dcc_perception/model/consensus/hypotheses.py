@@ -57,7 +57,7 @@ def score_parts(
 ) -> ScoredParts:
     """`judge` is G: it gives a descriptor's probability of being each part."""
     descriptors, sizes = pool_parts(features, masks, slots.shape[-1])
-    return ScoredParts(sizes, judge(descriptors).gather(-1, slots[..., None])[..., 0])
+    return ScoredParts(sizes, judge(descriptors.float()).gather(-1, slots[..., None])[..., 0])
 
 
 def paper_score(parts: ScoredParts) -> Tensor:

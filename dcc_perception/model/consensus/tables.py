@@ -1,28 +1,26 @@
 """A prior as tensors, so that all its classes are scored in one pass."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from dcc_perception.arrays import Floats, Ints
 
 
-class PriorTables(nn.Module):
-    slots: Tensor  # [classes, slots]: each class's parts, padded with its first
-    expected: Tensor  # [classes, parts], like the three below: 1 where the part is so listed
-    optional: Tensor
-    rare: Tensor
-    foreign: Tensor
-    counted_parts: Tensor  # [counts]
-    allowed_counts: Tensor  # [counts, MAX_COUNT]
-    count_owners: Tensor  # [counts, classes]
-    relations: Tensor  # [relations, 3]: part, kind, other part
-    relation_owners: Tensor  # [relations, classes]
-    log_ranges: Tensor  # [classes, 4, 2]: see ObjectClass.ranges
-    log_poses: Tensor  # [classes, 3]: standing, and tipped either way
+class PriorTables(NamedTuple):
+    """Each has one row a class."""
 
-    def __init__(self, arrays: Mapping[str, Floats | Ints | Tensor]) -> None:
-        super().__init__()
-        for name, values in arrays.items():
-            self.register_buffer(name, values if isinstance(values, Tensor) else torch.from_numpy(values))
+    slots: Tensor  # [slots]: its parts, padded with the first
+    lists: Tensor  # [3, parts]: 1 where the part is expected, optional or rare
+    wrong_counts: Tensor  # [slots, MAX_COUNT]: 1 where the part may not be in so many pieces
+    part_ranges: Tensor  # [slots, PART_MEASURES, 2], in logs; of no width where nothing is stated
+    relations: Tensor  # [relations, 2]: a part and another, padded with the background
+    relation_kinds: Tensor  # [relations, 2]: 1 for above, or for beside
+    log_ranges: Tensor  # [4, 2]: see ObjectClass.ranges
+    log_poses: Tensor  # [3]: standing, and tipped either way
+
+    @classmethod
+    def of(cls, arrays: Mapping[str, Floats | Ints | Tensor]) -> "PriorTables":
+        return cls(*(torch.as_tensor(arrays[name]) for name in cls._fields))

@@ -1,4 +1,4 @@
-"""A backbone with the heads that the consensus needs. It knows parts, and no class."""
+"""A backbone with the heads that the consensus needs. It knows parts and descriptions, and no class by name."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,6 +7,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from dcc_perception.model.consensus.beliefs import Beliefs
+from dcc_perception.model.consensus.resemblance import Resemblance
 from dcc_perception.model.networks.convpoint import ConvPoint
 from dcc_perception.model.networks.dgcnn import Dgcnn
 from dcc_perception.model.networks.gdanet import GdaNet
@@ -14,7 +16,7 @@ from dcc_perception.model.networks.layers import mlp
 from dcc_perception.model.networks.moment_transformer import MomentTransformer
 from dcc_perception.model.networks.pointnet import PointNet
 from dcc_perception.model.networks.whole_object import EMBEDDING_SIZE, Deliberation, PartExtents
-from dcc_perception.model.output import MAX_COUNT, TERMS
+from dcc_perception.model.output import MAX_COUNT, NO_IDEA, TERMS
 from dcc_perception.model.weights import DEFAULT_WEIGHTS, Architecture
 
 # Each maps points in farthest-point order, and their context, to features per point that are never
@@ -38,10 +40,10 @@ class Evidence(NamedTuple):
     count_logits: Tensor  # [batch, parts, 0..MAX_COUNT]: pieces, hidden ones included
     log_extents: Tensor  # [batch, 3]: the whole object's long, short and vertical sides
     extent_error: Tensor  # [batch, 3]: the expected error of `log_extents`
-    embedding: Tensor | None = None  # [batch, channels], of unit length: alike for objects of a kind
-    part_log_extents: Tensor | None = None  # [batch, parts, 3]: each one's largest piece, longest side first
-    part_extent_error: Tensor | None = None
-    kind_logits: Tensor | None = None  # [batch, kinds + 1]; the last is anything else
+    summary: Tensor  # [batch, channels]
+    embedding: Tensor  # [batch, channels], of unit length: alike for objects of a kind
+    part_log_extents: Tensor  # [batch, parts, 3]: each one's largest piece, longest side first
+    part_extent_error: Tensor
 
 
 class PartModel(nn.Module):
@@ -62,7 +64,9 @@ class PartModel(nn.Module):
             self.deliberation = Deliberation(widths["width"], architecture.whole_layers)
             self.part_extents = PartExtents(widths["point_width"], widths["width"])
             self.embedder = mlp(widths["width"], widths["width"], EMBEDDING_SIZE)
-            self.kind_head = nn.Linear(widths["width"], len(architecture.kinds) + 1)
+        self.beliefs = Beliefs(parts, learnt=bool(architecture.reading_width))
+        if architecture.reading_width:
+            self.resemblance = Resemblance(parts, widths["width"], architecture.reading_width)
         # The first of each pair serves shapes with no size, and the second scans in metres.
         self.score_weights = nn.ParameterDict(
             {name: torch.full((2,), weight) for name, weight in DEFAULT_WEIGHTS.items()}
@@ -79,25 +83,23 @@ class PartModel(nn.Module):
         summary = summary + self.size_mixer(torch.cat([summary, size], -1))
         if self.architecture.whole_layers:
             summary = self.deliberation(summary)
-        evidence = Evidence(
-            features,
-            self.part_head(features).float(),
-            self.count_head(summary).float().unflatten(-1, (-1, MAX_COUNT + 1)),
-            *_with_error(self.extent_head(summary).float()),
+        part_logits = self.part_head(features).float()
+        count_logits = self.count_head(summary).float().unflatten(-1, (-1, MAX_COUNT + 1))
+        sides = count_logits[..., :3] * 0
+        errors = sides + NO_IDEA
+        if self.architecture.whole_layers:
+            spread = slice(2 * self.architecture.consensus_points)
+            probabilities = part_logits[:, spread].detach().softmax(-1)
+            sides, errors = _with_error(
+                self.part_extents(points[:, spread], features[:, spread], probabilities, summary)
+            )
+        extents = _with_error(self.extent_head(summary).float())
+        return Evidence(
+            features, part_logits, count_logits, *extents, summary.float(), self.embed(summary), sides, errors
         )
-        if not self.architecture.whole_layers:
-            return evidence._replace(embedding=_unit(summary))
-        spread = slice(2 * self.architecture.consensus_points)
-        probabilities = evidence.part_logits[:, spread].detach().softmax(-1)
-        sides, errors = _with_error(
-            self.part_extents(points[:, spread], features[:, spread], probabilities, summary)
-        )
-        return evidence._replace(
-            embedding=_unit(self.embedder(summary)),
-            part_log_extents=sides,
-            part_extent_error=errors,
-            kind_logits=self.kind_head(summary).float(),
-        )
+
+    def embed(self, summary: Tensor) -> Tensor:
+        return _unit(self.embedder(summary) if self.architecture.whole_layers else summary)
 
     @property
     def term_weights(self) -> Tensor:

@@ -13,7 +13,7 @@ from dcc_perception.model.output import NetworkOutput
 from dcc_perception.model.weights import Model
 
 # An export holds the code of its day. Raise this when the network or the consensus changes.
-EXPORT_FORMAT = "1"
+EXPORT_FORMAT = "2"
 STAGES = ("network", "consensus")
 SHORTLIST = "shortlist"  # an input of which only the length counts
 _ERRORS_ONLY = 3

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.special import logit, logsumexp
 
 from dcc_perception.arrays import Floats
+from dcc_perception.model.output import PART_MEASURES
 from dcc_perception.recognition.judgement import Judgement
 from dcc_perception.recognition.labelling.explanation import Explanation, Measure
 from dcc_perception.recognition.prior import ObjectClass
 from dcc_perception.recognition.prior.description import PART_SIDES, Range, rounded_outward
-from dcc_perception.recognition.terms.part_sizes import MEASURES, statements
 
 MAX_CHANGES = 5
 _ROOM = 1.15  # beyond the measured value, which is only an estimate
@@ -62,8 +62,8 @@ def _changes(described: ObjectClass, reason: Explanation) -> Iterator[Change]:
     for name, (key, side) in _KEYS.items():
         if name in measures and not measures[name].is_inside(_ROOM):
             yield _with_range(key, side, _widened(measures[name]))
-    for part, number, _ in statements(described):
-        measure = measures.get(f"{part} {MEASURES[number]}")
+    for part, number, _ in described.statements():
+        measure = measures.get(f"{part} {PART_MEASURES[number]}")
         if measure and not measure.is_inside(_ROOM):
             kind, index = divmod(number, len(PART_SIDES))
             yield _with_part_range(("part_sizes", "part_proportions")[kind], part, index, _widened(measure))

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from dcc_perception.arrays import Ints
-from dcc_perception.model.output import NO_IDEA, TERMS
+from dcc_perception.model.output import NO_IDEA, PART_MEASURES, TERMS
 from dcc_perception.model.weights import Architecture
 from dcc_perception.recognition.judgement import Judgement
 from dcc_perception.recognition.labelling.parts import label_points
 from dcc_perception.recognition.prior.description import PART_SIDES, Range
 from dcc_perception.recognition.terms.consensus import NO_PARTS, THRESHOLD
-from dcc_perception.recognition.terms.part_sizes import MEASURES, measure_parts, statements
 from dcc_perception.results import UNKNOWN
 
 _NOTABLE_SHARE = 0.05
@@ -77,7 +76,7 @@ def explain_class(judgement: Judgement, row: int, architecture: Architecture, *,
             and names[part] not in described.all_parts
         },
         measures=(*_whole_measures(judgement, row), *_part_measures(judgement, row, names)),
-        tipped=bool(output.stance[row]),
+        tipped=bool(output.stance[row]) and observation.up is not None,
         terms=_terms(judgement, row),
         unknown_score=float(judgement.scores[-1]),
         lost_to=lost_to,
@@ -112,9 +111,9 @@ def _part_measures(judgement: Judgement, row: int, names: tuple[str, ...]) -> It
     output, observation = judgement.output, judgement.observation
     if output is None or observation.view is None:
         return
-    sides, errors = measure_parts(output, observation.view.scale)
-    for part, measure, expected in statements(judgement.prior.classes[row]):
+    sides, errors = output.part_measures, output.part_measure_errors
+    for part, measure, expected in judgement.prior.classes[row].statements():
         index = names.index(part)
         is_measured = output.count_probabilities[index, 0] < _LIKELY and errors[index, measure] < NO_IDEA
         if is_measured and (observation.metric or measure >= len(PART_SIDES)):
-            yield Measure(f"{part} {MEASURES[measure]}", float(np.exp(sides[index, measure])), expected)
+            yield Measure(f"{part} {PART_MEASURES[measure]}", float(np.exp(sides[index, measure])), expected)

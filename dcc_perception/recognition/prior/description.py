@@ -1,10 +1,10 @@
 """What a prior says, once it has been read and checked."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from dcc_perception.recognition.prior.examples import Example
 from dcc_perception.results import is_blade
@@ -22,6 +22,12 @@ class Relation:
     part: str
     kind: str
     other: str
+
+
+class Statement(NamedTuple):
+    part: str
+    measure: int  # into the model's PART_MEASURES
+    expected: Range
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,13 @@ class ObjectClass:
             part_sizes=kept(self.part_sizes),
             part_proportions=kept(self.part_proportions),
         )
+
+    def statements(self) -> Iterator[Statement]:
+        """Of its parts' sizes and proportions."""
+        for first, by_part in ((0, self.part_sizes), (len(PART_SIDES), self.part_proportions)):
+            for part, sides in by_part.items():
+                for side, span in sides.items():
+                    yield Statement(part, first + PART_SIDES.index(side), span)
 
     def ranges(self) -> tuple[Range, Range, Range, Range]:
         """Width, height, height / width and depth / width; what was left out follows from the rest."""

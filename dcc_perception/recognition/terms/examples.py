@@ -74,7 +74,7 @@ class Examples:
         shift = INHERITED * np.logaddexp.reduce(leads[self._others]) - REPLACED * leads[self._rows]
         scores = np.zeros(len(leads))
         scores[self._rows] = np.maximum(np.maximum.reduceat(matches, self._starts) + shift, self._floors)
-        return self._runner.model.score_weights[seen.metric]["examples"] * scores
+        return scores
 
 
 def closeness(cosine: Floats) -> Floats:
