@@ -20,7 +20,7 @@ from training.worlds.things import BLANK
 
 _SIZE, _VIEWS = (360, 480), 2
 _ARRANGEMENTS = {"spaced": 3, "strewn": 2, "crowded": 4, "stacked": 4, "piled": 4, "packed": 1, "apart": 1}
-_MIN_POINTS = 80
+_MIN_POINTS = 120
 _MASKED, _SEGMENTED = 0.7, 0.8  # how often each kind of cut-out is kept
 _HELD, _SECOND = 0.5, 0.15  # of a body's pixels; and of a segment's, which then shows two bodies
 _TIPPED = 0.2

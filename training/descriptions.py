@@ -97,7 +97,9 @@ def edited(entry: ObjectClass, dice: Dice) -> ObjectClass:
     error = dice.choice([0.005, 0.03, 0.08, 0.15])
 
     def moved(ranges: dict[str, Range]) -> dict[str, Range]:
-        ends = {side: sorted(end * exp(dice.gauss(0, error)) for end in span) for side, span in ranges.items()}
+        ends = {
+            side: sorted(end * exp(dice.gauss(0, error)) for end in span) for side, span in ranges.items()
+        }
         return {side: (low, high) for side, (low, high) in ends.items() if not dice.chance(error / 2)}
 
     lost = {part for part in entry.optional_parts + entry.rare_parts if dice.chance(2 * error)}
@@ -173,7 +175,9 @@ def _relations(shown: dict[str, int], centres: Floats, height: float, dice: Dice
         larger, smaller = sorted(dice.sample(list(shown), 2), key=list(shown).index)
         x, y, z = (centres[shown[smaller]] - centres[shown[larger]]).tolist()
         if abs(z) > max(0.2 * height, hypot(x, y) / 2):
-            relations.append(Relation(smaller, "above", larger) if z > 0 else Relation(larger, "above", smaller))
+            relations.append(
+                Relation(smaller, "above", larger) if z > 0 else Relation(larger, "above", smaller)
+            )
         else:
             relations.append(Relation(smaller, "beside", larger))
     return tuple(dict.fromkeys(relations))

@@ -62,9 +62,9 @@ def finetune(
 
     torch.manual_seed(0)
     network = before.with_parts([*PARTS, *labelled.part_names]).requires_grad_(True)
-    # Training never asks for `unknown` when a class is missing, so it would undo the calibration.
-    network.score_weights.requires_grad_(False)
-    network.unknown_score.requires_grad = False
+    # A few hundred steps on a few objects would undo the calibration.
+    for weight in network.score_parameters():
+        weight.requires_grad = False
     part_names = network.architecture.part_names
     default = load_prior(None, part_names)
     added = PartPrior(tuple(_beside(entry, default) for entry in derive_prior(own, labelled).classes))

@@ -65,7 +65,9 @@ def _scan(name: str, shape: Shape, style: str, dice: Dice) -> Scan:
     camera = Camera(shape, dice)
     front = name in AGAINST_A_WALL and dice.chance(0.8)
     raised = name in _RAISED or (name == CLUTTER and camera.is_furniture) or dice.chance(0.04)
-    viewpoint = camera.random_viewpoint(from_front=front, raised=raised)
+    fine = camera.is_furniture and dice.chance(0.7 if "handle" in shape.parts else 0.2)
+    near = fine and dice.chance(0.5)
+    viewpoint = camera.random_viewpoint(from_front=front, raised=raised and not near, near=near)
     if name in (SURFACE, FRAGMENT):
         share = dice.choice([1, dice.log(0.15, 1)]) if name == SURFACE else dice.log(0.03, 0.15)
         return _thinned(camera.scan(viewpoint, bleed=False, share=share), dice)
@@ -73,8 +75,9 @@ def _scan(name: str, shape: Shape, style: str, dice: Dice) -> Scan:
         return _thinned(camera.outer_surface(2048), dice)
     if style == "fused" or (camera.is_furniture and dice.chance(0.15)):
         return _thinned(camera.fused(dice.randint(2, 4), from_front=front), dice)
-    fine = camera.is_furniture and dice.chance(0.65 if "handle" in shape.parts else 0.2)
-    scan = camera.scan(viewpoint, bleed=dice.chance(0.2 if camera.is_furniture else 0.55), fine=fine)
+    bleed = dice.chance(0.2 if camera.is_furniture else 0.52)
+    share = dice(0.25, 0.8) if near and dice.chance(0.3) else 1
+    scan = camera.scan(viewpoint, bleed=bleed, share=share, fine=fine)
     scan = camera.with_strays(scan) if len(scan.points) and dice.chance(0.15) else scan
     return scan if fine else _thinned(scan, dice)
 

@@ -26,7 +26,7 @@ NO_CLASS = -100  # which cross-entropy ignores
 _ABSENT = -1e4
 _EDITIONS = 150  # of the prior
 _REDESCRIBED = 0.2  # how often an object of the prior's classes is described afresh, as a class of its own
-_LEFT_OUT, _INVENTED_LEFT_OUT = 0.08, 0.25
+_LEFT_OUT, _INVENTED_LEFT_OUT = 0.08, 0.25  # the second serves any class, where none is invented
 # With so many described classes in a lineup, each is the true one about as often as each of the prior's.
 _EVEN = 48
 
@@ -48,7 +48,9 @@ class Lineups(nn.Module):
             "slots": max(MOST_PARTS, *(len(entry.all_parts) + 1 for entry in prior.classes)),
             "relations": max(MOST_RELATIONS, *(len(entry.relations) for entry in prior.classes)),
         }
-        editions = [edited(entry, dice) for _ in range(_EDITIONS * self._describes) for entry in prior.classes]
+        editions = [
+            edited(entry, dice) for _ in range(_EDITIONS * self._describes) for entry in prior.classes
+        ]
         for name, table in self._tables([*prior.classes, *editions])._asdict().items():
             self.register_buffer(name, table.unflatten(0, (-1, len(prior.classes))), persistent=False)
 
@@ -64,7 +66,7 @@ class Lineups(nn.Module):
             described = self._describe(clouds, rows, pool, classes, favour, rng)
         else:
             classes[names == LOOKALIKE] = NO_CLASS
-        odds = np.where(names == INVENTED, _INVENTED_LEFT_OUT, _LEFT_OUT)
+        odds = np.where((names == INVENTED) | (not self._describes), _INVENTED_LEFT_OUT, _LEFT_OUT)
         left_out = (rng.random(len(rows)) < odds) & (names != LOOKALIKE) & (classes < nothing)
         favour[left_out, classes[left_out]], classes[left_out] = _ABSENT, nothing
         edition = np.full(len(rows), rng.integers(len(self.get_buffer("slots"))))

@@ -75,7 +75,9 @@ def decomposition_loss(
     logits = found.logits + lineup.favour
     loss = labelled_cross_entropy(logits, lineup.classes, NO_CLASS)
     if model.architecture.reading_width:
-        readable = found.terms * (torch.arange(len(TERMS), device=logits.device) != TERMS.index("resemblance"))
+        readable = found.terms * (
+            torch.arange(len(TERMS), device=logits.device) != TERMS.index("resemblance")
+        )
         alone = class_logits(model, readable, batch.metric) + lineup.favour
         loss = torch.lerp(loss, labelled_cross_entropy(alone, lineup.classes, NO_CLASS), _ALONE)
     return loss, (logits.argmax(-1) == lineup.classes).sum() / (lineup.classes != NO_CLASS).sum().clamp(min=1)

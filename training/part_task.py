@@ -59,7 +59,9 @@ class PartTask(Task):
         batch, truth = Batch(*islice(rest, len(Batch._fields))), Truth(*islice(rest, len(Truth._fields)))
         evidence = self.model(*batch)
         losses = shape_losses(self.model, evidence, truth)
-        losses["decomposition"], accuracy = decomposition_loss(self.model, evidence, batch, *self.lineups(*rest))
+        losses["decomposition"], accuracy = decomposition_loss(
+            self.model, evidence, batch, *self.lineups(*rest)
+        )
         weighted = [getattr(self._recipe.losses, name) * loss for name, loss in losses.items()]
         return {"loss": torch.stack(weighted).sum(), **losses, "accuracy": accuracy}
 
@@ -78,9 +80,7 @@ class PartTask(Task):
         ]
 
     def after_step(self) -> None:
-        # Evidence for a class must never count against it.
-        for weight in self.model.score_weights.values():
-            weight.data.clamp_(min=0.05)
+        self.model.keep_evidence_positive()
 
     def export(self, folder: Path, step: int) -> None:
         save_model(self.model, folder / MODEL, self._provenance | {"step": step})

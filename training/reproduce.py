@@ -25,7 +25,6 @@ from training.baselines.corpus import Corpus, dataset_corpus, generated_corpus
 from training.baselines.scoring import Scores, score_recognizer, score_system, seen_penalty
 from training.baselines.stages import Budget, plan, train_stage
 from training.baselines.tables import OURS, paper_tables
-from training.calibrate import calibrate
 from training.command import Flat, claim, real_data
 from training.datasets.labelled import open_dataset
 from training.datasets.samples import training_clouds
@@ -135,11 +134,9 @@ def _ours(
     PartTask(model, prior, Supply(clouds), recipe).run(out, machine)
     if processes.rank():
         return {}
-    weights = out / MODEL
-    if not labelled:
-        weights = out / "calibrated.safetensors"
-        calibrate(out / MODEL, weights, clouds=min(budget.shapes, 1500))
-    return score_recognizer(Recognizer(weights, corpus.prior, machine.device, min_confidence=0), corpus.test)
+    return score_recognizer(
+        Recognizer(out / MODEL, corpus.prior, machine.device, min_confidence=0), corpus.test
+    )
 
 
 def _latency(budget: Budget) -> dict[str, float]:

@@ -14,7 +14,6 @@ from dcc_perception.model.networks.part_model import PartModel
 from dcc_perception.model.networks.weights import load_model
 from dcc_perception.model.weights import Architecture, read_provenance
 from training import command, processes
-from training.calibrate import calibrate_on
 from training.command import Flat
 from training.datasets.labelled import open_dataset
 from training.datasets.priors import derive_prior, write_prior
@@ -22,7 +21,7 @@ from training.datasets.samples import fingerprint, training_clouds
 from training.export import exporting
 from training.generate import training_prior
 from training.loop import Machine
-from training.part_task import MODEL, PartTask
+from training.part_task import PartTask
 from training.recipe import NARROW, PUBLISHED, Recipe
 from training.shapes.shape import PARTS
 from training.supply import Supply, generated, load_clouds
@@ -36,7 +35,11 @@ def new_model(recipe: Recipe, part_names: Sequence[str], *, reads: bool = False)
     widths = (PUBLISHED if recipe.published_widths else NARROW)[recipe.backbone]
     return PartModel(
         Architecture(
-            tuple(part_names), recipe.backbone, widths=widths, whole_layers=2, reading_width=_READING_WIDTH * reads
+            tuple(part_names),
+            recipe.backbone,
+            widths=widths,
+            whole_layers=2,
+            reading_width=_READING_WIDTH * reads,
         )
     )
 
@@ -91,8 +94,6 @@ def _train_on_dataset(dataset: Path, out: Path, recipe: Recipe, machine: Machine
     model = new_model(recipe, labelled.part_names)
     trained = prior.only(set(clouds["name"].tolist()))
     PartTask(model, trained, Supply(clouds), recipe).run(out, machine, dataset=dataset.resolve().name)
-    if not processes.rank():
-        calibrate_on(clouds, trained, out / MODEL)
     return model
 
 

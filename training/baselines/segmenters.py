@@ -46,6 +46,8 @@ class System(nn.Module):
 class Segmenter(System):
     """Direct Seg; or with `use_prior`, L_Seg over the true class's parts only, as for Object Prior."""
 
+    slots: Tensor  # [classes, slots]
+    foreign: Tensor  # [classes, parts]: 1 where the class does not list the part
     seen: Tensor
 
     def __init__(self, design: Design, *, use_prior: bool = True) -> None:
@@ -54,7 +56,9 @@ class Segmenter(System):
         self.reading = "oracle" if use_prior else "direct"
         self.backbone = BACKBONES[design.backbone](**design.widths)
         self.part_head = nn.Linear(design.widths["point_width"], len(corpus.part_names))
-        self.tables = PriorTables(tabulate(corpus.prior, corpus.part_names))
+        tables = PriorTables.of(tabulate(corpus.prior.classes, corpus.part_names))
+        self.register_buffer("slots", tables.slots)
+        self.register_buffer("foreign", 1 - tables.lists.sum(1))
         self.register_buffer("seen", corpus.seen)
         self._seen_rows = corpus.seen.nonzero()[:, 0].tolist()
 
@@ -69,7 +73,7 @@ class Segmenter(System):
 
     def forward(self, points: Tensor, labels: Tensor, classes: Tensor) -> dict[str, Tensor]:
         features, summary, logits = self.encode(points)
-        allowed = logits + NEVER * self.tables.foreign[classes, None] if self.use_prior else logits
+        allowed = logits + NEVER * self.foreign[classes, None] if self.use_prior else logits
         more = self.own_losses(features, summary, logits, labels, classes)
         return {"segmentation": labelled_cross_entropy(allowed, labels, 0), **more}
 
@@ -105,11 +109,11 @@ class Dcc(Segmenter):
     ) -> dict[str, Tensor]:
         losses = {"part": part_loss(self.scorer, features, labels, first=1)} if self.part else {}
         if self.decomposition:
-            slots = self.tables.slots[self._seen_rows].expand(len(logits), -1, -1)
+            slots = self.slots[self._seen_rows].expand(len(logits), -1, -1)
             own = self.among_seen(classes)
             masks = hypothesis_bank(logits.detach(), slots)
             if not self.predicted_only:
-                matches = (labels[..., None] == self.tables.slots[classes, None]).max(-1)
+                matches = (labels[..., None] == self.slots[classes, None]).max(-1)
                 truth = matches.indices.masked_fill(~matches.values, slots.shape[-1])
                 masks = masks.scatter(1, own[:, None, None].expand_as(truth[:, None]), truth[:, None])
             scores = paper_score(score_parts(features, masks, slots, self.judge))
@@ -118,7 +122,7 @@ class Dcc(Segmenter):
 
     def predict(self, points: Tensor) -> Prediction:
         features, _, logits = self.encode(points)
-        slots = self.tables.slots.expand(len(points), -1, -1)
+        slots = self.slots.expand(len(points), -1, -1)
         parts = score_parts(features, hypothesis_bank(logits, slots), slots, self.judge)
         return Prediction(logits, paper_score(parts))
 
@@ -142,7 +146,7 @@ class PartPred(Segmenter):
     def predict(self, points: Tensor) -> Prediction:
         _, summary, logits = self.encode(points)
         presence = self.presence(summary).float().sigmoid()
-        slots = self.tables.slots
+        slots = self.slots
         masks = hypothesis_bank(logits, slots.expand(len(points), -1, -1))
         found = ScoredParts(one_hot(masks, slots.shape[-1] + 1).sum(2)[..., :-1], presence[:, slots])
         return Prediction(logits, paper_score(found), presence > 0.5)

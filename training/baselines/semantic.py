@@ -45,7 +45,7 @@ class Cge(SpNet):
         super().__init__(design, words, width)
         del self.part_head
         links, classes = torch.eye(len(words)), len(self.seen)
-        links[:classes, classes:] = 1 - self.tables.foreign
+        links[:classes, classes:] = 1 - self.foreign
         links = links.maximum(links.T)
         self.register_buffer("adjacency", links / links.sum(1, keepdim=True))
         self.first = nn.Sequential(nn.Dropout(0.5), nn.Linear(words.shape[1], 2 * design.hidden))

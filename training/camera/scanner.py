@@ -10,7 +10,7 @@ from training.camera.sight import BACKGROUND, Stage
 from training.shapes.shape import Dice, Shape
 
 _FURNITURE_SIZE = 0.85  # metres, across the diagonal
-_COARSE_SENSORS = 0.4
+_COARSE_SENSORS, _PRECISE_SENSORS = 0.36, 0.12
 
 
 @dataclass(frozen=True)
@@ -42,12 +42,16 @@ class Camera:
         self._shape, self._stage, self._dice, self._rng = shape, Stage(shape), dice, dice.numpy()
         self.is_furniture = self._stage.size > _FURNITURE_SIZE
 
-    def random_viewpoint(self, *, from_front: bool = False, raised: bool = False) -> Floats:
+    def random_viewpoint(
+        self, *, from_front: bool = False, raised: bool = False, near: bool = False
+    ) -> Floats:
         """A `raised` shape may be on a wall or on furniture across the room, and so be seen level."""
         dice, stage = self._dice, self._stage
         azimuth = np.radians(dice.gauss(-90, 35) if from_front else dice(0, 360))
         if raised and dice.chance(0.45):
             elevation, distance = dice.triangular(-20, 30, 5), dice(1.2, 4.2)
+        elif self.is_furniture and near:
+            elevation, distance = dice.triangular(-5, 45, 15), stage.size * dice(0.2, 0.45) + dice(0.5, 1)
         elif self.is_furniture:
             elevation, distance = dice.triangular(-5, 55, 15), stage.size * dice(0.6, 1) + dice(0.3, 2.5)
         else:
@@ -70,16 +74,21 @@ class Camera:
         )
         if not exact.on_object.any():
             return Scan(np.empty((0, 3)), np.empty(0, int), viewpoint)
-        coarse = dice.chance(_COARSE_SENSORS)
-        sight = sensor.frayed(exact, dice, coarse=coarse)
-        depth = sensor.measured(sight, dice, coarse=coarse)
+        kind = dice.pick(
+            coarse=_COARSE_SENSORS, precise=_PRECISE_SENSORS, usual=1 - _COARSE_SENSORS - _PRECISE_SENSORS
+        )
+        coarse, precise = kind == "coarse", kind == "precise"
+        sight = exact if precise else sensor.frayed(exact, dice, coarse=coarse)
+        depth = sensor.grainy(sight, dice) if precise else sensor.measured(sight, dice, coarse=coarse)
         flying = np.abs(depth - np.minimum(sight.depth, sight.behind)) > 0.02 + 0.06 * stage.size
         points = viewpoint + sight.rays * depth[..., None]
 
         keep = (
             masks.loose(exact.on_object, sight.detail, dice) if bleed else masks.tight(sight.on_object, dice)
         )
-        keep = keep & sensor.returned(sight, dice, coarse=coarse)
+        keep = keep & (
+            sight.facing > dice(0, 0.2) if precise else sensor.returned(sight, dice, coarse=coarse)
+        )
         if not bleed and dice.chance(0.5):
             # A plane segmenter takes the object's lowest points with the table.
             floor = dice.triangular(0.002, 0.03, 0.008) * (1 + 4 * self.is_furniture)

@@ -37,6 +37,12 @@ def frayed(sight: Sight, dice: Dice, *, coarse: bool) -> Sight:
     return replace(sight, depth=depth, labels=sight.labels.take(source), facing=sight.facing.take(source))
 
 
+def grainy(sight: Sight, dice: Dice) -> Floats:
+    """An industrial scanner's depth, or a simulator's, which is sharp."""
+    grain = Noise(sight.depth.shape, dice)(dice.log(0.2, 1.5)) * dice.log(0.0002, 0.002)
+    return np.minimum(sight.depth, sight.behind) + grain * max(sight.distance, 0.6)
+
+
 def measured(sight: Sight, dice: Dice, *, coarse: bool) -> Floats:
     """Blur, flying pixels, ripple, grain and quantisation; all grow with distance."""
     depth, noise = _blurred(sight, dice, coarse=coarse), Noise(sight.depth.shape, dice)

@@ -53,7 +53,7 @@ def _dented(dice: Dice, mesh: Mesh, count: int) -> Mesh:
 
 
 def lump(dice: Dice) -> Mesh:
-    style = dice.pick(ball=2.2, turned=3.5, loaf=3.5, limbed=1.5)
+    style = dice.pick(ball=4, turned=3.5, loaf=3.5, limbed=1.5)
     if style == "ball":
         ball = cushion(1, dice(0.85, 1), dice.log(0.75, 1.35), dice(1.9, 2.6))
         return _moulded(dice, ball, dice.choice([0, 0.2, 0.4]))
@@ -64,7 +64,7 @@ def lump(dice: Dice) -> Mesh:
         outline = smooth([*ends[0], *_profile(dice, 0.35), *ends[1]]) * (1, dice.log(1.4, 12))
         solid = lathe(outline, dice(1.9, 2.8), 16).scaled(y=dice.choice([1, dice(0.6, 1)]))
     else:
-        solid = cushion(1, dice.log(0.25, 1), dice.log(0.14, 0.8), dice.log(2, 5))
+        solid = cushion(1, dice.log(0.25, 1), dice.log(0.14, 0.8), dice.log(2, 3.8))
         if dice.chance(0.5):
             solid.vertices[:, 2] = solid.vertices[:, 2].clip(min=solid.vertices[:, 2].max() * dice(0.1, 0.5))
     return _dented(dice, _moulded(dice, solid, 1), dice.choice([0, 0, 1, 2, 4]))
@@ -91,9 +91,9 @@ def housing(dice: Dice) -> Mesh:
         outline = np.array([(-0.5, 0), (0.5, 0), *smooth(roof, dice.choice([0, 2]))]) * sides[::2]
         shell = plate(outline, sides[1]).turned("x", 90).at(y=sides[1] / 2)
     elif style == "slab":
-        shell = slab(*sides, dice.log(2.5, 9))
+        shell = slab(*sides, dice.log(3, 9))
     else:
-        shell = _moulded(dice, cushion(*sides, dice.log(3, 10)), dice(0, 0.6))
+        shell = _moulded(dice, cushion(*sides, dice.log(4, 12)), dice(0, 0.6))
     if style == "stacked":
         upper = cushion(*(sides * [dice(0.3, 1), dice(0.4, 1), dice(0.4, 1)]), dice.log(3, 12))
         upper = upper.turned("y", dice.choice([0, 0, dice(-30, 30)]))
@@ -126,7 +126,7 @@ def barrel(dice: Dice) -> Mesh:
     knots = _profile(dice, 0.55, 5)
     if dice.chance(0.4):
         knots = np.c_[np.repeat(knots[:-1, 0], 2), np.repeat(knots[:, 1], 2)[1:-1]]
-    outline = smooth(knots, dice.choice([0, 1])) * (1, dice.log(1.8, 12))
+    outline = smooth(knots, dice.choice([0, 1])) * (1, dice.log(3, 12))
     return lathe([(0, 0), *outline, (0, outline[-1, 1])], dice.choice([2, 2, dice(2, 5)]), 14)
 
 
@@ -143,7 +143,7 @@ def grip(dice: Dice) -> Mesh:
     levels = np.array([0, 0.12, 0.35, 0.6, 0.88, 1])
     radii = np.array([dice(0.6, 1.15), *(dice(0.8, 1.15) for _ in range(4)), dice(0.65, 1.15)])
     path = np.c_[bow * levels**2, 0 * levels, levels]
-    thick, wide = dice.log(0.025, 0.19), dice.choice([1, 1, dice.log(0.25, 1.5)])
+    thick, wide = dice.log(0.035, 0.17), dice.choice([1, 1, dice.log(0.25, 1.5)])
     return tube(path, radii * thick, wide, dice.choice([2, 2, dice(2, 6)]))
 
 
@@ -168,7 +168,7 @@ def pull(dice: Dice) -> Mesh:
 def rod(dice: Dice) -> Mesh:
     kink = dice.choice([0, 0, 0, dice(0, 0.4)])
     path = smooth([(0, 0, 0), (0, 0, dice(0.3, 0.7)), (kink, 0, 1)], 1)
-    return tube(path, dice.log(0.012, 0.06), power=dice.choice([2, 2, 8]))
+    return tube(path, dice.log(0.012, 0.042), power=dice.choice([2, 2, 8]))
 
 
 def post(dice: Dice) -> Mesh:

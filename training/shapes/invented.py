@@ -18,7 +18,7 @@ from training.shapes.resting import resting_turn, squared_up
 from training.shapes.shape import Dice, Shape
 
 _COUSINS = 0.14  # the share that start from a whole shipped object
-_ASTRAY = 0.12  # how often a piece sits where its rule would not put it
+_ASTRAY = 0.07  # how often a piece sits where its rule would not put it
 _DEEPEST = 3
 _SUNK = 0.4  # of a host's depth: a ray that goes so far has fallen into a hollow
 _FLIP_X, _FLIP_Y, _FLIP_Z = (np.diag(np.where(np.arange(3) == axis, -1.0, 1.0)) for axis in range(3))
@@ -110,7 +110,7 @@ def _parts(piece: Piece) -> set[str]:
 
 
 def _drawn(dice: Dice, classes: Sequence[str]) -> InventedClass:
-    length = dice.choices([dice.log(0.035, 0.1), dice.log(0.08, 0.4), dice.log(0.35, 2)], (1.3, 7, 2))[0]
+    length = dice.log(0.11, 0.42) if dice.chance(0.8) else dice.log(0.35, 2)
     if dice.chance(_COUSINS):
         core, lies = _cousin(dice, classes), False
         length = core.sides.max() * dice.choice([1, 1, dice.log(0.4, 2.5)])
@@ -121,10 +121,10 @@ def _drawn(dice: Dice, classes: Sequence[str]) -> InventedClass:
         rule = draw_rule(dice, "core", classes)
         core = _grown(dice, rule, 1, classes, 0)
         slender = core.sides[2] > 2.5 * core.sides[:2].min() and length < 0.6
-        is_tool = rule.role != "solid" and rule.part not in ("pole", "base")
-        lies = dice.chance(0.93 if is_tool else 0.75 if slender else 0.12)
-        if rule.part == "lump":
-            length = max(length * dice.choice([1, 0.6]), 0.035)
+        lies = dice.chance(0.93 if rule.role != "solid" else 0.85 if slender else 0.1)
+        # A camera would not show the parts of anything so small.
+        if not core.joints and dice.chance(0.65 if rule.part == "lump" else 0.25):
+            length = dice.log(0.04, 0.13)
     down = np.array([dice.gauss(0, 0.5), 1, 0]) if lies else None
     tipped = dice.choice([0.01, 0.03, 0.1, 0.2, 0.5]) * (length < 0.8)
     return InventedClass(core, length, dice.log(0.03, 0.2), dice.choice([0, 0.2, 0.6]), down, tipped)
@@ -158,10 +158,10 @@ def _grown(dice: Dice, rule: Rule, size: float, classes: Sequence[str], depth: i
         carries = dice.chance(1 if not depth else 0.15 if rule.part == "handle" else 0.7)
         places = ["on_tip"] * carries + ["on_solid"] * (not depth and dice.chance(0.2))
     elif depth:
-        places = ["on_solid"] * (rule.role == "solid" and dice.chance(0.2))
+        places = ["on_solid"] * (rule.role == "solid" and dice.chance(0.12))
     else:
         bare = {"lump": 9, "housing": 1.6}.get(rule.part, 0.6)
-        places = ["on_solid"] * dice.choices(range(5), (bare, 2.5, 2.2, 1.2, 0.4))[0]
+        places = ["on_solid"] * dice.choices(range(5), (bare, 2.8, 2.2, 0.9, 0.2))[0]
     return replace(piece, joints=tuple(_joint(dice, piece, place, classes, depth + 1) for place in places))
 
 
@@ -175,16 +175,16 @@ def _joint(dice: Dice, host: Piece, place: str, classes: Sequence[str], depth: i
     frame = {
         "top": rotation("z", dice.choice([0, 0, 90])),
         "bottom": rotation("x", 180),
-        "side": rotation("z", dice.choice([0, 0, 180, 180, 90, 270])) @ rotation("y", 90),
+        "side": rotation("z", dice.choice([0, 0, 0, 180, 180, 180, 90, 270])) @ rotation("y", 90),
     }[site]
     flush, face = rule.flush and place != "on_tip", np.abs(host.sides @ frame)[:2]
     size = dice.log(*rule.size) * (face.max() if flush else host.sides.max())
     if place == "on_tip":
-        size = max(dice.log(0.22, 1.2) * host.sides.max(), 1.2 * face.max())
+        size = max(dice.log(0.22, 1.1) * host.sides.max(), 1.2 * face.max())
     piece = _grown(dice, rule, size, classes, depth)
     if flush:
         piece = replace(piece, sides=np.r_[face * size / face.max(), piece.sides[2]])
-    spot = (dice.choice([0, dice(-0.7, 0.7)]), dice.choice([0, 0, 0, dice(-0.7, 0.7)]))
+    spot = (dice.choice([0, dice(-0.7, 0.7)]), dice(-0.7, 0.7) * dice.chance(0.12))
     if copies in ("mirrored", "three", "four", "both"):
         spot = (dice(0.4, 0.85), dice(0.4, 0.85) * (copies in ("four", "both")))
     tilt = dice.choice([0, 0, dice(-25, 25), dice(-55, 15) if site == "side" else dice(0, 40)])

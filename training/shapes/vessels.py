@@ -168,15 +168,16 @@ def bottle(dice: Dice) -> Shape:
 
 
 def can(dice: Dice) -> Shape:
-    style = dice.pick(drink=4, food=4, tube=2, flat=1, tin=0.6)
+    style = dice.pick(drink=4, food=4, tube=2, slim=1.3, flat=1, tin=0.6)
     radius, height = {
         "drink": (dice(0.026, 0.035), dice.triangular(0.085, 0.175, 0.115)),
         "food": (wide := dice(0.03, 0.07), wide * dice(1.9, 3.4)),
         "tube": (dice(0.032, 0.05), dice(0.15, 0.26)),
+        "slim": (dice(0.024, 0.033), dice(0.125, 0.21)),
         "flat": (dice(0.035, 0.055), dice(0.03, 0.07)),
         "tin": (dice(0.04, 0.06), dice(0.05, 0.1)),
     }[style]
-    end = radius * (dice(0.78, 0.92) if style == "drink" else dice(0.98, 1.04))
+    end = radius * (dice(0.78, 0.92) if style in ("drink", "slim") else dice(0.98, 1.04))
     power, depth = (dice(4, 6), dice(0.55, 0.7)) if style == "tin" else (2, 1)
     chime, sunk = dice(0.004, 0.014), dice(0, 0.006)
     wall = [(end, 0), (radius, chime * 0.7), (radius, height - chime), (end, height)]
@@ -230,8 +231,13 @@ def book(dice: Dice) -> Shape:
 
 
 def carton(dice: Dice) -> Shape:
-    if dice.chance(0.27):
+    if dice.chance(0.24):
         return Shape().add("case", _drink_carton(dice))
+    if dice.chance(0.28):
+        # Flat goods, which shape alone can hardly tell from a book.
+        long = dice(0.12, 0.33)
+        sides = [long, long * dice(0.5, 0.9)][:: dice.choice([1, -1])]
+        return Shape().add("case", _packet(dice, sides[0], dice(0.027, 0.085), sides[1]))
     width = dice.log(0.06, 0.55)
     height = float(np.clip(width * dice.log(0.25, 2.3), 0.03, 0.45))
     depth = max(0.02, width * dice.log(0.17, 1))

@@ -8,7 +8,7 @@ import numpy as np
 from training.objects import CLUTTER, INVENTED, warped
 from training.shapes import BUILDERS
 from training.shapes.fittings import ring
-from training.shapes.invented import invent, resembles_reserved
+from training.shapes.invented import invent
 from training.shapes.mesh import Mesh, box, cushion, cylinder, slab
 from training.shapes.shape import Dice, Shape
 from training.worlds.world import Body, Kind
@@ -17,7 +17,7 @@ BLANK = "blank"  # a primitive, which has no true class or parts: a block may as
 _PACKET, _LINKED = "packet", "linked"
 _FLAT: dict[str, float] = {"fork": 2, "knife": 2, "spoon": 2, "pen": 4, "scissors": 3, "screwdriver": 1}
 _FLAT |= {"spatula": 0.5, "hammer": 0.5}
-_STOCK: dict[str, float] = {"box": 12, "can": 3, "bottle": 3.5, "book": 2, BLANK: 4, _PACKET: 3}
+_STOCK: dict[str, float] = {"box": 12, "can": 3, "bottle": 3.5, "book": 2, BLANK: 4, _PACKET: 1.5}
 _VESSELS: dict[str, float] = {"mug": 6, "cup": 1.5, "bowl": 2.5, "plate": 1, "pot": 0.8, "pan": 0.7}
 _BULKY: dict[str, float] = {"keyboard": 1.2, "laptop": 2, "display": 1.2, "lamp": 0.3, "pitcher": 1.2}
 _BULKY |= dict.fromkeys(("bag", "bucket", "clock", "earphone", "hat", "vase"), 0.3)
@@ -44,17 +44,15 @@ ASSORTMENTS = {
 
 
 def draw_object(dice: Dice, assortment: str, longest: float) -> Body:
-    """Upright at the origin, with no side over `longest`. Only what has no class is shrunk to fit."""
+    """Upright at the origin, with no side over `longest`. Only what has no true size is shrunk to fit."""
     while True:
         name = dice.pick(**ASSORTMENTS[assortment])
         shape = (BUILDERS | _OWN_BUILDERS)[name](dice)
         size = np.ptp(shape.vertices, axis=0).max()
-        if name not in BUILDERS and size > min(longest, _LONGEST_NAMELESS):
+        if name not in (*BUILDERS, INVENTED) and size > min(longest, _LONGEST_NAMELESS):
             scale = min(longest, _LONGEST_NAMELESS) * dice(0.5, 1) / size
             shape = shape.mapped(partial(Mesh.scaled, x=scale, y=scale, z=scale))
         elif size > longest:
-            continue
-        if name == INVENTED and resembles_reserved(shape.parts, np.ptp(shape.vertices, axis=0).max()):
             continue
         shape = warped(shape, dice) if dice.chance(0.15) else shape
         return Body({_PACKET: CLUTTER, _LINKED: BLANK}.get(name, name), Kind.OBJECT, shape.grounded())

@@ -9,7 +9,8 @@ _PRESENCE = (0.98, 0.6, 0.2, 0.01)
 _SOFTNESS, _PER_ERROR = 0.025, 0.7
 _WORST_MISS = 8.0  # no single range may veto a class: scans and priors both have errors
 _RANGES = 5  # the four of `ObjectClass.ranges`, and then any part's
-_NO_STAND_IN, _HARDLY_A_STAND_IN = -30.0, -4.0
+_NO_STAND_IN, _HARDLY_A_STAND_IN = -30.0, -4.5
+_PACE = 6.0  # these few numbers have far to go, so they are kept in larger units than other weights
 
 
 class Beliefs(nn.Module):
@@ -24,7 +25,8 @@ class Beliefs(nn.Module):
             "stand_in_logits": torch.full((parts, parts), _HARDLY_A_STAND_IN if learnt else _NO_STAND_IN),
             "log_edges": torch.tensor([_SOFTNESS, _PER_ERROR, _WORST_MISS]).log()[:, None].repeat(1, _RANGES),
         }
-        for name, start in starts.items():
+        for name, value in starts.items():
+            start = value / _PACE
             if learnt:
                 self.register_parameter(name, nn.Parameter(start))
             else:
@@ -32,15 +34,15 @@ class Beliefs(nn.Module):
 
     @property
     def presence(self) -> Tensor:
-        return self.presence_logits.sigmoid()
+        return (_PACE * self.presence_logits).sigmoid()
 
     @property
     def stand_ins(self) -> Tensor:
-        """`[listed, seen]`: how far the part that the network sees will do for another that a class lists."""
-        chances = self.stand_in_logits.sigmoid()
-        return chances * (1 - torch.eye(len(chances), device=chances.device))
+        """`[listed, seen]`: how far one part will do for another, as a rate r: with the chance 1 - exp(-r)."""
+        rates = nn.functional.softplus(_PACE * self.stand_in_logits)
+        return rates * (1 - torch.eye(len(rates), device=rates.device))
 
     @property
     def edges(self) -> Tensor:
         """`[3, ranges]`: the softness, what an error adds to it, and the most that a miss costs."""
-        return self.log_edges.exp()
+        return (_PACE * self.log_edges).exp()

@@ -26,14 +26,13 @@ def visibility(probabilities: Tensor) -> Tensor:
 
 
 def or_stand_in(chances: Tensor, stand_ins: Tensor) -> Tensor:
-    """The chance of each part, or of its best stand-in. `chances` are `[rows, parts]`."""
-    return chances + (1 - chances) * (chances[:, None] * stand_ins).amax(-1)
+    """The chance of each part, or of another that will do for it. `chances` are `[rows, parts]`."""
+    return 1 - (1 - chances) * (-chances @ stand_ins.T).exp()
 
 
 def accepted(tables: PriorTables, stand_ins: Tensor) -> Tensor:
     """`[classes, parts]`: how far each class accounts for each part that the network may see."""
-    listed = tables.lists.sum(1)
-    return listed + (1 - listed) * stand_ins[tables.slots].amax(1)
+    return or_stand_in(tables.lists.sum(1), stand_ins.T)
 
 
 def explained(probabilities: Tensor, accepted: Tensor) -> Tensor:

@@ -32,7 +32,12 @@ class Consensus(NamedTuple):
 
 
 def score_hypotheses(
-    model: PartModel, evidence: Evidence, batch: Batch, tables: PriorTables, shortlist: int, favour: Tensor | float = 0.0
+    model: PartModel,
+    evidence: Evidence,
+    batch: Batch,
+    tables: PriorTables,
+    shortlist: int,
+    favour: Tensor | float = 0.0,
 ) -> Consensus:
     """Pooling costs most, so only the `shortlist` best classes by the other terms are pooled.
 
@@ -45,7 +50,10 @@ def score_hypotheses(
     accepted = part_terms.accepted(tables, stand_ins)
     expected, optional, foreign = part_terms.presence(present, tables, beliefs.presence, stand_ins, accepted)
     # Detached, so that training cannot bend a measure towards the true class.
-    log_extents, error = evidence.log_extents.detach() + batch.log_scale[:, None], evidence.extent_error.detach()
+    log_extents, error = (
+        evidence.log_extents.detach() + batch.log_scale[:, None],
+        evidence.extent_error.detach(),
+    )
     fit = size_terms.fit(log_extents, error, batch.metric, upright, tables, beliefs.edges)
     measures, errors = (each.detach() for each in measure_parts(evidence, batch.log_scale))
     named = {

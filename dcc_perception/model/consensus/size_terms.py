@@ -65,7 +65,9 @@ def fit(
     fits = in_range(values, errors[:, None], ranges, edges[:, :4])  # [batch, classes, 3 poses, 4]
     size, proportions = fits[..., :2].sum(-1, keepdim=True) * metric, fits[..., 2:].sum(-1, keepdim=True)
     poses = ANY_POSE + upright[:, None, None, None] * (tables.log_poses[..., None] - ANY_POSE)
-    stance = ((proportions + poses + size)[..., 0] - _TIE_BREAK * torch.arange(3, device=size.device)).argmax(-1)
+    stance = ((proportions + poses + size)[..., 0] - _TIE_BREAK * torch.arange(3, device=size.device)).argmax(
+        -1
+    )
     misses = values - ranges.mean(-1)
     by_pose = torch.cat([proportions, poses, size, misses[..., :2] * metric, misses[..., 2:]], -1)
     best = by_pose.gather(2, stance[..., None, None].expand(-1, -1, 1, by_pose.shape[-1]))[:, :, 0]

@@ -29,6 +29,7 @@ BACKBONES = {
     "gdanet": GdaNet,
 }
 _NEW_PART_LOGIT = -4.0
+_LEAST_WEIGHT = 0.05
 _SIZE_FREQUENCIES = (1.0, 2.0, 4.0, 8.0)
 
 
@@ -105,6 +106,16 @@ class PartModel(nn.Module):
     def term_weights(self) -> Tensor:
         """`[2 size modes, TERMS]`."""
         return torch.stack([self.score_weights[name] for name in TERMS], -1)
+
+    def score_parameters(self) -> list[nn.Parameter]:
+        """Those that weigh what the network has found against a description."""
+        owners = ("beliefs", "resemblance", "score_weights", "unknown_score")
+        return [weight for name, weight in self.named_parameters() if name.startswith(owners)]
+
+    def keep_evidence_positive(self) -> None:
+        """After a step of training: evidence for a class must never count against it."""
+        for weight in self.score_weights.values():
+            weight.data.clamp_(min=_LEAST_WEIGHT)
 
     def ignore_size(self) -> None:
         """Before training on shapes with no size, or a real one would meet weights that never trained."""
