@@ -26,7 +26,7 @@ def contact_sheet(
     real = list(read_scans(scans, "tune")) if scans else []
     panels = []
     for name in classes:
-        clouds = generate_shard(DataRecipe(invented=0, clutter=0), 0, 2 * each, [name])
+        clouds = generate_shard(DataRecipe(chimeras=0, clutter=0), 0, 2 * each, [name])
         own = [scan for scan in real if scan.expected == name]
         own = own[:: max(1, len(own) // each)][:each]
         generated = list(zip(clouds["points"], clouds["labels"], clouds["viewpoint"], strict=True))

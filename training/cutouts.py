@@ -1,4 +1,4 @@
-"""Objects as scenes deliver them: leaning, upturned, half hidden, and cut out by a mask or by the segmenter."""
+"""Objects as scenes deliver them: leaning, upturned, half hidden, and cut out by a mask or the segmenter."""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Describes a class as a person would, from memory: with ranges that are off, and parts misnamed or forgotten."""
+"""Describes a class as a person would from memory: ranges are off, and parts misnamed or forgotten."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,7 @@
 """Scores a model on real data: `python -m training.evaluate DATA`.
 
-DATA holds any of desks/, objects/, furniture/, scans/, cad/, shapenetpart/, partnet/ and frames/. The set
-`world` is the first four together. Figures are percentages, with a 95%
+DATA holds any of clutter/, desks/, objects/, furniture/, scans/, meshes/, cad/, shapenetpart/, partnet/ and
+frames/. The set `world` is the first five together. Figures are percentages, with a 95%
 interval over objects and the number of clouds.
 """
 
@@ -23,11 +23,12 @@ from training import command
 from training.datasets.part_tables import PARTNET, SHAPENETPART
 from training.measures.answers import Section
 from training.measures.frames import measure_frames
+from training.measures.meshes import measure_meshes
 from training.measures.open_world import SETS, measure_open_world
 from training.measures.scans import measure_scans
 from training.measures.shapes import measure_cad, measure_new_classes, measure_parts
 
-Set = Literal["world", "scans", "cad", "shapenetpart", "partnet", "frames", "partnet/extra"]
+Set = Literal["world", "scans", "meshes", "cad", "shapenetpart", "partnet", "frames", "partnet/extra"]
 
 
 def evaluate(
@@ -38,7 +39,7 @@ def evaluate(
     device: str = "auto",
     min_confidence: float = DEFAULT_MIN_CONFIDENCE,
     split: Literal["test", "tune"] = "test",
-    sets: tuple[Set, ...] = ("world", "scans", "cad", "shapenetpart", "partnet", "frames"),
+    sets: tuple[Set, ...] = ("world", "scans", "meshes", "cad", "shapenetpart", "partnet", "frames"),
     out: Path | None = None,
 ) -> None:
     """Prints every figure, and writes them to `out` as JSON. `test` takes all of partnet/ and frames/."""
@@ -47,6 +48,7 @@ def evaluate(
     measures = {
         "world": lambda _: measure_open_world(recognizer, data, split),
         "scans": lambda folder: measure_scans(recognizer, folder, split),
+        "meshes": lambda folder: measure_meshes(recognizer, folder, split),
         "cad": lambda folder: measure_cad(recognizer, folder, split),
         "shapenetpart": lambda folder: measure_parts(recognizer, folder, split, SHAPENETPART),
         "partnet/extra": lambda folder: measure_new_classes(recognizer, folder),

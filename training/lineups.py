@@ -55,7 +55,7 @@ class Lineups(nn.Module):
             self.register_buffer(name, table.unflatten(0, (-1, len(prior.classes))), persistent=False)
 
     def draw(self, clouds: Clouds, rows: Ints, pool: int, rng: np.random.Generator) -> Sequence[Tensor]:
-        """A `Lineup`, then any described classes' tables. `rows` are in pairs, and rivals come from the `pool`."""
+        """A `Lineup`, then any described classes' tables. `rows` are pairs, from the first `pool` clouds."""
         names, shipped = clouds["name"][rows], len(self._names)
         nothing = shipped + len(rows) * self._describes
         place = {name: row for row, name in enumerate(self._names)}

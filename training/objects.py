@@ -67,7 +67,7 @@ def families(recipe: DataRecipe, dice: Dice, classes: Sequence[str]) -> Iterator
     described = [entry for entry in prior.classes if entry.name in classes]
     tipped = {entry.name: entry.tipped for entry in described} | {SURFACE: 0}
     frequencies = [_FREQUENCY.get(name, 1) for name in classes]
-    odds = {INVENTED: recipe.invented / _INSTANCES, "shipped": (1 - recipe.invented - recipe.clutter) / 2}
+    odds = {INVENTED: recipe.chimeras / _INSTANCES, "shipped": (1 - recipe.chimeras - recipe.clutter) / 2}
     odds |= {SURFACE: recipe.clutter * 0.3, FRAGMENT: recipe.clutter * 0.05, CLUTTER: recipe.clutter * 0.15}
     while True:
         kind, name = dice.pick(**odds), dice.choices(classes, frequencies)[0]

@@ -28,7 +28,7 @@ class DataRecipe:
     clouds: int = 400_000
     scenes: float = 0.25
     """The share of clouds that are cut out of whole scenes. The rest show objects by themselves."""
-    invented: float = 0.38
+    chimeras: float = 0.38
     """The share of that rest whose classes are invented."""
     clutter: float = 0.07
     """The share of that rest that are bare surfaces, scraps, cables and people."""

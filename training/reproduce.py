@@ -120,7 +120,7 @@ def _ours(
     corpus: Corpus, labelled: LabelledSet | None, budget: Budget, out: Path, machine: Machine, cache: Path
 ) -> Scores:
     """The zero-shot recipe of docs/training.md, on as many samples as any other row."""
-    data = DataRecipe(seen_only=True, clouds=budget.shapes, invented=0.5, clutter=0.05)
+    data = DataRecipe(seen_only=True, clouds=budget.shapes, chimeras=0.5, clutter=0.05)
     recipe = Recipe(data, steps=2 * budget.samples // budget.batch_size, batch_size=budget.batch_size)
     with processes.first_goes_first():
         if labelled:

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from dcc_perception.recognition.terms.part_sizes import PartSizes
 
 from dcc_perception import DccError
 from dcc_perception.recognition.prior import load_prior
-from dcc_perception.recognition.terms.part_sizes import PartSizes
 from test.recognition.stand_ins import judgement_of, model_of
 
 NAMES = ("background", "container", "handle")

@@ -107,7 +107,7 @@ def dataset_corpus(labelled: LabelledSet, count: int, each: int | None) -> Corpu
 def _generated(classes: Iterable[str], shapes: int, seed: str) -> Iterator[LabelledShape]:
     """Whole and clean, as the paper's are."""
     names, dice = list(classes), Dice(seed)
-    recipe = DataRecipe(seen_only=set(names) <= set(SEEN), invented=0, clutter=0)
+    recipe = DataRecipe(seen_only=set(names) <= set(SEEN), chimeras=0, clutter=0)
     for name, shape in islice(posed_objects(recipe, dice, names), shapes):
         scan = sample_surface(shape, dice, CAD_POINTS)
         yield LabelledShape(name, scan.points, scan.labels)

@@ -68,7 +68,7 @@ class Stage:
     def look(self, viewpoint: Floats, focal: float, wall: float, *, fine: bool = False) -> Sight:
         """`focal` is in pixels, and a wall stands `wall` metres behind the shape's centre.
 
-        A large shape is drawn with fewer pixels than a camera has, and too few for its small parts unless `fine`.
+        Unless `fine`, a large shape is drawn with too few pixels to show its small parts.
         """
         rays, pixel = self._rays(viewpoint, focal, _FINER if fine else 1)
         lengths = np.sqrt(np.einsum("ijk,ijk->ij", rays, rays))

@@ -31,17 +31,18 @@ def _frames(folder: Path, split: str) -> Iterator[tuple[str, dict[str, Any]]]:
             yield path.stem, dict(frame)
 
 
-def read_desks(folder: Path, split: str) -> Iterator[Example]:
+def read_desks(folder: Path, split: str, *, unscored: bool = False) -> Iterator[Example]:
     """Each scored object, cut out by the data set's own mask."""
     for name, frame in _frames(folder, split):
         points = frame_points(frame)
         masks = frame["instance_mask"].ravel() * np.isfinite(points[:, 0])
-        for number, expected, owner in zip(
-            frame["instance_id"], frame["expected"], frame["instance"], strict=True
-        ):
+        facts = (frame[key].tolist() for key in ("instance_id", "expected", "instance", "class_name"))
+        for number, expected, owner, kind in zip(*facts, strict=True):
             own = points[masks == number]
-            if expected and len(own) >= MIN_POINTS:
-                yield Example(f"{name}/{number}", str(expected), str(owner), own, frame["up"], np.zeros(3))
+            if (expected or unscored) and len(own) >= MIN_POINTS:
+                yield Example(
+                    f"{name}/{number}", expected, owner, own, frame["up"], np.zeros(3), class_name=kind
+                )
 
 
 def read_bare_patches(folder: Path, split: str) -> Iterator[Example]:

@@ -10,8 +10,8 @@ from dcc_perception.arrays import Floats
 from dcc_perception.recognition.prior import ObjectClass, PartPrior
 from dcc_perception.recognition.prior.description import Range
 from dcc_perception.recognition.prior.reader import FORMAT
-from training.datasets.shapes import LabelledSet
 from training.clouds import Clouds
+from training.datasets.shapes import LabelledSet
 
 _EXPECTED, _OPTIONAL = 0.9, 0.3
 _MARGIN = 1.15

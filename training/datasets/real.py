@@ -30,6 +30,7 @@ class Example:
     viewpoint: Floats | None = None
     labels: NDArray[np.str_] | None = None  # in the data set's own names
     kind: str = "single_view"  # or fused, mesh_scan or cad
+    class_name: str = ""  # the data set's own, which may be of no class that we ship
 
     def thinned(self, count: int) -> "Example":
         """Without repeated points, and at most `count` of them: density must not give a class away."""
@@ -39,13 +40,15 @@ class Example:
         return replace(self, points=self.points[rows], labels=labels)
 
 
-def read_scans(folder: Path, split: str, *, raw_masks: bool = False) -> Iterator[Example]:
-    """The scored scans, or else only the uncleaned repeats of some."""
+def read_scans(
+    folder: Path, split: str, *, raw_masks: bool = False, unscored: bool = False
+) -> Iterator[Example]:
+    """The scans, or else only the uncleaned repeats of some. The `unscored` ones expect no answer."""
     for path in sorted(folder.glob("*.npz")):
         if (path.stem == RAW_MASKS) != raw_masks:
             continue
         data = dict(np.load(path))
-        for row in np.flatnonzero((data["split"] == split) & (data["expected"] != "")):
+        for row in np.flatnonzero((data["split"] == split) & ((data["expected"] != "") | unscored)):
             up, viewpoint = data["up"][row], data["viewpoint"][row]
             own = slice(*data["offsets"][row : row + 2])
             yield Example(
@@ -57,6 +60,7 @@ def read_scans(folder: Path, split: str, *, raw_masks: bool = False) -> Iterator
                 viewpoint=None if np.isnan(viewpoint).any() else viewpoint,
                 labels=data["part_names"][data["part"][own]] if "part" in data else None,
                 kind=str(data["kind"][row]) if "kind" in data else Example.kind,
+                class_name=str(data["class_name"][row]) if "class_name" in data else "",
             )
 
 

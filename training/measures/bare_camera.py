@@ -26,7 +26,7 @@ Segmenter = Callable[[Floats, Floats, Ints | None], Ints]
 Source = Literal["depth", "organised", "unordered", "shuffled"]
 
 _MIN_POINTS = 32
-_MIN_IOU, _HELD, _OFF_THE_MASKS, _GOOD_F = 0.5, 0.5, 0.8, 0.75
+_MIN_IOU, _HELD, OFF_THE_MASKS, _GOOD_F = 0.5, 0.5, 0.8, 0.75
 _ROWS: dict[str, Callable[[dict[str, Any]], bool]] = {
     "clutter": lambda frame: frame["set"] == "clutter",
     "its OSD frames": lambda frame: frame.get("source") == "osd",
@@ -41,34 +41,40 @@ _ROWS: dict[str, Callable[[dict[str, Any]], bool]] = {
 class Score:
     """Of one frame."""
 
-    whole: dict[int, bool]  # by the number of each mask with enough valid points
+    segment_of: dict[int, int]  # for each mask with enough valid points: the one that has it whole, or 0
     others: int  # segments that lie on no mask
     overlap_f: float
     good_share: float  # of the masks, those matched with an F over 0.75
 
+    @property
+    def whole(self) -> dict[int, bool]:
+        return {number: segment > 0 for number, segment in self.segment_of.items()}
+
 
 def score_frame(ids: Ints, masks: Ints, valid: Mask) -> Score:
     """`whole` and `others` count valid pixels. The Overlap figures count all, as Xie et al. (2021) do."""
-    numbers, shared = _shared_pixels(ids[valid], masks[valid])
+    numbers, segments, shared = _shared_pixels(ids[valid], masks[valid])
     areas, sizes = shared.sum(axis=1, keepdims=True), shared.sum(axis=0)
     scored = (areas[:, 0] >= _MIN_POINTS) & (numbers > 0)
     held = (shared >= _HELD * areas) & scored[:, None]
     cut_out = (shared >= _MIN_IOU * (areas + sizes - shared)) & (held.sum(axis=0) == 1)
-    whole = dict(zip(numbers[scored].tolist(), cut_out[scored, 1:].any(axis=1).tolist(), strict=True))
-    return Score(whole, int((shared[0, 1:] > _OFF_THE_MASKS * sizes[1:]).sum()), *_overlap(ids, masks))
+    whole = dict(
+        zip(numbers[scored].tolist(), (cut_out * segments)[scored].max(axis=1).tolist(), strict=True)
+    )
+    return Score(whole, int((shared[0, 1:] > OFF_THE_MASKS * sizes[1:]).sum()), *_overlap(ids, masks))
 
 
-def _shared_pixels(ids: Ints, masks: Ints) -> tuple[Ints, Ints]:
-    """The masks' numbers, and the pixels that each shares with each segment. Both start with 0, for none."""
+def _shared_pixels(ids: Ints, masks: Ints) -> tuple[Ints, Ints, Ints]:
+    """The masks' and the segments' numbers, each from 0 for none; and the pixels that they share."""
     (numbers, row), (segments, column) = (
         np.unique(np.append(0, each), return_inverse=True) for each in (masks, ids)
     )
     counts = np.bincount((row * len(segments) + column)[1:], minlength=len(numbers) * len(segments))
-    return numbers, counts.reshape(len(numbers), len(segments))
+    return numbers, segments, counts.reshape(len(numbers), len(segments))
 
 
 def _overlap(ids: Ints, masks: Ints) -> tuple[float, float]:
-    _, shared = _shared_pixels(ids, masks)
+    *_, shared = _shared_pixels(ids, masks)
     areas, sizes, shared = shared.sum(axis=1)[1:], shared.sum(axis=0)[1:], shared[1:, 1:]
     if not shared.size:
         return (float(len(areas) == len(sizes)),) * 2

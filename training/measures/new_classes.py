@@ -7,7 +7,6 @@ are reported apart, and not at all on the tune split.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -20,10 +19,10 @@ from dcc_perception.recognizer import Recognizer
 from dcc_perception.results import UNKNOWN
 from dcc_perception.teaching.describe import describe_class
 from training import command
-from training.datasets.desks import read_desks
-from training.datasets.real import Example, read_scans
+from training.datasets.real import Example
 from training.evaluate import print_section
 from training.measures.answers import Section, accuracy, labels_of, recognise
+from training.measures.open_world import read_set
 
 DEVELOPED = ("clamp", "mouse", "pillow", "trowel", "wine_glass")
 UNTOUCHED = ("banana", "drill", "kettle", "shoe", "stapler")
@@ -39,23 +38,9 @@ Answered = list[tuple[Example, str]]
 
 def read_all(data: Path, split: str) -> Iterator[Example]:
     """A reserved class's scans expect its name. Each key begins with its set."""
-
-    @cache
-    def class_names(name: str, stem: str) -> dict[int, str]:
-        with np.load(data / name / f"{stem}.npz") as file:
-            numbers = file["instance_id"].tolist() if name == "desks" else range(len(file["class_name"]))
-            return dict(zip(numbers, file["class_name"].tolist(), strict=True))
-
-    for name in _SETS:
-        for example in (read_desks if name == "desks" else read_scans)(data / name, split):
-            stem, number = example.key.split("/")
-            own = class_names(name, stem)[int(number)]
-            yield replace(
-                example,
-                key=f"{name}/{example.key}",
-                expected=own if own in DEVELOPED + UNTOUCHED else example.expected,
-                object=_SAME_OBJECT.get(example.object, example.object),
-            )
+    for example in (each for name in _SETS for each in read_set(data, name, split)):
+        expected = example.class_name if example.class_name in DEVELOPED + UNTOUCHED else example.expected
+        yield replace(example, expected=expected, object=_SAME_OBJECT.get(example.object, example.object))
 
 
 def taught(recognizer: Recognizer, lessons: Lessons) -> Recognizer:

@@ -1,5 +1,6 @@
 """How right the answers are among ordinary things, most of which the model has no class for."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +16,11 @@ from training.datasets.real import Example, read_scans
 from training.measures.answers import Section, accuracy, is_right, labels_of, recognise
 
 SURE = 0.8
-SETS = ("desks", "objects", "furniture", "scans")
+SETS = ("clutter", "desks", "objects", "furniture", "scans")
+_ENOUGH_IN_CLUTTER = 5  # objects of a class, for it to count in that set's mean
+# Unknown things that are much like the generator's plain lumps, and so are the easiest to reject.
+_LUMPS = {"apple", "ball", "banana", "bell_pepper", "garlic", "greens", "lemon", "lightbulb", "lime", "mouse"}
+_LUMPS |= {"mushroom", "onion", "orange", "peach", "pear", "pillow", "rock"}
 _BANDS = 5
 _MIN_GRASP_POINTS = 30
 _MISLABELLED = "mug_18"
@@ -24,23 +29,36 @@ _GRASPED = ("handle", "ring")
 Answered = Sequence[tuple[Example, Recognition]]
 
 
+def read_set(data: Path, name: str, split: str, *, unscored: bool = False) -> list[Example]:
+    read = read_desks if name in ("clutter", "desks") else read_scans
+    return [replace(each, key=f"{name}/{each.key}") for each in read(data / name, split, unscored=unscored)]
+
+
 def measure_open_world(recognizer: Recognizer, data: Path, split: str) -> Section:
     """Each real set that `data` holds, and all of them together."""
     sets: dict[str, Answered] = {}
     for name in SETS:
-        examples = list((read_desks if name == "desks" else read_scans)(data / name, split))
+        examples = read_set(data, name, split)
         sets[name] = list(zip(examples, recognise(recognizer, examples), strict=True))
     everything = [pair for answered in sets.values() for pair in answered]
     for kind in ("mesh_scan", "single_view"):
         sets[f"objects, {kind}"] = [pair for pair in sets["objects"] if pair[0].kind == kind]
+    examples = [example for example, _ in everything]
+    sets["all, without gravity"] = list(
+        zip(examples, recognise(recognizer, examples, gravity=False), strict=True)
+    )
     section = Section()
     for name, answered in {"all": everything, **sets}.items():
-        section.figures |= {f"{name}: {title}": figure for title, figure in open_world(answered).items()}
+        figures = open_world(answered, _ENOUGH_IN_CLUTTER if name == "clutter" else 1)
+        section.figures |= {f"{name}: {title}": figure for title, figure in figures.items()}
         if name in SETS:
             section.add_confusion(name, [e for e, _ in answered], labels_of([r for _, r in answered]))
     patches = list(read_bare_patches(data / "desks", split))
     named = [label != UNKNOWN for label in labels_of(recognise(recognizer, patches))]
     section.figures |= {
+        "rejected, of what is no plain lump": _share(
+            [pair for pair in everything if pair[0].class_name not in _LUMPS], UNKNOWN, _right
+        ),
         "storage furniture named": _share(sets["furniture"], "storage_furniture", _right),
         "mugs called cup": _share(everything, "mug", lambda _, result: result.label == "cup"),
         "cups called mug": _share(everything, "cup", lambda _, result: result.label == "mug"),
@@ -53,12 +71,14 @@ def measure_open_world(recognizer: Recognizer, data: Path, split: str) -> Sectio
     return section
 
 
-def open_world(answered: Answered) -> dict[str, Figure]:
+def open_world(answered: Answered, enough: int = 1) -> dict[str, Figure]:
+    """A class counts in `named` if it has `enough` objects."""
     known = [(example, result) for example, result in answered if example.expected != UNKNOWN]
     given = [(example, result) for example, result in answered if result.label != UNKNOWN]
     examples = [example for example, _ in known]
+    classes = {name for name, count in Counter(e.expected for e in examples).items() if count >= enough}
     return {
-        "named": accuracy(examples, [result.label for _, result in known], {e.expected for e in examples}),
+        "named": accuracy(examples, [result.label for _, result in known], classes),
         "precision": _share(given, None, _right),
         "sure": _share([pair for pair in given if pair[1].confidence >= SURE], None, _right),
         "coverage": _share(known, None, lambda e, result: _right(e, result) and result.confidence >= SURE),

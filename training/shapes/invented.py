@@ -31,7 +31,7 @@ _COPIES = {
     "four": [np.eye(3), _FLIP_X, _FLIP_Y, _FLIP_X @ _FLIP_Y],
 }
 # The reserved classes measure how well a user can add a class, so no invented one may happen to be one. Each
-# is the parts that it needs, as groups of which one will do; the parts that it may have too; its longest side.
+# has the parts that it needs, as groups of which one will do; those that it may have too; and its length.
 _RESERVED = {
     "wine glass": ([{"container"}, {"stem"}], {"base", "foot"}, (0.11, 0.28)),
     "kettle": ([{"container", "body"}, {"spout"}, {"handle"}], {"lid", "cap", "base"}, (0.16, 0.32)),

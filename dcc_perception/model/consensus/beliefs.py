@@ -38,7 +38,7 @@ class Beliefs(nn.Module):
 
     @property
     def stand_ins(self) -> Tensor:
-        """`[listed, seen]`: how far one part will do for another, as a rate r: with the chance 1 - exp(-r)."""
+        """`[listed, seen]`: one part will do for another with the chance 1 - exp(-rate)."""
         rates = nn.functional.softplus(_PACE * self.stand_in_logits)
         return rates * (1 - torch.eye(len(rates), device=rates.device))
 

@@ -41,7 +41,8 @@ def score_hypotheses(
 ) -> Consensus:
     """Pooling costs most, so only the `shortlist` best classes by the other terms are pooled.
 
-    The rest get the shortlist's worst consensus, so they cannot overtake it. `favour` helps a class onto the list.
+    The rest get the shortlist's worst consensus, so they cannot overtake it. `favour` is added to the
+    scores by which the list is drawn up.
     """
     spread, beliefs = slice(model.architecture.consensus_points), model.beliefs
     part_logits, upright = evidence.part_logits[:, spread], batch.context[:, 0]

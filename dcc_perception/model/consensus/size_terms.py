@@ -77,7 +77,7 @@ def fit(
 def part_sizes(
     measures: Tensor, errors: Tensor, present: Tensor, metric: Tensor, tables: PriorTables, edges: Tensor
 ) -> Tensor:
-    """Do the parts have the sizes and proportions that the class states? Each counts as far as it is there."""
+    """Do the parts have the sizes and proportions that the class states, as far as they are there?"""
     in_metres = metric[:, None, None].expand(-1, -1, 3)
     counted = present[..., None] * torch.cat([in_metres, torch.ones_like(in_metres)], -1)
     slope = 1 / (edges[0, -1] + edges[1, -1] * errors)

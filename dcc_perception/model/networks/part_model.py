@@ -1,4 +1,4 @@
-"""A backbone with the heads that the consensus needs. It knows parts and descriptions, and no class by name."""
+"""A backbone with the heads that the consensus needs. It knows parts, and no class by name."""
 
 from collections.abc import Sequence
 from dataclasses import replace

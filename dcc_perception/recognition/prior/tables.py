@@ -15,7 +15,7 @@ MIN_LOG_RANGE = 0.1
 def tabulate(
     classes: Sequence[ObjectClass], part_names: Sequence[str], *, slots: int = 1, relations: int = 1
 ) -> dict[str, Floats | Ints]:
-    """The model's `PriorTables` describes each array. There is room for at least those `slots` and `relations`."""
+    """The model's `PriorTables` describes each array. `slots` and `relations` ask for more padding."""
     index, count = {name: row for row, name in enumerate(part_names)}, len(classes)
     slots = max(slots, *(len(entry.all_parts) for entry in classes))
     relations = max(relations, *(len(entry.relations) for entry in classes))

@@ -1,0 +1,29 @@
+"""Reads the scanned objects of a data folder's meshes/."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from dcc_perception.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class ScannedMesh:
+    name: str
+    vertices: Floats
+    faces: Ints
+    pieces: list[Floats]  # the corners of convex hulls that fill it
+    mass: float
+    names: list[str]  # the answers that count as right; none if it is not scored
+
+
+def read_meshes(folder: Path, split: str) -> list[ScannedMesh]:
+    meshes = []
+    for path in sorted(folder.glob("*.npz")):
+        with np.load(path) as file:
+            if file["split"] == split:
+                pieces = np.split(file["pieces"], np.cumsum(file["piece_sizes"])[:-1])
+                mass, names = float(file["mass"]), str(file["names"]).split()
+                meshes.append(ScannedMesh(path.stem, file["vertices"], file["faces"], pieces, mass, names))
+    return meshes
