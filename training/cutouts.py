@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 from scipy import ndimage
 
-from dcc_perception.arrays import Ints
+from dcc_perception.arrays import Ints, Mask
 from dcc_perception.camera import DepthImage
 from dcc_perception.recognition.prior import load_prior
 from dcc_perception.segmentation.tabletop import segment_depth
@@ -74,6 +74,6 @@ def _segments(view: View, owners: Ints, dice: Dice) -> Iterator[tuple[Ints, list
             yield pixels, [main, *others], not others and shown[main] > _HELD * areas[main]
 
 
-def _sampled(view: View, pixels: Ints, is_own: Ints) -> Row | None:
+def _sampled(view: View, pixels: Ints, is_own: Mask) -> Row | None:
     points = DepthImage(view.depth, view.intrinsics, 1).points(pixels) @ view.pose[:3, :3].T
     return sampled_row(points, np.where(is_own, view.part.take(pixels), BACKGROUND), np.zeros(3))

@@ -63,9 +63,11 @@ def describe(clouds: Clouds, rows: Sequence[int], part_names: Sequence[str], dic
         sides, tipped = np.roll(sides, dice.choice([1, 2]), axis=1), dice.choice([tipped, 0.3, 0.5])
         sides[:, :2] = -np.sort(-sides[:, :2])
     lengths = clouds["part_extents"][rows, :, 0].max(axis=0) / exp(sides.max())
-    words, lists = _part_lists((counts > 0).mean(axis=0), lengths, part_names, sloppiness, dice)
+    words, (parts, optional, rare) = _part_lists(
+        (counts > 0).mean(axis=0), lengths, part_names, sloppiness, dice
+    )
     row = rows[0]
-    shown = {word: part for word, part in words.items() if word in lists[0] and counts[0, part]}
+    shown = {word: part for word, part in words.items() if word in parts and counts[0, part]}
     size, proportions = _ranges(sides, sloppiness, dice)
     part_sizes, part_proportions = {}, {}
     if dice.chance(0.2):
@@ -81,7 +83,9 @@ def describe(clouds: Clouds, rows: Sequence[int], part_names: Sequence[str], dic
     pieces = {word: dice.choice([int(counts[0, part])] * 9 + [1, 2]) for word, part in shown.items()}
     return ObjectClass(
         "",
-        *lists,
+        parts,
+        optional,
+        rare,
         size=size,
         proportions=proportions,
         counts={word: (n, n + dice.chance(0.1)) for word, n in pieces.items() if dice.chance(counted)},
@@ -105,8 +109,10 @@ def edited(entry: ObjectClass, dice: Dice) -> ObjectClass:
     lost = {part for part in entry.optional_parts + entry.rare_parts if dice.chance(2 * error)}
     entry = entry.within(set(entry.all_parts) - lost)
     if (part := dice.choice(_IMAGINED)) not in entry.all_parts and dice.chance(3 * error):
-        key = dice.choice(["optional_parts", "rare_parts"])
-        entry = replace(entry, **{key: (*getattr(entry, key), part)})
+        if dice.chance(0.5):
+            entry = replace(entry, optional_parts=(*entry.optional_parts, part))
+        else:
+            entry = replace(entry, rare_parts=(*entry.rare_parts, part))
     return replace(
         entry,
         size=moved(entry.size),

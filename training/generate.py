@@ -1,4 +1,4 @@
-"""Makes a shard of training clouds: objects scanned by themselves, and objects cut out of scenes."""
+"""Makes a shard of training clouds: objects cut out of scenes, objects by themselves, and fronts."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,6 +8,7 @@ from dcc_perception.recognition.prior import PartPrior, load_prior
 from training.camera import BACKGROUND, Camera, Scan, sample_surface
 from training.clouds import Clouds, Row, facts_of, related, sampled_row, stacked
 from training.cutouts import cut_out_families
+from training.fronts import front_families
 from training.objects import CLUTTER, FRAGMENT, SURFACE, Family, draw_turn, families
 from training.recipe import SEEN, DataRecipe
 from training.shapes import BUILDERS
@@ -26,14 +27,19 @@ def training_prior(recipe: DataRecipe) -> PartPrior:
 
 
 def generate_shard(recipe: DataRecipe, index: int, size: int, classes: Sequence[str] = ()) -> Clouds:
-    dice = Dice(f"{recipe.seed}/{index}")
+    dice, names = Dice(f"{recipe.seed}/{index}"), classes or training_prior(recipe).names
     lone = (
         [row for shape in family.shapes if (row := _row(family, shape, dice))]
-        for family in families(recipe, dice, classes or training_prior(recipe).names)
+        for family in families(recipe, dice, names)
     )
     # Scenes hold every class.
     from_scenes = 0 if recipe.seen_only or classes else round(size * recipe.scenes)
-    return stacked(_first(cut_out_families(dice), from_scenes) + _first(lone, size - from_scenes))
+    fronts = 0 if classes else round(size * recipe.fronts)
+    return stacked(
+        _first(cut_out_families(dice), from_scenes)
+        + _first(lone, size - from_scenes - fronts)
+        + _first(front_families(Dice(f"{recipe.seed}/{index}/fronts"), names), fronts)
+    )
 
 
 def _first(groups: Iterator[list[Row]], count: int) -> list[Row]:

@@ -27,8 +27,9 @@ _ABSENT = -1e4
 _EDITIONS = 150  # of the prior
 _REDESCRIBED = 0.2  # how often an object of the prior's classes is described afresh, as a class of its own
 _LEFT_OUT, _INVENTED_LEFT_OUT = 0.08, 0.25  # the second serves any class, where none is invented
-# With so many described classes in a lineup, each is the true one about as often as each of the prior's.
-_EVEN = 48
+# Among 48 described classes, each would be the true one about as often as each of the prior's. A user adds a
+# class because it is about, so the score learns the odds of a shorter list.
+_EVEN = 20
 
 
 class Lineup(NamedTuple):

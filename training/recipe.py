@@ -25,9 +25,11 @@ SEEN = (
 class DataRecipe:
     seen_only: bool = False
     """Generate the paper's 16 seen classes only, and no unseen class's combination of parts."""
-    clouds: int = 400_000
+    clouds: int = 600_000
     scenes: float = 0.25
-    """The share of clouds that are cut out of whole scenes. The rest show objects by themselves."""
+    """The share of clouds that are cut out of whole scenes."""
+    fronts: float = 0.04
+    """The share that are close views of doors and drawers. The rest show any object by itself."""
     chimeras: float = 0.38
     """The share of that rest whose classes are invented."""
     clutter: float = 0.07
@@ -53,9 +55,9 @@ class LossWeights:
 class Recipe:
     data: DataRecipe = DataRecipe()
     losses: LossWeights = LossWeights()
-    steps: int = 50_000
-    batch_size: int = 48
-    learning_rate: float = 3e-3
+    steps: int = 60_000
+    batch_size: int = 64
+    learning_rate: float = 2.5e-3
     seed: int = 0
     backbone: Backbone = "moment_transformer"
     published_widths: bool = False

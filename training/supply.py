@@ -81,7 +81,7 @@ def _write_shard(recipe: DataRecipe, index: int, size: int, path: Path) -> None:
 def _fingerprint(recipe: DataRecipe) -> str:
     """Changes with the recipe and all that the generator reads, so a stale shard is never used."""
     here = Path(__file__).parent
-    sources = [here / f"{name}.py" for name in ("clouds", "cutouts", "generate", "objects")]
+    sources = [here / f"{name}.py" for name in ("clouds", "cutouts", "fronts", "generate", "objects")]
     sources += [shipped(DEFAULT_PRIOR), shipped(SEGMENTER)]
     for folder in (here / "shapes", here / "camera", here / "worlds", Path(preprocessing.__file__).parent):
         sources += sorted(folder.glob("*.py"))

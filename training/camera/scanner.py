@@ -38,7 +38,10 @@ def sample_surface(shape: Shape, dice: Dice, count: int) -> Scan:
 class Camera:
     """Scans one grounded shape, which rests on a table or a floor at z = 0."""
 
-    def __init__(self, shape: Shape, dice: Dice) -> None:
+    def __init__(self, shape: Shape, dice: Dice, precise: float = _PRECISE_SENSORS) -> None:
+        """`precise` is the share of its scans that have no fault but grain."""
+        coarse = _COARSE_SENSORS * (1 - precise) / (1 - _PRECISE_SENSORS)
+        self._sensors = {"coarse": coarse, "precise": precise, "usual": 1 - coarse - precise}
         self._shape, self._stage, self._dice, self._rng = shape, Stage(shape), dice, dice.numpy()
         self.is_furniture = self._stage.size > _FURNITURE_SIZE
 
@@ -74,9 +77,7 @@ class Camera:
         )
         if not exact.on_object.any():
             return Scan(np.empty((0, 3)), np.empty(0, int), viewpoint)
-        kind = dice.pick(
-            coarse=_COARSE_SENSORS, precise=_PRECISE_SENSORS, usual=1 - _COARSE_SENSORS - _PRECISE_SENSORS
-        )
+        kind = dice.pick(**self._sensors)
         coarse, precise = kind == "coarse", kind == "precise"
         sight = exact if precise else sensor.frayed(exact, dice, coarse=coarse)
         depth = sensor.grainy(sight, dice) if precise else sensor.measured(sight, dice, coarse=coarse)

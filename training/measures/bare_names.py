@@ -35,7 +35,7 @@ def outcomes(recognizer: Recognizer, frame: dict[str, Any]) -> Iterator[Outcome]
         dict(zip(frame["instance_id"].tolist(), frame[key].tolist(), strict=True))
         for key in ("expected", "instance")
     )
-    results = {result.instance: result for result in scene.objects}
+    results = {found.instance: found.reported for found in scene.found}
     for number, segment in whole.items():
         if expected[number] not in ("", UNKNOWN):
             is_named = bool(segment) and is_right(expected[number], results[segment].label)

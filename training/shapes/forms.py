@@ -91,16 +91,20 @@ def housing(dice: Dice) -> Mesh:
         outline = np.array([(-0.5, 0), (0.5, 0), *smooth(roof, dice.choice([0, 2]))]) * sides[::2]
         shell = plate(outline, sides[1]).turned("x", 90).at(y=sides[1] / 2)
     elif style == "slab":
-        shell = slab(*sides, dice.log(3, 9))
+        shell = slab(1, sides[1], sides[2], dice.log(3, 9))
     else:
-        shell = _moulded(dice, cushion(*sides, dice.log(4, 12)), dice(0, 0.6))
+        shell = _moulded(dice, _block(sides, dice.log(4, 12)), dice(0, 0.6))
     if style == "stacked":
-        upper = cushion(*(sides * [dice(0.3, 1), dice(0.4, 1), dice(0.4, 1)]), dice.log(3, 12))
+        upper = _block(sides * [dice(0.3, 1), dice(0.4, 1), dice(0.4, 1)], dice.log(3, 12))
         upper = upper.turned("y", dice.choice([0, 0, dice(-30, 30)]))
         shell += upper.at(
             dice(-0.3, 0.3), sides[1] * dice.choice([0, dice(-0.5, 0.5)]), sides[2] * dice(0.4, 1)
         )
     return merge([shell, *(_stud(dice, sides) for _ in range(dice.choice([0, 1, 2, 3, 5])))])
+
+
+def _block(sides: Floats, power: float) -> Mesh:
+    return cushion(1, 1, 1, power).scaled(*sides)
 
 
 def _stud(dice: Dice, sides: Floats) -> Mesh:
@@ -111,7 +115,7 @@ def _stud(dice: Dice, sides: Floats) -> Mesh:
     place = (sides - size) * [dice(-0.4, 0.4) for _ in range(3)]
     place[axis] = dice.choice([1, 1 if axis == 2 else -1]) * size[axis] / 4
     size[axis] /= 2
-    return cushion(*size, dice.choice([3, 12])).at(*place).at(z=(sides[2] - size[2]) / 2)
+    return _block(size, dice.choice([3, 12])).at(*place).at(z=(sides[2] - size[2]) / 2)
 
 
 def body(dice: Dice) -> Mesh:

@@ -7,7 +7,7 @@ from dcc_perception.arrays import Floats
 from training.shapes.mesh import rotation
 from training.shapes.shape import Shape
 
-_HEADINGS = np.arange(0, 90, 3)
+_HEADINGS = range(0, 90, 3)
 _ACROSS = np.array([rotation("z", angle)[:2] for angle in _HEADINGS])
 
 

@@ -31,7 +31,7 @@ def relief_rows(
     patches = int(np.clip(len(spread) * (spacing / _PATCH) ** 2, _FEWEST_PATCHES, _MOST_PATCHES))
     distances = _squared_distances(spread[:patches].astype(np.float32), offsets)
     own = distances.argmin(axis=0)
-    normals, levels, roughness = _planes(*(subsample(each, _FITTED) for each in (offsets, own)), patches)
+    normals, levels, roughness = _planes(subsample(offsets, _FITTED), subsample(own, _FITTED), patches)
 
     heights = normals @ offsets.T - levels[:, None]
     is_near = distances < (_REACH * spacing) ** 2 * len(spread) / patches
