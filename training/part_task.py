@@ -22,7 +22,7 @@ from training.recipe import Recipe
 from training.supply import Supply
 
 MODEL = "model.safetensors"
-_FIRST_CLOUDS, _ALL_CLOUDS_BY = 8000, 0.9  # the second is a share of the steps
+_FIRST_CLOUDS, _ALL_CLOUDS_BY = 8000, 0.3  # the second is a share of the steps
 
 
 class PartTask(Task):
