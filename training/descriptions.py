@@ -12,7 +12,7 @@ from dcc_perception.recognition.prior.description import PART_SIDES, Range
 from training.clouds import Clouds
 from training.shapes.shape import Dice
 
-MOST_PARTS, MOST_RELATIONS = 9, 2
+MOST_PARTS = 9
 # Words that people take for one another.
 _MIXED_UP = (
     ("lump", "pillow", "pouch", "body"),
@@ -177,7 +177,7 @@ def _part_ranges(keys: Sequence[str], logs: Floats, sloppiness: float, dice: Dic
 
 def _relations(shown: dict[str, int], centres: Floats, height: float, dice: Dice) -> tuple[Relation, ...]:
     relations = []
-    for _ in range(dice.choice([0, 0, 1, MOST_RELATIONS]) * (len(shown) > 1)):
+    for _ in range(dice.choice([0, 0, 1, 2]) * (len(shown) > 1)):
         larger, smaller = sorted(dice.sample(list(shown), 2), key=list(shown).index)
         x, y, z = (centres[shown[smaller]] - centres[shown[larger]]).tolist()
         if abs(z) > max(0.2 * height, hypot(x, y) / 2):

@@ -1,4 +1,4 @@
-"""Writes a model's two ONNX files beside its weights: `python -m training.export MODEL`.
+"""Writes a model's three ONNX files beside its weights: `python -m training.export MODEL`.
 
 With them, a CPU runs the model about twice as fast, and needs no torch.
 """
@@ -21,7 +21,7 @@ from torch import nn
 from dcc_perception.errors import DccError
 from dcc_perception.files import whole_or_nothing
 from dcc_perception.geometry.vectors import UP
-from dcc_perception.model.inference import Tensors, probe_rows, run_consensus, run_network
+from dcc_perception.model.inference import Tensors, probe_rows, run_consensus, run_network, run_reading
 from dcc_perception.model.networks.part_model import PartModel
 from dcc_perception.model.output import NetworkOutput
 from dcc_perception.model.runners import Runner
@@ -57,12 +57,14 @@ def export(weights: Path, /) -> None:
     rows = {"rows": probe_rows(network)[:1]}
     found = {name: own.clone() for name, own in run_network(network, rows).items()}
     tables = tabulate(_made_up_prior(model, 11).classes, model.architecture.part_names)
-    prior = {name: torch.from_numpy(own) for name, own in tables.items()} | {SHORTLIST: torch.zeros(7)}
-    free = {name: range(own.ndim) for name, own in prior.items()}
+    prior = {name: torch.from_numpy(own) for name, own in tables.items()}
+    read = prior | {name: own.clone() for name, own in run_reading(network, prior).items()}
+    read[SHORTLIST] = torch.zeros(7)
     paths = [export_path(weights, stage) for stage in STAGES]
     try:
         write_graph(paths[0], weights, Exportable(network, run_network), rows, {})
-        write_graph(paths[1], weights, Exportable(network, _consensus), found | prior, free)
+        write_graph(paths[1], weights, Exportable(network, run_reading), prior, _every_axis(prior))
+        write_graph(paths[2], weights, Exportable(network, _consensus), found | read, _every_axis(read))
         exported = OnnxRunner.beside(model)
         assert exported
         if wrong := sorted(set(differences(exported))):
@@ -109,6 +111,10 @@ def differences(exported: OnnxRunner) -> Iterator[str]:
                     yield name
 
 
+def _every_axis(inputs: Tensors) -> dict[str, range]:
+    return {name: range(own.ndim) for name, own in inputs.items()}
+
+
 def _consensus(network: PartModel, inputs: Tensors) -> Tensors:
     return run_consensus(network, inputs[SHORTLIST].shape[0], inputs)
 
@@ -120,9 +126,18 @@ def _made_up_prior(model: Model, classes: int) -> PartPrior:
         first, *others = rng.choice(names, min(1 + number % 4, len(names)), replace=False).tolist()
         size = {"width": (0.02 * (1 + number), 0.05 * (1 + number))}
         relations = tuple(Relation(other, ("above", "beside")[number % 2], first) for other in others)
-        counts = {first: (1.0, 1.0 + number % 3)}
+        counts = dict.fromkeys([first, *others[:1]], (1.0, 1.0 + number % 3))
+        lengths = {part: {"length": size["width"]} for part in others}
         made.append(
-            ObjectClass(str(number), (first,), tuple(others), size=size, counts=counts, relations=relations)
+            ObjectClass(
+                str(number),
+                (first,),
+                tuple(others),
+                size=size,
+                counts=counts,
+                relations=relations,
+                part_sizes=lengths,
+            )
         )
     return PartPrior(tuple(made))
 

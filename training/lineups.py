@@ -17,7 +17,7 @@ from dcc_perception.model.weights import Architecture
 from dcc_perception.recognition.prior import ObjectClass, PartPrior
 from dcc_perception.recognition.prior.tables import tabulate
 from training.clouds import Clouds, family_rows
-from training.descriptions import MOST_PARTS, MOST_RELATIONS, describe, edited
+from training.descriptions import MOST_PARTS, describe, edited
 from training.objects import CLUTTER, FRAGMENT, INVENTED, LOOKALIKE, SURFACE
 from training.processes import gathered
 from training.shapes.shape import Dice
@@ -45,10 +45,8 @@ class Lineups(nn.Module):
         super().__init__()
         self._names, self._part_names = prior.names, architecture.part_names
         self._describes, dice = bool(architecture.reading_width), Dice(0)
-        self._room = {
-            "slots": max(MOST_PARTS, *(len(entry.all_parts) + 1 for entry in prior.classes)),
-            "relations": max(MOST_RELATIONS, *(len(entry.relations) for entry in prior.classes)),
-        }
+        longest = (max(len(entry.all_parts) + 1, len(entry.relations)) for entry in prior.classes)
+        self._room = max(MOST_PARTS, *longest)
         editions = [
             edited(entry, dice) for _ in range(_EDITIONS * self._describes) for entry in prior.classes
         ]
@@ -107,7 +105,7 @@ class Lineups(nn.Module):
         return self._tables([describe(clouds, some, self._part_names, dice) for some in known])
 
     def _tables(self, classes: Sequence[ObjectClass]) -> PriorTables:
-        return PriorTables.of(tabulate(classes, self._part_names, **self._room))
+        return PriorTables.of(tabulate(classes, self._part_names, self._room))
 
 
 def _rival(names: Sequence[str], pool: int, dice: Dice) -> int:

@@ -1,6 +1,6 @@
-"""The two stages that run on a device. Each maps named tensors to named tensors.
+"""The three stages that run on a device. Each maps named tensors to named tensors.
 
-The prior's tables are inputs of the second, so a new prior never costs a new network.
+The prior's tables are inputs of the last two, so a new prior never costs a new network.
 """
 
 from collections.abc import Callable
@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dcc_perception.model.consensus.score import Batch, score_hypotheses
+from dcc_perception.model.consensus.score import Batch, Reading, read_prior, score_hypotheses
 from dcc_perception.model.consensus.tables import PriorTables
 from dcc_perception.model.networks.part_model import Evidence, PartModel
 from dcc_perception.model.view import CONTEXT_SIZE, View, pack
@@ -45,10 +45,16 @@ def run_network(model: PartModel, inputs: Tensors) -> Tensors:
     }
 
 
+def run_reading(model: PartModel, inputs: Tensors) -> Tensors:
+    """From the tables, once for each prior."""
+    return read_prior(model, PriorTables.of(inputs))._asdict()
+
+
 def run_consensus(model: PartModel, shortlist: int, inputs: Tensors) -> Tensors:
-    """From `run_network`'s outputs and the tables: the rest of `NetworkOutput`."""
+    """From the tables and the other two stages' outputs: the rest of `NetworkOutput`."""
     batch = Batch(*(inputs[name] for name in Batch._fields))
     evidence, tables = Evidence(*(inputs[name] for name in Evidence._fields)), PriorTables.of(inputs)
-    consensus = score_hypotheses(model, evidence, batch, tables, shortlist)
+    reading = Reading(*(inputs[name] for name in Reading._fields))
+    consensus = score_hypotheses(model, evidence, batch, tables, shortlist, reading=reading)
     weights = model.term_weights[batch.metric.long()]
     return consensus._asdict() | {"terms": consensus.terms * weights[:, None]}

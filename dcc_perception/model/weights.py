@@ -72,7 +72,7 @@ def read_model(path: Path) -> Model:
         fields = json.loads(metadata["architecture"])
         fields.pop("kinds", None)
         architecture = Architecture(**fields | {"part_names": tuple(fields.get("part_names", ()))})
-        tensors = _migrated(tensors, metadata["format"], architecture)
+        tensors = _migrated(tensors, metadata["format"])
         _check(architecture, tensors)
     except (IndexError, KeyError, TypeError, ValueError) as error:
         raise misfit(path, error) from error
@@ -87,15 +87,12 @@ def misfit(path: Path, error: Exception) -> DccError:
     )
 
 
-def _migrated(tensors: dict[str, Floats], version: str, architecture: Architecture) -> dict[str, Floats]:
+def _migrated(tensors: dict[str, Floats], version: str) -> dict[str, Floats]:
     if version == "1":
         named = zip(_FORMAT_1_TERMS, tensors.pop("term_weights").T, strict=True)
         tensors |= {_SCORE + name: weights for name, weights in named}
     defaults = {_SCORE + name: np.full(2, weight, np.float32) for name, weight in DEFAULT_WEIGHTS.items()}
-    tensors = defaults | {name: own for name, own in tensors.items() if not name.startswith(_RETIRED)}
-    if not architecture.whole_layers:
-        tensors[f"{_SCORE}part_sizes"] = np.zeros(2, np.float32)
-    return tensors
+    return defaults | {name: own for name, own in tensors.items() if not name.startswith(_RETIRED)}
 
 
 def _check(architecture: Architecture, tensors: Mapping[str, Floats]) -> None:

@@ -49,7 +49,7 @@ def rows(recognizer, scene):
 
 @pytest.fixture(scope="module")
 def tables(recognizer):
-    return tabulate(recognizer.prior, recognizer.part_names)
+    return tabulate(recognizer.prior.classes, recognizer.part_names)
 
 
 def judged(runner, rows, tables, shortlist=8):
@@ -114,7 +114,7 @@ def test_weights_that_need_torch_say_so(retrained, monkeypatch):
 def test_a_key_that_no_class_has_makes_no_empty_table_and_costs_nothing(recognizer, rows, term, nothing):
     """ONNX Runtime 1.19 to 1.23 cannot run an empty one."""
     bare = PartPrior(tuple(replace(entry, **{term: nothing}) for entry in recognizer.prior.classes))
-    tables = tabulate(bare, recognizer.part_names)
+    tables = tabulate(bare.classes, recognizer.part_names)
     assert all(table.size for table in tables.values())
     outputs = judged(recognizer.runner, rows[:2], tables)
     assert_alike(outputs, judged(TorchRunner(recognizer.model, CPU), rows[:2], tables))
@@ -161,7 +161,9 @@ def test_pooling_every_class_shrinks_the_batch(recognizer, rows):
             sizes.append(len(batch))
             return super()._run_batch(batch, scoring)
 
-    outputs = judged(Watched(recognizer.model, CPU), rows[:1] * 9, tabulate(many, recognizer.part_names), 200)
+    outputs = judged(
+        Watched(recognizer.model, CPU), rows[:1] * 9, tabulate(many.classes, recognizer.part_names), 200
+    )
     assert len(outputs) == 9 and 1 < max(sizes) <= MAX_HYPOTHESES / 200
 
 

@@ -1,13 +1,18 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
-from dcc_perception.recognition.terms.part_sizes import PartSizes
+import torch
 
 from dcc_perception import DccError
+from dcc_perception.model.consensus.beliefs import Beliefs
+from dcc_perception.model.consensus.score import measure_parts
+from dcc_perception.model.consensus.size_terms import part_sizes
+from dcc_perception.model.consensus.tables import PriorTables
 from dcc_perception.recognition.prior import load_prior
-from test.recognition.stand_ins import judgement_of, model_of
+from dcc_perception.recognition.prior.tables import tabulate
 
 NAMES = ("background", "container", "handle")
-SCALE = 0.1
 
 
 def prior_of(tmp_path, **classes):
@@ -16,18 +21,19 @@ def prior_of(tmp_path, **classes):
     return load_prior(tmp_path / "p.yaml", NAMES)
 
 
-def measured(container, handle, absent=0.0, metric=True):
-    """An object 40 cm long, whose parts have these sides."""
-    return judgement_of(
-        None,
-        metric=metric,
-        scale=SCALE,
-        count_probabilities=np.full((3, 5), absent),
-        extents=np.array([0.4, 0.1, 0.1]),
-        extent_error=np.full(3, 0.05),
-        part_log_extents=np.log(np.array([(1, 1, 1), container, handle]) / SCALE),
-        part_extent_error=np.full((3, 3), 0.05),
+def fit(prior, container, handle, present=1.0, metric=1.0):
+    """Of an object 40 cm long, whose parts have these sides."""
+    evidence = SimpleNamespace(
+        log_extents=torch.tensor([[0.4, 0.1, 0.1]]).log(),
+        extent_error=torch.full((1, 3), 0.05),
+        part_log_extents=torch.tensor([[(1, 1, 1), container, handle]]).log(),
+        part_extent_error=torch.full((1, 3, 3), 0.05),
     )
+    tables, edges = PriorTables.of(tabulate(prior.classes, NAMES)), Beliefs(3, learnt=False).edges
+    measures = measure_parts(evidence, torch.zeros(1))
+    return part_sizes(*measures, torch.full((1, 3), present), torch.tensor([metric]), tables, edges)[
+        0
+    ].numpy()
 
 
 LADLE = ((0.08, 0.08, 0.04), (0.32, 0.02, 0.005))
@@ -46,11 +52,11 @@ PAN = ((0.24, 0.24, 0.05), (0.16, 0.03, 0.02))
     ],
 )
 def test_the_same_parts_are_told_apart_by_their_own_sizes(tmp_path, ladle, pan, without_size):
-    fit = PartSizes(prior_of(tmp_path, ladle=ladle, pan=pan, any="tipped: 0"), model_of(NAMES))
-    assert np.sign(fit(measured(*LADLE))).tolist() == [1, -1, 0, 0]
-    assert np.sign(fit(measured(*PAN))).tolist() == [-1, 1, 0, 0]
-    assert fit(measured(*PAN, metric=False)).any() == without_size
-    assert not fit(measured(*PAN, absent=1.0)).any()
+    prior = prior_of(tmp_path, ladle=ladle, pan=pan, any="tipped: 0")
+    assert np.sign(fit(prior, *LADLE)).tolist() == [1, -1, 0]
+    assert np.sign(fit(prior, *PAN)).tolist() == [-1, 1, 0]
+    assert fit(prior, *PAN, metric=0.0).any() == without_size
+    assert not fit(prior, *PAN, present=0.0).any()
 
 
 @pytest.mark.parametrize(

@@ -17,14 +17,9 @@ def test_weights_keep_their_named_score_and_their_whole_object_heads():
     found = model(points, torch.zeros(1, 4), torch.zeros(1), torch.ones(1))
     outputs = (
         found.part_logits[0, 0],
-        found.kind_logits[0],
         found.part_log_extents[0, 1],
         found.embedding[0, :2],
     )
-    expected = [-0.0042, 0.3807, -0.3239, -0.0999, -0.2285, 0.3875, 1.0361, 1.1693, 0.185, 0.0004]
+    expected = [-0.0042, 0.3807, -0.3239, 0.3875, 1.0361, 1.1693, 0.185, 0.0004]
     assert torch.cat(outputs).tolist() == pytest.approx(expected, abs=1e-3)
-    assert model.architecture.kinds == ("jar",)
-    assert [model.score_weights[name].tolist() for name in ("size", "familiar")] == [
-        [0.25, 1.5],
-        [0.125, 0.75],
-    ]
+    assert model.score_weights["size"].tolist() == [0.25, 1.5]

@@ -1,14 +1,31 @@
+import pytest
 import torch
 
-from training.calibrate import fit_score
+from dcc_perception import DccError
+from dcc_perception.model.networks.weights import load_model, save_model
+from dcc_perception.model.weights import read_provenance
+from training.calibrate import calibrate
+from training.loop import Machine
+from training.recipe import SEEN
 
 
-def test_the_fit_trusts_the_telling_term_and_rejects_more_when_asked():
-    torch.manual_seed(0)
-    classes = torch.randint(4, [400])
-    terms = torch.randn(400, 4, 2)
-    terms[..., 0] -= 4 * (torch.arange(4) != classes[:, None])
-    (weights, lenient), (_, strict) = (
-        fit_score(terms, classes, torch.full([400], 1 / 400), w) for w in (0.1, 1)
+def test_it_changes_the_score_and_leaves_the_network_alone(recognizer, tmp_path):
+    before, start, out = (
+        load_model(recognizer.model_path),
+        tmp_path / "a.safetensors",
+        tmp_path / "b.safetensors",
     )
-    assert weights[0] > 4 * weights[1] > 0 and strict > lenient
+    save_model(before, start, {"classes": SEEN})
+    calibrate(start, out, clouds=24, steps=2, machine=Machine("cpu", 1, workers=1), cache=tmp_path)
+    after = load_model(out).state_dict()
+    changed = {
+        name.split(".")[0] for name, own in before.state_dict().items() if not torch.equal(own, after[name])
+    }
+    assert changed == {"beliefs", "resemblance", "score_weights", "unknown_score"}
+    assert read_provenance(out)["calibration"]["clouds"] == 24
+
+
+def test_a_model_of_other_parts_is_refused(recognizer, tmp_path):
+    save_model(load_model(recognizer.model_path).with_parts(["nozzle"]), tmp_path / "a.safetensors", {})
+    with pytest.raises(DccError, match="the generator lacks"):
+        calibrate(tmp_path / "a.safetensors", tmp_path / "b.safetensors")

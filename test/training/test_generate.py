@@ -5,11 +5,12 @@ import pytest
 
 from dcc_perception.recognition.prior import load_prior
 from training.camera import BACKGROUND, Camera
+from training.clouds import facts_of, family_rows
 from training.generate import generate_shard
-from training.objects import CHIMERA, LOOKALIKE, posed_objects
+from training.objects import FRAGMENT, draw_turn, posed_objects
 from training.recipe import SEEN, UNSEEN, DataRecipe
 from training.shapes import BUILDERS
-from training.shapes.mesh import box
+from training.shapes.mesh import box, rotation
 from training.shapes.shape import PARTS, Dice, Shape
 from training.supply import Supply
 
@@ -38,7 +39,7 @@ def test_the_zero_shot_data_holds_no_vase_as_squat_as_a_bowl(monkeypatch):
         return Shape().add("container", box(0.2, 0.2, dice(0.05, 0.4)))
 
     monkeypatch.setitem(BUILDERS, "vase", vase)
-    monkeypatch.setattr("training.objects._posed", lambda shape, *_: shape)
+    monkeypatch.setattr("training.objects._tipped", lambda *_: np.eye(3))
 
     def heights(seen_only):
         recipe = DataRecipe(seen_only=seen_only, chimeras=0, clutter=0)
@@ -48,12 +49,28 @@ def test_the_zero_shot_data_holds_no_vase_as_squat_as_a_bowl(monkeypatch):
     assert min(heights(seen_only=False)) < 0.5 and min(heights(seen_only=True)) >= 0.7
 
 
-def test_chimeras_teach_spouts_and_stems_but_are_never_a_reserved_class():
-    made = islice(posed_objects(DataRecipe(chimeras=1), Dice(0), list(BUILDERS)), 500)
-    combinations = {frozenset(shape.parts) for name, shape in made if name in (CHIMERA, LOOKALIKE)}
-    assert {"spout", "stem", "head"} <= frozenset.union(*combinations)
-    for reserved in ("container stem base", "body spout handle", "blade handle shaft", "pillow"):
-        assert frozenset(reserved.split()) not in combinations
+def test_a_bowl_is_sometimes_upturned_or_propped_and_a_sofa_never():
+    dice = Dice(0)
+    bowl, sofa = (
+        [draw_turn(BUILDERS[name](dice), 0.03 * (name == "bowl"), dice)[2, 2] for _ in range(200)]
+        for name in ("bowl", "sofa")
+    )
+    assert set(np.digitize(bowl, (-0.9, 0.5, 0.99))) == {0, 1, 2, 3} and set(sofa) == {1}
+
+
+def test_an_object_that_leans_or_lies_keeps_its_own_sides_with_the_most_vertical_last():
+    carton = Shape().add("case", box(0.1, 0.2, 0.3))
+    leaning, lying = (facts_of("box", carton, rotation("x", angle), 0) for angle in (30, 80))
+    assert np.allclose(leaning["extents"], (0.2, 0.1, 0.3)) and np.allclose(lying["extents"], (0.3, 0.1, 0.2))
+    assert np.allclose(lying["usual_extents"], leaning["extents"])
+
+
+def test_cut_outs_carry_their_own_parts_and_a_bad_cut_has_no_class():
+    clouds = generate_shard(DataRecipe(scenes=1, fronts=0), 0, 90)
+    assert 0 < np.mean(clouds["name"] == FRAGMENT) < 0.3
+    for row in np.flatnonzero(clouds["name"] != FRAGMENT):
+        assert all(clouds["counts"][row, part] for part in set(clouds["labels"][row]) - {BACKGROUND})
+        assert len({*clouds["name"][family_rows(clouds, row)]}) == 1
 
 
 def test_siblings_share_their_choices_and_differ_in_their_measures():

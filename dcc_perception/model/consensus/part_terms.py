@@ -64,7 +64,7 @@ def presence(
 
 def piece_counts(counts: Tensor, tables: PriorTables) -> Tensor:
     """Is each counted part, if it is there at all, in as many pieces as the class says?"""
-    return soft_log(1 - (counts[..., 1:][:, tables.slots] * tables.wrong_counts).sum(-1)).sum(-1)
+    return soft_log(1 - (counts[..., 1:][:, tables.counted] * tables.wrong_counts).sum(-1)).sum(-1)
 
 
 def relations(points: Tensor, probabilities: Tensor, shows: Tensor, tables: PriorTables) -> Tensor:
@@ -73,7 +73,7 @@ def relations(points: Tensor, probabilities: Tensor, shows: Tensor, tables: Prio
     weights = weights / weights.sum(1, keepdim=True)
     from_origin = points[..., :2].square().sum(-1, keepdim=True)
     facts = torch.cat([weights.mT @ torch.cat([points, from_origin], -1), shows[..., None]], -1)
-    part, other = facts[:, tables.relations].unbind(-2)
+    part, other = (facts[:, tables.relations[..., side]] for side in range(2))
     above = (ABOVE_SLOPE * (part[..., 2] - other[..., 2])).sigmoid()
 
     # A part's mean squared distance from the other's vertical axis: E|p|² + |a|² - 2 a·E[p].

@@ -27,20 +27,20 @@ class Resemblance(nn.Module):
         self.terms = nn.Linear(2 * (_OTHER_TERMS + _MISSES), width // 2)
         self.judge = mlp(width // 2, width // 4, 1)
 
-    def forward(self, summary: Tensor, found: Tensor, tables: PriorTables, terms: Tensor) -> Tensor:
+    def forward(self, summary: Tensor, found: Tensor, described: Tensor, terms: Tensor) -> Tensor:
         """`found` is `[batch, 2, parts]`: shares and chances. `terms` are `[batch, classes, ...]`."""
         seen = self.summary(summary) + found.flatten(1) @ self.found.flatten(0, 1)
-        seen_key, seen_rest = (seen + self.viewer(seen.relu())).chunk(2, -1)
-        key, rest = self._read(tables).chunk(2, -1)
+        seen, half = seen + self.viewer(seen.relu()), seen.shape[-1] // 2
         # At two scales, since a term may be a fraction of one or many times that.
         squashed = torch.cat([terms.tanh(), (terms / 5).tanh()], -1)
-        together = (seen_rest[:, None] + rest + self.terms(squashed)).relu()
-        return seen_key @ key.T * key.shape[-1] ** -0.5 + self.judge(together)[..., 0]
+        together = (seen[:, None, half:] + described[:, half:] + self.terms(squashed)).relu()
+        return seen[:, :half] @ described[:, :half].T * half**-0.5 + self.judge(together)[..., 0]
 
-    def _read(self, tables: PriorTables) -> Tensor:
+    def read(self, tables: PriorTables) -> Tensor:
+        """What `forward` needs of each description."""
         ranges = tables.log_ranges.flatten(1)
         waves = torch.cat([ranges * frequency for frequency in _FREQUENCIES], -1)
         numbers = torch.cat([ranges / 2, waves.sin(), waves.cos(), tables.log_poses[:, 1:2] / 4], -1)
-        several = (self.listed[3][tables.slots] * tables.wrong_counts[..., :1]).sum(1)
+        several = (self.listed[3][tables.counted] * tables.wrong_counts[..., :1]).sum(1)
         read = tables.lists.flatten(1) @ self.listed[:3].flatten(0, 1) + several + self.ranges(numbers)
         return read + self.reader(read.relu())

@@ -31,6 +31,20 @@ class Consensus(NamedTuple):
     part_measure_errors: Tensor
 
 
+class Reading(NamedTuple):
+    """What the model makes of a prior, before it sees an object."""
+
+    accepted: Tensor  # [classes, parts]
+    described: Tensor  # [classes, channels]
+
+
+def read_prior(model: PartModel, tables: PriorTables) -> Reading:
+    accepted = part_terms.accepted(tables, model.beliefs.stand_ins)
+    return Reading(
+        accepted, model.resemblance.read(tables) if model.architecture.reading_width else 0 * accepted
+    )
+
+
 def score_hypotheses(
     model: PartModel,
     evidence: Evidence,
@@ -38,6 +52,7 @@ def score_hypotheses(
     tables: PriorTables,
     shortlist: int,
     favour: Tensor | float = 0.0,
+    reading: Reading | None = None,
 ) -> Consensus:
     """Pooling costs most, so only the `shortlist` best classes by the other terms are pooled.
 
@@ -48,7 +63,7 @@ def score_hypotheses(
     part_logits, upright = evidence.part_logits[:, spread], batch.context[:, 0]
     probabilities, counts = model.probabilities(part_logits), evidence.count_logits.softmax(-1)
     shows, present, stand_ins = part_terms.visibility(probabilities), 1 - counts[..., 0], beliefs.stand_ins
-    accepted = part_terms.accepted(tables, stand_ins)
+    accepted, described = reading or read_prior(model, tables)
     expected, optional, foreign = part_terms.presence(present, tables, beliefs.presence, stand_ins, accepted)
     # Detached, so that training cannot bend a measure towards the true class.
     log_extents, error = (
@@ -69,8 +84,11 @@ def score_hypotheses(
         "proportions": fit.proportions,
         "pose": fit.pose,
         "size": fit.size,
-        "part_sizes": size_terms.part_sizes(measures, errors, present, batch.metric, tables, beliefs.edges),
     }
+    if model.architecture.whole_layers:
+        named["part_sizes"] = size_terms.part_sizes(
+            measures, errors, present, batch.metric, tables, beliefs.edges
+        )
     zero = torch.zeros_like(expected)
     if model.architecture.reading_width:
         metric = batch.metric[:, None]
@@ -78,7 +96,7 @@ def score_hypotheses(
         named["resemblance"] = model.resemblance(
             torch.cat([evidence.summary, sides, error, batch.context, metric], -1),
             torch.stack([(probabilities.mean(1) + 1e-3).sqrt(), present], 1),
-            tables,
+            described,
             torch.cat([torch.stack([*named.values()], -1), 3 * fit.misses], -1),
         )
 

@@ -81,8 +81,8 @@ def part_sizes(
     in_metres = metric[:, None, None].expand(-1, -1, 3)
     counted = present[..., None] * torch.cat([in_metres, torch.ones_like(in_metres)], -1)
     slope = 1 / (edges[0, -1] + edges[1, -1] * errors)
-    value, slope, counted = torch.stack([measures, slope, counted])[:, :, tables.slots]
-    low, high = tables.part_ranges.unbind(-1)
+    value, slope, counted = (each[:, tables.measured] for each in (measures, slope, counted))
+    low, high = tables.part_ranges[..., 0], tables.part_ranges[..., 1]
     inside = ((high - value) * slope).sigmoid() - ((low - value) * slope).sigmoid()
     gain = UNSTATED / (high - low).clamp(1e-3, UNSTATED)
     return ((inside * gain).clamp(min=exp(PART_FLOOR)).log() * counted * (high > low)).sum((-2, -1))

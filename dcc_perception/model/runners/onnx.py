@@ -13,8 +13,8 @@ from dcc_perception.model.output import NetworkOutput
 from dcc_perception.model.weights import Model
 
 # An export holds the code of its day. Raise this when the network or the consensus changes.
-EXPORT_FORMAT = "2"
-STAGES = ("network", "consensus")
+EXPORT_FORMAT = "1"
+STAGES = ("network", "reading", "consensus")
 SHORTLIST = "shortlist"  # an input of which only the length counts
 _ERRORS_ONLY = 3
 Arrays = Mapping[str, Floats | Ints]
@@ -69,16 +69,16 @@ class OnnxRunner:
 
     batches = False
 
-    def __init__(self, model: Model, network: Session, consensus: Session) -> None:
-        self.model, self._network, self._consensus = model, network, consensus
+    def __init__(self, model: Model, network: Session, reading: Session, consensus: Session) -> None:
+        self.model, self._network, self._reading, self._consensus = model, network, reading, consensus
 
     @classmethod
     def beside(cls, model: Model) -> "OnnxRunner | None":
-        network, consensus = (Session.beside(model.path, stage) for stage in STAGES)
-        return cls(model, network, consensus) if network and consensus else None
+        network, reading, consensus = (Session.beside(model.path, stage) for stage in STAGES)
+        return cls(model, network, reading, consensus) if network and reading and consensus else None
 
     def scoring(self, tables: Arrays, shortlist: int) -> Arrays:
-        return {**tables, SHORTLIST: np.zeros(shortlist, np.float32)}
+        return {**tables, **self._reading(tables), SHORTLIST: np.zeros(shortlist, np.float32)}
 
     def run(self, rows: Sequence[Floats], scoring: Arrays) -> list[NetworkOutput]:
         found = (self._network({"rows": row[None]}) for row in rows)

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from dcc_perception.arrays import Floats, Ints
-from dcc_perception.model.inference import Tensors, run_consensus, run_network
+from dcc_perception.model.inference import Tensors, run_consensus, run_network, run_reading
 from dcc_perception.model.networks.part_model import PartModel
 from dcc_perception.model.networks.weights import network_of
 from dcc_perception.model.output import NetworkOutput
@@ -60,7 +60,9 @@ class TorchRunner:
         return TorchRunner(self.model, str(self.device), self.network)
 
     def scoring(self, tables: Mapping[str, Floats | Ints], shortlist: int) -> Scoring:
-        return Scoring({name: torch.from_numpy(t).to(self.device) for name, t in tables.items()}, shortlist)
+        uploaded = {name: torch.from_numpy(table).to(self.device) for name, table in tables.items()}
+        with exactly():
+            return Scoring(uploaded | run_reading(self.network, uploaded), shortlist)
 
     def run(self, rows: Sequence[Floats], scoring: Scoring) -> list[NetworkOutput]:
         sizes = [size for size in BATCH_SIZES if size == 1 or size * scoring.shortlist <= MAX_HYPOTHESES]

@@ -13,29 +13,36 @@ MIN_LOG_RANGE = 0.1
 
 
 def tabulate(
-    classes: Sequence[ObjectClass], part_names: Sequence[str], *, slots: int = 1, relations: int = 1
+    classes: Sequence[ObjectClass], part_names: Sequence[str], room: int = 1
 ) -> dict[str, Floats | Ints]:
-    """The model's `PriorTables` describes each array. `slots` and `relations` ask for more padding."""
+    """The model's `PriorTables` describes each array. Lists are padded to the longest, and to `room`."""
     index, count = {name: row for row, name in enumerate(part_names)}, len(classes)
-    slots = max(slots, *(len(entry.all_parts) for entry in classes))
-    relations = max(relations, *(len(entry.relations) for entry in classes))
-    parts, pairs = (np.full(shape, BACKGROUND, np.int64) for shape in ((count, slots), (count, relations, 2)))
+    stated = [list(entry.part_sizes | entry.part_proportions) for entry in classes]
+    lengths = [
+        (len(entry.all_parts), len(entry.counts), len(own), len(entry.relations))
+        for entry, own in zip(classes, stated, strict=True)
+    ]
+    slots, counts, sizes, relations = np.max(lengths, axis=0).clip(min=room).tolist()
+    parts, counted, measured, pairs = (
+        np.full((count, *shape), BACKGROUND, np.int64)
+        for shape in ([slots], [counts], [sizes], [relations, 2])
+    )
     lists, wrong_counts, part_ranges, kinds = (
         np.zeros((count, *shape), np.float32)
-        for shape in ((3, len(index)), (slots, MAX_COUNT), (slots, len(PART_MEASURES), 2), (relations, 2))
+        for shape in ((3, len(index)), (counts, MAX_COUNT), (sizes, len(PART_MEASURES), 2), (relations, 2))
     )
     for row, entry in enumerate(classes):
-        own = entry.all_parts
-        if own:
+        if own := entry.all_parts:
             parts[row] = [index[part] for part in own + own[:1] * (slots - len(own))]
         for kind, listed in enumerate((entry.parts, entry.optional_parts, entry.rare_parts)):
             for part in listed:
                 lists[row, kind, index[part]] = 1
-        for part, (low, high) in entry.counts.items():
-            allowed = (min(low, MAX_COUNT) <= pieces <= high for pieces in range(1, MAX_COUNT + 1))
-            wrong_counts[row, own.index(part)] = [not each for each in allowed]
+        for place, (part, (low, high)) in enumerate(entry.counts.items()):
+            counted[row, place] = index[part]
+            wrong_counts[row, place] = [not min(low, MAX_COUNT) <= n <= high for n in range(1, MAX_COUNT + 1)]
         for part, measure, span in entry.statements():
-            part_ranges[row, own.index(part), measure] = _logs(np.array(span))
+            place = stated[row].index(part)
+            measured[row, place], part_ranges[row, place, measure] = index[part], _logs(np.array(span))
         for place, relation in enumerate(entry.relations):
             pairs[row, place] = index[relation.part], index[relation.other]
             kinds[row, place, RELATIONS.index(relation.kind)] = 1
@@ -43,7 +50,9 @@ def tabulate(
     return {
         "slots": parts,
         "lists": lists,
+        "counted": counted,
         "wrong_counts": wrong_counts,
+        "measured": measured,
         "part_ranges": part_ranges,
         "relations": pairs,
         "relation_kinds": kinds,

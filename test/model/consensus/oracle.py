@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from scipy.special import expit, softmax
 
-BELIEFS = {"parts": 0.98, "optional_parts": 0.6, "rare_parts": 0.2}
+LISTS = ("parts", "optional_parts", "rare_parts")
 
 
 def soft_log(probability):
@@ -14,7 +14,7 @@ def soft_log(probability):
 
 
 def score_class(described, part_names, model, evidence, points, *, upright, metric, scale):
-    """One object against one class: the default score's terms by name, and the paper's score."""
+    """One object against one class: the terms that read its keys, by name, and the paper's score."""
     used = model.architecture.consensus_points
     features, logits = evidence.features[:used], evidence.part_logits[:used].double().numpy()
     probabilities = dict(zip(part_names, softmax(logits, axis=1).T, strict=True))
@@ -29,12 +29,31 @@ def score_class(described, part_names, model, evidence, points, *, upright, metr
         scores.append(float(torch.softmax(model.scorer(descriptor), 0)[part]))
         sizes.append(math.sqrt(mask.count(part)))
 
+    beliefs, edges = model.beliefs.presence.tolist(), model.beliefs.edges.T.tolist()
+    rates = {
+        (listed, seen): float(model.beliefs.stand_ins[row, column])
+        for row, listed in enumerate(part_names)
+        for column, seen in enumerate(part_names)
+    }
+
+    def or_stand_in(name, chances):
+        return 1 - (1 - chances[name]) * math.exp(
+            -sum(rates[name, seen] * chances[seen] for seen in part_names)
+        )
+
+    accepted = {
+        seen: 1
+        if seen in described.all_parts
+        else 1 - math.exp(-sum(rates[n, seen] for n in described.all_parts))
+        for seen in part_names[1:]
+    }
+    present = {name: 1 - own[0] for name, own in counts.items()}
     on_object = 1 - probabilities["background"] + 1e-6
-    accounted = sum(probabilities[name] for name in described.all_parts) / on_object
+    accounted = sum(probabilities[name] * share for name, share in accepted.items()) / on_object
     terms = {
         "explained": np.average([soft_log(share) for share in accounted], weights=on_object),
         "consensus": np.average([soft_log(score) for score in scores], weights=sizes) if scores else 0,
-        "visible": sum(soft_log(shows[name]) for name in described.parts),
+        "visible": sum(soft_log(or_stand_in(name, shows)) for name in described.parts),
         "counts": sum(
             soft_log(1 - sum(counts[name][n] for n in range(1, 5) if not min(low, 4) <= n <= high))
             for name, (low, high) in described.counts.items()
@@ -44,15 +63,17 @@ def score_class(described, part_names, model, evidence, points, *, upright, metr
         "foreign": 0,
     }
     for name in part_names[1:]:
-        listed = next((key for key in BELIEFS if name in getattr(described, key)), None)
-        belief, absent = BELIEFS.get(listed, 0.01), counts[name][0]
-        term = {"parts": "expected", None: "foreign"}.get(listed, "optional")
-        terms[term] += math.log(belief * (1 - absent) + (1 - belief) * absent)
+        kind = next((kind for kind, key in enumerate(LISTS) if name in getattr(described, key)), 3)
+        chance = present[name] if kind else or_stand_in(name, present)
+        agreement = math.log(beliefs[kind] * chance + (1 - beliefs[kind]) * (1 - chance))
+        terms[("expected", "optional", "optional", "foreign")[kind]] += agreement * (
+            1 - accepted[name] * (kind == 3)
+        )
 
     sides = list(
         zip(evidence.log_extents.numpy() + math.log(scale), evidence.extent_error.numpy(), strict=True)
     )
-    fits = [_fit(described, sides, vertical, metric) for vertical in (2, 1, 0)]
+    fits = [_fit(described, sides, vertical, metric, upright, edges) for vertical in (2, 1, 0)]
     best = max(fits, key=lambda fit: sum(fit.values()))
     standing = upright and best is fits[0]
     terms["relations"] = standing * sum(
@@ -64,10 +85,33 @@ def score_class(described, part_names, model, evidence, points, *, upright, metr
         )
         for relation in described.relations
     )
+    terms["part_sizes"] = sum(
+        present[part] * _part_fit(evidence, part_names.index(part), measure, span, scale, edges[4])
+        for part, measure, span in described.statements()
+        if metric or measure >= 3
+    )
     return terms | best, np.mean(scores) if scores else 0
 
 
-def _fit(described, sides, vertical, metric):
+def _logs(span):
+    return min(math.log(span[0]), math.log(span[1]) - 0.1), math.log(span[1])
+
+
+def _inside(value, error, span, edges):
+    (bottom, top), softness = _logs(span), edges[0] + edges[1] * float(error)
+    return expit((top - float(value)) / softness) - expit((bottom - float(value)) / softness)
+
+
+def _part_fit(evidence, part, measure, span, scale, edges):
+    sides, errors = evidence.part_log_extents[part], evidence.part_extent_error[part]
+    longest = evidence.log_extents.argmax()
+    whole, length = (evidence.log_extents[longest], evidence.extent_error[longest]), (sides[0], errors[0])
+    unit, unit_error = (-math.log(scale), 0) if measure < 3 else whole if measure == 3 else length
+    inside = _inside(sides[measure % 3] - unit, math.hypot(errors[measure % 3], unit_error), span, edges)
+    return max(math.log(inside * max(2 / np.ptp(_logs(span)), 1) + 1e-300), -4)
+
+
+def _fit(described, sides, vertical, metric, upright, edges):
     (height, high), (depth, deep), (width, wide) = (
         sides[vertical],
         *sorted(sides[:vertical] + sides[vertical + 1 :]),
@@ -79,13 +123,12 @@ def _fit(described, sides, vertical, metric):
         (depth - width, math.hypot(deep, wide)),
     ]
     fits = []
-    for (value, error), span in zip(measured, described.ranges(), strict=True):
-        top = math.log(span[1])
-        bottom, softness = min(math.log(span[0]), top - 0.1), 0.7 * float(error) + 0.025
-        inside = expit((top - float(value)) / softness) - expit((bottom - float(value)) / softness)
-        fits.append(max(math.log(inside / min(top - bottom, 1.8) + 1e-300), -8))
+    for (value, error), span, own in zip(measured, described.ranges(), edges, strict=False):
+        density = _inside(value, error, span, own) / min(np.ptp(_logs(span)), 1.8)
+        fits.append(max(math.log(density + 1e-300), -own[2]))
     share = 1 - described.tipped if vertical == 2 else described.tipped / 2
-    return {"size": metric * sum(fits[:2]), "proportions": sum(fits[2:]), "pose": math.log(max(share, 1e-3))}
+    pose = math.log(max(share, 1e-3)) if upright else -1.1
+    return {"size": metric * sum(fits[:2]), "proportions": sum(fits[2:]), "pose": pose}
 
 
 def _holds(relation, probabilities, points):

@@ -3,15 +3,15 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from training.objects import CHIMERA, CLUTTER, resembles_reserved
-from training.shapes import BUILDERS, clutter
+from training.objects import CLUTTER, INVENTED
+from training.shapes import BUILDERS
 from training.shapes.mesh import box, rotation
 from training.shapes.shape import Dice, Shape
 from training.worlds import Body, Kind, generate_world
 from training.worlds.arrangements import ARRANGEMENTS
 from training.worlds.heap import Heap, resting_turn
 from training.worlds.sites import SITES
-from training.worlds.things import ASSORTMENTS, draw_object
+from training.worlds.things import ASSORTMENTS, BLANK, draw_object
 from training.worlds.world import Site, scenery
 
 LEVEL = np.eye(3)
@@ -78,11 +78,7 @@ def test_every_arrangement_fills_every_site(site, arrangement):
         ).all()
 
 
-def test_no_object_aims_at_a_class_beyond_the_forty(monkeypatch):
-    for builder in ("_gadget", "_stick"):
-        monkeypatch.setattr(clutter, builder, lambda _: pytest.fail("a builder that is kept out"))
+def test_no_object_is_of_a_class_beyond_the_forty():
     dice = Dice(0)
-    for assortment in islice(list(ASSORTMENTS) * 200, 600):
-        body = draw_object(dice, assortment, 0.4)
-        assert body.name in (*BUILDERS, CHIMERA, CLUTTER)
-        assert body.name != CHIMERA or not resembles_reserved(body.shape.parts)
+    names = {draw_object(dice, assortment, 0.4).name for assortment in islice(list(ASSORTMENTS) * 200, 600)}
+    assert names - set(BUILDERS) == {INVENTED, CLUTTER, BLANK}
