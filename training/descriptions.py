@@ -46,10 +46,11 @@ _STATED = {
     (("width",), ("height", "depth")): 4,
     (("width",), ()): 2,
     (("height",), ()): 2,
-    ((), ("height", "depth")): 1.5,
-    ((), ()): 1.5,
+    ((), ("height", "depth")): 2.5,
+    ((), ()): 3.5,
 }
 _SIDES = ("width", "depth", "height")
+_BROAD = 0.15  # the share of classes that come in many sizes
 _SMALL_PART = 0.3  # of the object's length
 
 
@@ -148,10 +149,12 @@ def _part_lists(
 
 def _ranges(sides: Floats, sloppiness: float, dice: Dice) -> tuple[dict[str, Range], dict[str, Range]]:
     """`sides` are `[instances, 3]`, in logs."""
-    room = dice.log(0.04, 0.42)
+    room = dice.log(0.35, 1.1) if dice.chance(_BROAD) else dice.log(0.04, 0.42)
     # The instances at hand lie anywhere in the class's true range, and its size is misjudged as a whole.
-    shift = dice.uniform(-0.7, 0.7) * room + dice.gauss(0, 0.05 * sloppiness)
-    errors = [dice.gauss(0, 0.4 if dice.chance(0.05) else 0.04 * sloppiness + room / 4) for _ in _SIDES]
+    shift = dice.uniform(-0.85, 0.85) * room + dice.gauss(0, 0.05 * sloppiness)
+    errors = [
+        dice.gauss(0, 0.4 if dice.chance(0.05) else 0.04 * sloppiness + min(room, 0.5) / 4) for _ in _SIDES
+    ]
     sides = sides + errors + shift
     ratios = sides - sides[:, :1]
     ratios[:, 1] = ratios[:, 1].clip(max=0)
@@ -163,7 +166,9 @@ def _ranges(sides: Floats, sloppiness: float, dice: Dice) -> tuple[dict[str, Ran
         return {key: spans[key] for key in keys}
 
     size, proportions = dice.choices(list(_STATED), list(_STATED.values()))[0]
-    return stated(size, sides, room), stated(proportions, ratios, hypot(0.05, 0.8 * room))
+    return stated(size, sides, room), stated(
+        proportions, ratios, hypot(0.05, min(0.8 * room, dice.log(0.3, 0.8)))
+    )
 
 
 def _part_ranges(keys: Sequence[str], logs: Floats, sloppiness: float, dice: Dice) -> dict[str, Range]:

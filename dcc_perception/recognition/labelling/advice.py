@@ -16,6 +16,7 @@ from dcc_perception.recognition.prior.description import PART_SIDES, Range, roun
 
 MAX_CHANGES = 5
 _ROOM = 1.15  # beyond the measured value, which is only an estimate
+_FAR = 2.0
 _OFTEN_TIPPED = 0.5
 _WORTHWHILE = 0.05
 _KEYS = {
@@ -77,7 +78,10 @@ def _changes(described: ObjectClass, reason: Explanation) -> Iterator[Change]:
 
 
 def _widened(measure: Measure) -> Range:
+    """A range that lies far off is moved, since one that spanned both would say little."""
     low, high = measure.expected
+    if not measure.is_inside(1 / _FAR):
+        low = high = measure.value
     return rounded_outward(min(low, measure.value / _ROOM), max(high, measure.value * _ROOM))
 
 

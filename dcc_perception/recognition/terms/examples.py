@@ -23,10 +23,10 @@ from dcc_perception.resources import check_scans
 
 # These are a logistic fit on tune scans. They weigh the match's closeness, each side's neighbours' closeness,
 # and the log of the ratio in size.
-MATCH, CROWDING, SIZE_GAP, CONSTANT = 3.4, 1.95, 1.0, -0.85
-REPLACED = 0.7  # the share of the description's own score that the examples stand in for
-# The other classes' lead over `unknown` was earned with no such class in sight, so a match takes most of it.
-INHERITED = 0.9
+MATCH, CROWDING, SIZE_GAP, CONSTANT = 4.0, 1.65, 0.4, -1.2
+REPLACED = 0.8  # the share of the description's own score that the examples stand in for
+# The other classes' lead over `unknown` was earned with no such class in sight, so a match takes part of it.
+INHERITED = 0.5
 NEIGHBOURS = 5
 _CROWD_STEP = 2  # The scans left out of the crowd keep `dcc classes --check` a fair test.
 _PERFECT = 1.01  # past a cosine's 1, so that closeness stays finite
