@@ -1,7 +1,7 @@
 """Draws augmented training batches from the generated clouds."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -9,8 +9,9 @@ from torch import Tensor
 
 from dcc_perception.arrays import Floats, Ints, Mask
 from dcc_perception.model.consensus.score import Batch
+from dcc_perception.model.networks.part_model import Evidence
 from dcc_perception.model.output import MAX_COUNT
-from training.clouds import Clouds
+from training.clouds import Clouds, eldest
 
 _CPU = torch.device("cpu")
 # Each pair is for a single view, and for a whole shape.
@@ -29,10 +30,19 @@ class Truth(NamedTuple):
     families: Tensor  # [batch]: the same for objects of one invented class, or of one construction
 
 
+Facts = TypeVar("Facts", Truth, Evidence)
+
+
+def unpacked(items: Sequence[Tensor], facts: type[Facts]) -> tuple[Batch, Facts, Sequence[Tensor]]:
+    """The loop passes tensors alone: a batch's, those of its `facts`, and the rest."""
+    first, second = len(Batch._fields), len(Batch._fields) + len(facts._fields)
+    return Batch(*items[:first]), facts(*items[first:second]), items[second:]
+
+
 def with_siblings(clouds: Clouds, rows: Ints, rng: np.random.Generator) -> Ints:
     """Each row, and then another of its family if there is one."""
     sizes, elders = clouds["family_size"][rows], clouds["elders"][rows]
-    others = rows - elders + (elders + rng.integers(1, sizes.clip(min=2))) % sizes
+    others = eldest(clouds, rows) + (elders + rng.integers(1, sizes.clip(min=2))) % sizes
     return np.stack([rows, others], axis=1).ravel()
 
 
@@ -58,7 +68,7 @@ def draw_batch(
     points = points + (points @ upload(waves) + upload(phases)).sin() @ upload(pushes)
 
     # Siblings are measured alike, or their likeness could not rest on size.
-    families, family = np.unique(rows - clouds["elders"][rows], return_inverse=True)
+    families, family = np.unique(eldest(clouds, rows), return_inverse=True)
     metric = clouds["metric"][rows] & (rng.random(len(families))[family] < np.take(_WITH_SIZE, whole))
     log_scale = np.log(scale) + rng.normal(0, _LOG_SIZE_ERROR, count)
 

@@ -1,11 +1,10 @@
 """Trains a model's score alone, on clouds that its network never saw: `python -m training.calibrate IN OUT`.
 
 The network is surer of its own training clouds than of any others. Its findings are kept, so that a step is
-quick and can weigh many more classes against each other.
+quick and can weigh many more classes against each other. A model of 0.3.0 learns here to read descriptions.
 """
 
 from collections.abc import Sequence
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -17,13 +16,12 @@ from torch import Tensor
 
 from dcc_perception.errors import DccError
 from dcc_perception.files import check_output
-from dcc_perception.model.consensus.score import Batch
 from dcc_perception.model.networks.part_model import Evidence, PartModel
 from dcc_perception.model.networks.weights import load_model, save_model
 from dcc_perception.model.weights import read_provenance
 from dcc_perception.recognition.prior import PartPrior
-from training import command
-from training.batches import draw_batch, with_siblings
+from training import command, processes
+from training.batches import draw_batch, unpacked, with_siblings
 from training.clouds import Clouds
 from training.command import Flat
 from training.export import exporting
@@ -37,18 +35,24 @@ from training.supply import load_clouds
 
 _HELD_OUT_SEED = 1_000_003
 _BATCH, _RATE = 96, 2e-3
+# A data set's model has only the terms' weights to fit.
+_FEW_CLOUDS, _BRIEFLY = 4000, Schedule(150, 0.1)
 
 
 class ScoreTask(Task):
-    def __init__(
-        self, model: PartModel, prior: PartPrior, clouds: Clouds, findings: Sequence[Tensor]
-    ) -> None:
+    def __init__(self, model: PartModel, prior: PartPrior, clouds: Clouds, machine: Machine) -> None:
         super().__init__()
         self.model, self.lineups = model, Lineups(prior, model.architecture)
-        self._clouds, self._findings = clouds, findings
+        self._clouds, self._findings = clouds, findings(model, clouds, machine)
+        self._machine = machine
         model.requires_grad_(False)
         for weight in model.score_parameters():
             weight.requires_grad = True
+
+    def run(self, schedule: Schedule) -> PartModel:
+        with TemporaryDirectory() as scratch:
+            fit(self, schedule, Path(scratch), None, 0, self._machine)
+        return self.model.cpu()
 
     def draw(self, rng: np.random.Generator) -> Sequence[Tensor]:
         count = len(self._clouds["name"])
@@ -58,11 +62,7 @@ class ScoreTask(Task):
         )
 
     def forward(self, *items: Tensor) -> dict[str, Tensor]:
-        rest = iter(items)
-        batch, evidence = (
-            Batch(*islice(rest, len(Batch._fields))),
-            Evidence(*islice(rest, len(Evidence._fields))),
-        )
+        batch, evidence, rest = unpacked(items, Evidence)
         loss, accuracy = decomposition_loss(self.model, evidence, batch, *self.lineups(*rest))
         return {"loss": loss, "accuracy": accuracy}
 
@@ -88,10 +88,19 @@ def calibrate(
         raise DccError(f"{model}: has parts or shapes that the generator lacks; its training calibrated it")
     recipe = DataRecipe(seen_only=set(provenance["classes"]) <= set(SEEN), clouds=clouds, seed=_HELD_OUT_SEED)
     fresh = load_clouds(recipe, cache, machine.workers)
-    task = ScoreTask(network, training_prior(recipe), fresh, findings(network, fresh, machine))
-    with TemporaryDirectory() as scratch:
-        fit(task, Schedule(steps, _RATE), Path(scratch), recipe, 0, machine)
-    save_model(network.cpu(), out, provenance | {"calibration": {"clouds": clouds, "steps": steps}})
+    torch.manual_seed(0)
+    task = ScoreTask(network.with_reading(), training_prior(recipe), fresh, machine)
+    notes = {"calibration": {"clouds": clouds, "steps": steps}}
+    save_model(task.run(Schedule(steps, _RATE)), out, provenance | notes)
+
+
+def calibrate_on(clouds: Clouds, prior: PartPrior, model: Path, machine: Machine) -> None:
+    """In place, for a model of a data set's own parts, which the generator cannot make."""
+    rows = np.random.default_rng(0).permutation(len(clouds["name"]))[:_FEW_CLOUDS]
+    some = {key: values[rows] for key, values in clouds.items()}
+    network = ScoreTask(load_model(model), prior, some, machine).run(_BRIEFLY)
+    if not processes.rank():
+        save_model(network, model, read_provenance(model))
 
 
 def findings(model: PartModel, clouds: Clouds, machine: Machine) -> list[Tensor]:

@@ -50,9 +50,9 @@ def related(rows: Sequence[Row]) -> list[Row]:
     return [row | {"elders": place, "family_size": len(rows)} for place, row in enumerate(rows)]
 
 
-def family_rows(clouds: Clouds, row: int) -> range:
-    eldest = row - clouds["elders"][row]
-    return range(eldest, eldest + clouds["family_size"][row])
+def eldest(clouds: Clouds, rows: Ints) -> Ints:
+    """The first row of each one's family."""
+    return rows - clouds["elders"][rows]
 
 
 def stacked(rows: Iterable[Row]) -> Clouds:

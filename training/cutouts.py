@@ -36,16 +36,15 @@ def cut_out_families(dice: Dice) -> Iterator[list[Row]]:
         for view in islice(views_of(world, dice, _SIZE), _VIEWS):
             owners = np.where((view.kind == Kind.OBJECT) & (view.depth > 0), view.instance, -1).ravel()
             for pixels, bodies, is_whole in (*_masks(view, owners, dice), *_segments(view, owners, dice)):
-                if len(pixels) >= _MIN_POINTS and (
-                    row := _sampled(view, pixels, np.isin(owners[pixels], bodies))
-                ):
+                if len(pixels) < _MIN_POINTS or world.bodies[bodies[0]].name == BLANK:
+                    continue
+                if row := _sampled(view, pixels, np.isin(owners[pixels], bodies)):
                     samples[bodies[0], is_whole].append(row)
         for (number, is_whole), rows in samples.items():
             body = world.bodies[number]
-            if body.name != BLANK:
-                name = invented_name(body.shape, shipped) if body.name == INVENTED else body.name
-                facts = facts_of(name if is_whole else FRAGMENT, body.shape, body.pose[:3, :3], _TIPPED)
-                yield [row | facts for row in rows]
+            name = invented_name(body.shape, shipped) if body.name == INVENTED else body.name
+            facts = facts_of(name if is_whole else FRAGMENT, body.shape, body.pose[:3, :3], _TIPPED)
+            yield [row | facts for row in rows]
 
 
 def _masks(view: View, owners: Ints, dice: Dice) -> Iterator[tuple[Ints, list[int], bool]]:

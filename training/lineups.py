@@ -16,7 +16,7 @@ from dcc_perception.model.consensus.tables import PriorTables
 from dcc_perception.model.weights import Architecture
 from dcc_perception.recognition.prior import ObjectClass, PartPrior
 from dcc_perception.recognition.prior.tables import tabulate
-from training.clouds import Clouds, family_rows
+from training.clouds import Clouds, eldest
 from training.descriptions import MOST_PARTS, describe, edited
 from training.objects import CLUTTER, FRAGMENT, INVENTED, LOOKALIKE, SURFACE
 from training.processes import gathered
@@ -24,6 +24,7 @@ from training.shapes.shape import Dice
 
 NO_CLASS = -100  # which cross-entropy ignores
 _ABSENT = -1e4
+_TRIES = 100  # for a rival, of which a tiny pool may hold none
 _EDITIONS = 150  # of the prior
 _REDESCRIBED = 0.2  # how often an object of the prior's classes is described afresh, as a class of its own
 _LEFT_OUT, _INVENTED_LEFT_OUT = 0.08, 0.25  # the second serves any class, where none is invented
@@ -59,12 +60,11 @@ class Lineups(nn.Module):
         nothing = shipped + len(rows) * self._describes
         place = {name: row for row, name in enumerate(self._names)}
         classes = np.array([place.get(name, nothing) for name in names])
-        favour = np.zeros((len(rows), nothing + 1), np.float32)
         described: Sequence[Tensor] = ()
         if self._describes:
-            described = self._describe(clouds, rows, pool, classes, favour, rng)
+            classes, favour, described = self._with_described(clouds, rows, pool, classes, rng)
         else:
-            classes[names == LOOKALIKE] = NO_CLASS
+            classes[names == LOOKALIKE], favour = NO_CLASS, np.zeros((len(rows), nothing + 1), np.float32)
         odds = np.where((names == INVENTED) | (not self._describes), _INVENTED_LEFT_OUT, _LEFT_OUT)
         left_out = (rng.random(len(rows)) < odds) & (names != LOOKALIKE) & (classes < nothing)
         favour[left_out, classes[left_out]], classes[left_out] = _ABSENT, nothing
@@ -78,12 +78,13 @@ class Lineups(nn.Module):
             tables = [torch.cat([own, gathered(more)]) for own, more in zip(tables, described, strict=True)]
         return lineup, PriorTables(*tables)
 
-    def _describe(
-        self, clouds: Clouds, rows: Ints, pool: int, classes: Ints, favour: Floats, rng: np.random.Generator
-    ) -> PriorTables:
+    def _with_described(
+        self, clouds: Clouds, rows: Ints, pool: int, classes: Ints, rng: np.random.Generator
+    ) -> tuple[Ints, Floats, PriorTables]:
         """One class an object: of each pair's family if it is to be described, and else of another's."""
         dice, shipped, names = Dice(int(rng.integers(2**62))), len(self._names), clouds["name"]
-        subjects = []
+        classes, subjects = classes.copy(), rows.copy()
+        favour = np.zeros((len(rows), shipped + len(rows) + 1), np.float32)
         for place, row in enumerate(rows.tolist()):
             own, pair = classes[place], slice(place, place + 2)
             is_new = names[row] in (INVENTED, LOOKALIKE) or (own < shipped and dice.chance(_REDESCRIBED))
@@ -91,18 +92,21 @@ class Lineups(nn.Module):
                 favour[pair, own] += _ABSENT * (own < shipped)
                 classes[pair] = shipped + place
             else:
-                row = _rival(names, pool, dice)
-            subjects.append(row)
+                subjects[place] = _rival(names, pool, dice)
         # A second description of an object's class would be no wrong answer.
-        eldest, theirs = (np.subtract(each, clouds["elders"][each]) for each in (rows, subjects))
-        akin = (eldest[:, None] == theirs) | (
+        firsts = eldest(clouds, subjects)
+        akin = (eldest(clouds, rows)[:, None] == firsts) | (
             (names[rows, None] == names[subjects]) & np.isin(names[subjects], self._names)
         )
         akin &= classes[:, None] != shipped + np.arange(len(rows))
         favour[:, shipped:-1] = np.where(akin, _ABSENT, log(_EVEN / len(rows)))
-        families = (list(family_rows(clouds, row)) for row in subjects)
+        families = map(range, firsts, firsts + clouds["family_size"][subjects])
         known = (dice.sample(family, dice.randint(-(-len(family) // 2), len(family))) for family in families)
-        return self._tables([describe(clouds, some, self._part_names, dice) for some in known])
+        return (
+            classes,
+            favour,
+            self._tables([describe(clouds, some, self._part_names, dice) for some in known]),
+        )
 
     def _tables(self, classes: Sequence[ObjectClass]) -> PriorTables:
         return PriorTables.of(tabulate(classes, self._part_names, self._room))
@@ -110,9 +114,10 @@ class Lineups(nn.Module):
 
 def _rival(names: Sequence[str], pool: int, dice: Dice) -> int:
     """A row that is described as often as in a pair."""
-    while True:
+    for _ in range(_TRIES):
         row = dice.randrange(pool)
         if names[row] in (INVENTED, LOOKALIKE):
-            return row
+            break
         if names[row] not in (CLUTTER, FRAGMENT, SURFACE) and dice.chance(_REDESCRIBED):
-            return row
+            break
+    return row

@@ -90,14 +90,14 @@ def families(recipe: DataRecipe, dice: Dice, classes: Sequence[str]) -> Iterator
 def posed_objects(recipe: DataRecipe, dice: Dice, classes: Sequence[str]) -> Iterator[tuple[str, Shape]]:
     """One of each family, as it lies by itself."""
     for family in families(recipe, dice, classes):
-        yield family.name, family.shapes[0].transformed(_tipped(family.tipped, dice)).grounded()
+        yield family.name, family.shapes[0].transformed(tipping(family.tipped, dice)).grounded()
 
 
 def draw_turn(shape: Shape, tipped: float, dice: Dice) -> Floats:
     """From its usual pose to the one in which a camera finds it."""
     if not tipped or np.ptp(shape.vertices, axis=0).max() > _PORTABLE:
-        return _tipped(tipped, dice)
-    turn = rotation("x", 180) if dice.chance(_UPTURNED) else _tipped(tipped, dice)
+        return tipping(tipped, dice)
+    turn = rotation("x", 180) if dice.chance(_UPTURNED) else tipping(tipped, dice)
     if turn[2, 2] < 0.5 and dice.chance(0.6):
         turn = resting_turn(shape.vertices, -turn[2])
     if dice.chance(_PROPPED):
@@ -105,7 +105,8 @@ def draw_turn(shape: Shape, tipped: float, dice: Dice) -> Floats:
     return turn
 
 
-def _tipped(tipped: float, dice: Dice) -> Floats:
+def tipping(tipped: float, dice: Dice) -> Floats:
+    """A quarter turn onto a side with that chance, and else none."""
     return rotation(dice.choice("xy"), dice.choice([-90, 90]) * dice.chance(tipped))
 
 

@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from dcc_perception.model.consensus.score import Batch
 from dcc_perception.model.networks.part_model import PartModel
 from dcc_perception.model.networks.weights import save_model
 from dcc_perception.recognition.prior import PartPrior
-from training.batches import Truth, draw_batch, with_siblings
+from training.batches import Truth, draw_batch, unpacked, with_siblings
 from training.lineups import Lineups
 from training.loop import Machine, Schedule, Task, fit
 from training.losses import decomposition_loss, shape_losses
@@ -55,8 +53,7 @@ class PartTask(Task):
         return *batch, *truth, *self.lineups.draw(supply.clouds, rows, count, rng)
 
     def forward(self, *items: Tensor) -> dict[str, Tensor]:
-        rest = iter(items)
-        batch, truth = Batch(*islice(rest, len(Batch._fields))), Truth(*islice(rest, len(Truth._fields)))
+        batch, truth, rest = unpacked(items, Truth)
         evidence = self.model(*batch)
         losses = shape_losses(self.model, evidence, truth)
         losses["decomposition"], accuracy = decomposition_loss(

@@ -10,10 +10,11 @@ from typing import Annotated
 import torch
 
 from dcc_perception.errors import DccError
-from dcc_perception.model.networks.part_model import PartModel
+from dcc_perception.model.networks.part_model import READING_WIDTH, PartModel
 from dcc_perception.model.networks.weights import load_model
 from dcc_perception.model.weights import Architecture, read_provenance
 from training import command, processes
+from training.calibrate import calibrate_on
 from training.command import Flat
 from training.datasets.labelled import open_dataset
 from training.datasets.priors import derive_prior, write_prior
@@ -21,12 +22,10 @@ from training.datasets.samples import fingerprint, training_clouds
 from training.export import exporting
 from training.generate import training_prior
 from training.loop import Machine
-from training.part_task import PartTask
+from training.part_task import MODEL, PartTask
 from training.recipe import NARROW, PUBLISHED, Recipe
 from training.shapes.shape import PARTS
 from training.supply import Supply, generated, load_clouds
-
-_READING_WIDTH = 128
 
 
 def new_model(recipe: Recipe, part_names: Sequence[str], *, reads: bool = False) -> PartModel:
@@ -39,7 +38,7 @@ def new_model(recipe: Recipe, part_names: Sequence[str], *, reads: bool = False)
             recipe.backbone,
             widths=widths,
             whole_layers=2,
-            reading_width=_READING_WIDTH * reads,
+            reading_width=READING_WIDTH * reads,
         )
     )
 
@@ -94,6 +93,7 @@ def _train_on_dataset(dataset: Path, out: Path, recipe: Recipe, machine: Machine
     model = new_model(recipe, labelled.part_names)
     trained = prior.only(set(clouds["name"].tolist()))
     PartTask(model, trained, Supply(clouds), recipe).run(out, machine, dataset=dataset.resolve().name)
+    calibrate_on(clouds, trained, out / MODEL, machine)
     return model
 
 

@@ -62,8 +62,11 @@ def spread(count: int) -> Floats:
     return np.arange(count) * _GOLDEN % 1
 
 
+def squared_distances(few: Floats, points: Floats) -> Floats:
+    """`[few, points]`. Rounding may take one a hair under zero."""
+    return np.square(few).sum(axis=1)[:, None] - 2 * few @ points.T + np.einsum("ij,ij->i", points, points)
+
+
 def surface_distance(points: Floats, surface: Floats) -> float:
     """The mean distance of the first few points from the nearest of the others."""
-    queries = points[:_QUERIES]
-    squares = (np.einsum("ij,ij->i", surface, surface) - 2 * queries @ surface.T).min(axis=1)
-    return float(np.sqrt(np.abs(squares + np.einsum("ij,ij->i", queries, queries))).sum()) / len(queries)
+    return float(np.sqrt(np.abs(squared_distances(points[:_QUERIES], surface).min(axis=1))).mean())

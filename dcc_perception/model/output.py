@@ -20,9 +20,7 @@ class NetworkOutput(NamedTuple):
 
     part_probabilities: Floats  # [samples, parts]
     count_probabilities: Floats  # [parts, 0..MAX_COUNT]
-    extents: (
-        Floats  # [3]: long, short and vertical sides, in the input's units; longest first without gravity
-    )
+    extents: Floats  # [3]: long, short and vertical, in the input's units; longest first without gravity
     extent_error: Floats  # [3]: the expected error of their logarithms
     logits: Floats  # [classes + 1]
     paper: Floats  # [classes]

@@ -19,7 +19,11 @@ MAX_DEPTH = 64
 # What a term weighs before training, and in a model that was stored without it.
 DEFAULT_WEIGHTS = dict.fromkeys(TERMS, 0.5) | {"part_sizes": 0.4, "resemblance": 1.0}
 _SCORE = "score_weights."
-_FORMAT_1_TERMS = TERMS[:11]  # which it kept in one tensor
+# It kept their weights in one tensor.
+_FORMAT_1_TERMS = (
+    *("explained", "consensus", "visible", "expected", "optional", "foreign"),
+    *("counts", "relations", "proportions", "pose", "size"),
+)
 # Format 1 may hold examples of features. Format 2 may hold a classifier of the shipped classes.
 _RETIRED = ("memory.", "kind_head.", f"{_SCORE}familiar", f"{_SCORE}examples")
 

@@ -6,7 +6,9 @@ from dcc_perception.model.networks.weights import load_model, save_model
 from dcc_perception.model.weights import read_provenance
 from training.calibrate import calibrate
 from training.loop import Machine
-from training.recipe import SEEN
+from training.recipe import SEEN, Recipe
+from training.shapes.shape import PARTS
+from training.train import new_model
 
 
 def test_it_changes_the_score_and_leaves_the_network_alone(recognizer, tmp_path):
@@ -23,6 +25,16 @@ def test_it_changes_the_score_and_leaves_the_network_alone(recognizer, tmp_path)
     }
     assert changed == {"beliefs", "resemblance", "score_weights", "unknown_score"}
     assert read_provenance(out)["calibration"]["clouds"] == 24
+
+
+def test_a_model_that_takes_descriptions_at_their_word_learns_to_read_them(tmp_path):
+    start, out = tmp_path / "a.safetensors", tmp_path / "b.safetensors"
+    before = new_model(Recipe(), PARTS)
+    save_model(before, start, {"classes": SEEN})
+    calibrate(start, out, clouds=24, steps=2, machine=Machine("cpu", 1, workers=1), cache=tmp_path)
+    after = load_model(out)
+    assert after.architecture.reading_width and not before.architecture.reading_width
+    assert torch.equal(after.part_head.weight, before.part_head.weight)
 
 
 def test_a_model_of_other_parts_is_refused(recognizer, tmp_path):

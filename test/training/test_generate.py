@@ -5,7 +5,7 @@ import pytest
 
 from dcc_perception.recognition.prior import load_prior
 from training.camera import BACKGROUND, Camera
-from training.clouds import facts_of, family_rows
+from training.clouds import facts_of
 from training.generate import generate_shard
 from training.objects import FRAGMENT, draw_turn, posed_objects
 from training.recipe import SEEN, UNSEEN, DataRecipe
@@ -39,7 +39,7 @@ def test_the_zero_shot_data_holds_no_vase_as_squat_as_a_bowl(monkeypatch):
         return Shape().add("container", box(0.2, 0.2, dice(0.05, 0.4)))
 
     monkeypatch.setitem(BUILDERS, "vase", vase)
-    monkeypatch.setattr("training.objects._tipped", lambda *_: np.eye(3))
+    monkeypatch.setattr("training.objects.tipping", lambda *_: np.eye(3))
 
     def heights(seen_only):
         recipe = DataRecipe(seen_only=seen_only, chimeras=0, clutter=0)
@@ -70,7 +70,7 @@ def test_cut_outs_carry_their_own_parts_and_a_bad_cut_has_no_class():
     assert 0 < np.mean(clouds["name"] == FRAGMENT) < 0.3
     for row in np.flatnonzero(clouds["name"] != FRAGMENT):
         assert all(clouds["counts"][row, part] for part in set(clouds["labels"][row]) - {BACKGROUND})
-        assert len({*clouds["name"][family_rows(clouds, row)]}) == 1
+        assert clouds["name"][row] == clouds["name"][eldest(clouds, row)]
 
 
 def test_siblings_share_their_choices_and_differ_in_their_measures():

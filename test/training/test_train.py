@@ -112,11 +112,13 @@ def test_fine_tuning_adds_a_users_part_and_class(tmp_path, cache, recognizer, mu
         finetune(tmp_path / "clouds", out, steps=3, batch_size=4, generated=8, machine=MACHINE, cache=cache)
 
 
-def test_a_model_of_a_data_set_alone_names_its_classes_and_takes_descriptions_at_their_word(tmp_path, scene):
+def test_a_model_of_a_data_set_alone_is_calibrated_to_reject_a_class_that_was_taken_out(tmp_path, scene):
     for name, part in (("mug", "container"), ("laptop", "screen")):
         (tmp_path / "clouds" / name / "a").mkdir(parents=True)
         np.save(tmp_path / "clouds" / name / "a" / part, scene[name])
     train(tmp_path / "run", replace(RECIPE, steps=20), MACHINE, dataset=tmp_path / "clouds")
     both = Recognizer(tmp_path / "run/model.safetensors", tmp_path / "run/prior.yaml")
     assert both.recognize(scene["mug"], UP).label == "mug"
-    assert both.recognize(scene["laptop"], UP).label == "laptop" and not both.model.architecture.reading_width
+    assert both.changed(prior=both.prior.only({"laptop"})).recognize(scene["mug"], UP).label == "unknown"
+    uncalibrated = torch.load(tmp_path / "run/checkpoint.pt", weights_only=True)["task"]
+    assert not torch.allclose(both.runner.network.unknown_score, uncalibrated["model.unknown_score"])

@@ -25,9 +25,8 @@ class Outcome(NamedTuple):
     owner: str
 
 
-def outcomes(recognizer: Recognizer, frame: dict[str, Any]) -> Iterator[Outcome]:
+def outcomes(perception: Perception, frame: dict[str, Any]) -> Iterator[Outcome]:
     """A sure name counts unless its segment lies off the masks, or is whole and of an unscored thing."""
-    perception = Perception(recognizer=recognizer, tracking=False, warn=lambda _: None)
     scene = perception.step(frame["depth"], frame["K"], depth_scale=1, colour=frame["colour"])
     masks, valid = frame["instance_mask"], frame["depth"] > 0
     whole = score_frame(scene.ids, masks, valid).segment_of
@@ -53,7 +52,8 @@ def outcomes(recognizer: Recognizer, frame: dict[str, Any]) -> Iterator[Outcome]
 def measure_bare_names(
     recognizer: Recognizer, frames: Iterable[dict[str, Any]]
 ) -> dict[str, dict[str, Figure]]:
-    found = [(frame["set"], outcome) for frame in frames for outcome in outcomes(recognizer, frame)]
+    perception = Perception(recognizer=recognizer, tracking=False, warn=lambda _: None)
+    found = [(frame["set"], outcome) for frame in frames for outcome in outcomes(perception, frame)]
 
     def figure(name: str, sets: tuple[str, ...]) -> Figure:
         own = [outcome for where, outcome in found if where in sets and outcome.figure == name]

@@ -11,11 +11,12 @@ from dcc_perception.recognizer import Recognizer
 from dcc_perception.results import UNKNOWN
 from training.datasets.real import Example
 from training.measures.answers import Section, labels_of, recognise
-from training.physics.camera import camera_pose, shoot
+from training.physics.camera import shoot
 from training.physics.meshes import read_meshes
 from training.physics.table import Table, dropped, standing
 from training.shapes.mesh import Mesh
 from training.shapes.shape import Shape
+from training.worlds.sight import camera_pose
 
 STANDING, PILED = "standing", "in piles"
 _VIEWS, _PILES, _PILE, _MIN_PIXELS = 5, 45, 5, 100

@@ -16,9 +16,10 @@ from dcc_perception.recognizer import Recognizer
 from training import command
 from training.evaluate import print_section
 from training.measures.answers import Section
-from training.physics.camera import camera_pose, shoot
+from training.physics.camera import shoot
 from training.shapes import BUILDERS
 from training.shapes.shape import PARTS, Dice
+from training.worlds.sight import camera_pose
 
 CLASSES = ("storage_furniture", "door", "storage_furniture", "refrigerator", "dishwasher", "microwave")
 _VISIBLE = 50  # pixels

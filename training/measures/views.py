@@ -9,6 +9,7 @@ from dcc_perception.arrays import Floats
 from dcc_perception.recognition.prior import PartPrior
 from training.camera import BACKGROUND, Camera, Scan
 from training.generate import AGAINST_A_WALL
+from training.objects import tipping
 from training.shapes import BUILDERS
 from training.shapes.shape import Dice, Shape
 
@@ -36,11 +37,7 @@ def simulated_views(seed: str, prior: PartPrior, names: Sequence[str] = ()) -> I
     dice, tipped = Dice(seed), {entry.name: entry.tipped for entry in prior.classes}
     while True:
         for name in names or BUILDERS:
-            shape = BUILDERS[name](dice)
-            if dice.chance(tipped.get(name, 0)):
-                axis, angle = dice.choice("xy"), dice.choice([-90, 90])
-                shape = Shape([(part, mesh.turned(axis, angle)) for part, mesh in shape.pieces])
-            shape = shape.grounded()
+            shape = BUILDERS[name](dice).transformed(tipping(tipped.get(name, 0), dice)).grounded()
             camera = Camera(shape, dice)
             viewpoint = camera.random_viewpoint(from_front=name in AGAINST_A_WALL)
             scan = camera.scan(viewpoint, bleed=dice.chance(_LOOSE_MASKS))

@@ -8,11 +8,11 @@ from scipy.ndimage import uniform_filter
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.camera import DepthImage
-from training.shapes.mesh import box, rotation
+from training.shapes.mesh import box
 from training.shapes.shape import Shape
 from training.worlds.rays import Caster
 from training.worlds.sight import look
-from training.worlds.world import Body, Kind, pose_of, scenery
+from training.worlds.world import Body, Kind, scenery
 
 INTRINSICS = np.array([[600, 0, 319.5], [0, 600, 239.5], [0, 0, 1.0]])
 _SIZE, _GRAZING, _FARTHEST = (480, 640), 0.12, 4.0
@@ -28,12 +28,6 @@ class Shot(NamedTuple):
     def points(self, rows: Ints) -> Floats:
         """In the world."""
         return DepthImage(self.depth, INTRINSICS, 0.001).points(rows) @ self.pose[:3, :3].T + self.pose[:3, 3]
-
-
-def camera_pose(target: Sequence[float], heading: float, elevation: float, distance: float) -> Floats:
-    """Degrees; at a heading of 0 it looks along y."""
-    turn = rotation("z", heading) @ rotation("x", -90 - elevation)
-    return pose_of(turn, target - turn[:, 2] * distance)
 
 
 def shoot(shapes: Sequence[Shape], pose: Floats, rng: np.random.Generator, noise: float = _NOISE) -> Shot:

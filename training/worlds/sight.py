@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from dcc_perception.arrays import Floats
 from training.shapes.mesh import rotation
@@ -33,6 +34,14 @@ def draw_intrinsics(dice: Dice, size: tuple[int, int]) -> Floats:
     return np.array([[focal, 0, x], [0, focal, y], [0, 0, 1]])
 
 
+def camera_pose(
+    target: ArrayLike, heading: float, elevation: float, distance: float, roll: float = 0
+) -> Floats:
+    """Degrees; at a heading of 0 it looks along y."""
+    turn = rotation("z", heading) @ rotation("x", -90 - elevation) @ rotation("z", roll)
+    return pose_of(turn, target - turn[:, 2] * distance)
+
+
 def draw_pose(world: World, caster: Caster, zoom: float, dice: Dice) -> Floats:
     """A pose from which most objects show. `zoom` is the focal length in image widths."""
     site = world.site
@@ -51,11 +60,11 @@ def draw_pose(world: World, caster: Caster, zoom: float, dice: Dice) -> Floats:
         )
         heading = dice.gauss(0, 20) if site.from_front else dice.choice([dice.gauss(0, 35), dice(0, 360)])
         roll = dice.gauss(0, 4) if dice.chance(0.75) else dice(0, 360)
-        turn = rotation("z", heading) @ rotation("x", -90 - elevation) @ rotation("z", roll)
-        eye = target - turn[:, 2] * np.clip(distance + 0.1, NEAREST, FURTHEST)
+        pose = camera_pose(target, heading, elevation, np.clip(distance + 0.1, NEAREST, FURTHEST), roll)
+        eye = pose[:3, 3]
         hits = caster.cast(eye, centres - eye)
         shown = np.mean((is_object[hits.body] | (hits.distance > 0.97)) & (hits.distance > 0.5))
-        tried.append((shown, pose_of(turn, eye)))
+        tried.append((shown, pose))
         if shown > 0.7:
             break
     return max(tried, key=lambda pair: pair[0])[1]

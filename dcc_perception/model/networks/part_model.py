@@ -30,6 +30,7 @@ BACKBONES = {
 }
 _NEW_PART_LOGIT = -4.0
 _LEAST_WEIGHT = 0.05
+READING_WIDTH = 128
 _SIZE_FREQUENCIES = (1.0, 2.0, 4.0, 8.0)
 
 
@@ -82,25 +83,20 @@ class PartModel(nn.Module):
         phases = log_scale[:, None] * self.size_frequencies
         size = torch.cat([phases.sin(), phases.cos()], -1) * metric[:, None]
         summary = summary + self.size_mixer(torch.cat([summary, size], -1))
-        if self.architecture.whole_layers:
-            summary = self.deliberation(summary)
         part_logits = self.part_head(features).float()
-        count_logits = self.count_head(summary).float().unflatten(-1, (-1, MAX_COUNT + 1))
-        sides = count_logits[..., :3] * 0
-        errors = sides + NO_IDEA
         if self.architecture.whole_layers:
-            spread = slice(2 * self.architecture.consensus_points)
+            summary, spread = self.deliberation(summary), slice(2 * self.architecture.consensus_points)
             probabilities = part_logits[:, spread].detach().softmax(-1)
-            sides, errors = _with_error(
-                self.part_extents(points[:, spread], features[:, spread], probabilities, summary)
-            )
+            measured = self.part_extents(points[:, spread], features[:, spread], probabilities, summary)
+            embedding, (sides, errors) = self.embedder(summary), _with_error(measured)
+        else:
+            embedding, sides = summary, part_logits[:, :3].mT * 0
+            errors = sides + NO_IDEA
+        count_logits = self.count_head(summary).float().unflatten(-1, (-1, MAX_COUNT + 1))
         extents = _with_error(self.extent_head(summary).float())
         return Evidence(
-            features, part_logits, count_logits, *extents, summary.float(), self.embed(summary), sides, errors
+            features, part_logits, count_logits, *extents, summary.float(), _unit(embedding), sides, errors
         )
-
-    def embed(self, summary: Tensor) -> Tensor:
-        return _unit(self.embedder(summary) if self.architecture.whole_layers else summary)
 
     @property
     def term_weights(self) -> Tensor:
@@ -133,6 +129,13 @@ class PartModel(nn.Module):
 
     def judge(self, descriptors: Tensor) -> Tensor:
         return self.probabilities(self.scorer(descriptors).float())
+
+    def with_reading(self) -> "PartModel":
+        """A copy that can learn how to read a description, if this one cannot."""
+        width = self.architecture.reading_width or READING_WIDTH
+        reader = PartModel(replace(self.architecture, reading_width=width))
+        reader.load_state_dict(self.state_dict(), strict=False)
+        return reader.train(self.training)
 
     def with_parts(self, names: Sequence[str]) -> "PartModel":
         """A copy that also has these parts, which stay unlikely until they are trained."""

@@ -7,7 +7,7 @@ import fpsample
 import numpy as np
 
 from dcc_perception.arrays import Floats, Ints
-from dcc_perception.geometry.points import subsample
+from dcc_perception.geometry.points import squared_distances, subsample
 
 MOST_SAMPLES = 96
 _RAISED = 64  # of those; the rest lie on the surface behind them, and keep its points from joining the part
@@ -29,7 +29,7 @@ def relief_rows(
     rows = subsample(np.arange(len(points)), _MOST_POINTS)
     offsets = (points[rows] - centre).clip(-1e3, 1e3).astype(np.float32)
     patches = int(np.clip(len(spread) * (spacing / _PATCH) ** 2, _FEWEST_PATCHES, _MOST_PATCHES))
-    distances = _squared_distances(spread[:patches].astype(np.float32), offsets)
+    distances = squared_distances(spread[:patches].astype(np.float32), offsets)
     own = distances.argmin(axis=0)
     normals, levels, roughness = _planes(subsample(offsets, _FITTED), subsample(own, _FITTED), patches)
 
@@ -45,7 +45,7 @@ def relief_rows(
     if len(raised) > _RAISED:
         raised = raised[fpsample.fps_sampling(offsets[raised], _RAISED, start_idx=0).astype(np.intp)]
     feet = (offsets[raised] - height[raised, None] * normals[own[raised]])[: MOST_SAMPLES - _RAISED]
-    return rows[np.union1d(raised, _squared_distances(feet, offsets).argmin(axis=1))]
+    return rows[np.union1d(raised, squared_distances(feet, offsets).argmin(axis=1))]
 
 
 def _planes(points: Floats, own: Ints, patches: int) -> tuple[Floats, Floats, Floats]:
@@ -66,7 +66,3 @@ def _planes(points: Floats, own: Ints, patches: int) -> tuple[Floats, Floats, Fl
     # A patch of which the plane holds under half is a thicket of rods or shelves.
     is_plane = 2 * sums[:, 12] > members.sum(axis=1)
     return normals, levels, np.where(is_plane, np.sqrt(np.abs(spreads[:, 0])), np.inf).astype(np.float32)
-
-
-def _squared_distances(few: Floats, points: Floats) -> Floats:
-    return np.square(few).sum(axis=1)[:, None] - 2 * few @ points.T + np.einsum("ij,ij->i", points, points)
