@@ -5,7 +5,7 @@ import pytest
 
 from dcc_perception.recognition.prior import load_prior
 from training.camera import BACKGROUND, Camera
-from training.clouds import facts_of
+from training.clouds import eldest, facts_of
 from training.generate import generate_shard
 from training.objects import FRAGMENT, draw_turn, posed_objects
 from training.recipe import SEEN, UNSEEN, DataRecipe
