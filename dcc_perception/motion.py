@@ -6,7 +6,7 @@ from dataclasses import replace
 from dcc_perception.arrays import Floats
 from dcc_perception.geometry.boxes import Box
 from dcc_perception.geometry.poses import product, quaternion_of
-from dcc_perception.results import Grasp, Part, Recognition
+from dcc_perception.results import Grasp, Offer, Part, Recognition
 
 
 class Motion:
@@ -23,12 +23,10 @@ class Motion:
         return Box(self.point(box.center), product(self._turn, box.quaternion), box.size)
 
     def grasps(self, grasps: Sequence[Grasp]) -> tuple[Grasp, ...]:
-        return tuple(
-            [
-                Grasp(self.point(each.position), product(self._turn, each.quaternion), each.width, each.score)
-                for each in grasps
-            ]
-        )
+        return tuple([self._grasp(each) for each in grasps])
+
+    def offer(self, result: Recognition) -> Offer:
+        return Offer(self.grasps(result.grasps), result.no_grasp)
 
     def part(self, part: Part) -> Part:
         return replace(
@@ -37,4 +35,9 @@ class Motion:
 
     def recognition(self, result: Recognition) -> Recognition:
         box, whole_box = (self.box(each) if each else None for each in (result.box, result.whole_box))
-        return replace(result, parts=tuple(map(self.part, result.parts)), box=box, whole_box=whole_box)
+        parts = tuple(map(self.part, result.parts))
+        return replace(result, parts=parts, box=box, whole_box=whole_box, offer=self.offer(result))
+
+    def _grasp(self, grasp: Grasp) -> Grasp:
+        pose = self.point(grasp.position), product(self._turn, grasp.quaternion)
+        return Grasp(*pose, grasp.width, grasp.score, grasp.chance, grasp.part)

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from dcc_perception.errors import DccError, suggestion
-from dcc_perception.results import DEFAULT_MIN_CONFIDENCE
+from dcc_perception.results import DEFAULT_MIN_CONFIDENCE, DEFAULT_MIN_GRASP_CHANCE
 
 NONE = "none"
 _Self = TypeVar("_Self", bound="Parameters")
@@ -32,7 +32,11 @@ class Parameters:
         (), "Leave out what lies beyond this box: FRAME,XMIN,YMIN,ZMIN,XMAX,YMAX,ZMAX, in metres."
     )
     tracking: bool = parameter(True, "Follow objects from frame to frame, and add up their evidence.")
-    gripper_width: float = parameter(0.085, "Metres between the open fingers.", (0.005, 1))
+    gripper: str = parameter("", "robotiq_2f85, franka_hand or a file of measures. Empty is a slim one.")
+    gripper_width: float = parameter(0.0, "Metres between the open fingers. 0 is the gripper's own.", (0, 1))
+    min_grasp_chance: float = parameter(
+        DEFAULT_MIN_GRASP_CHANCE, "A grasp that is less likely to hold is not offered.", (0, 1)
+    )
     appearance: bool = parameter(
         False, "Add an image model's evidence, from the colour image or the cloud's."
     )

@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import Notices
 from dcc_perception.frame import Frame
-from dcc_perception.grasping.frame_planner import GraspPlanner
+from dcc_perception.grasping.frame_planner import FramePlanner
+from dcc_perception.grasping.gripper import load_gripper
+from dcc_perception.grasping.planner import Planner
 from dcc_perception.inputs.arrays import ArrayReader
 from dcc_perception.parameters import Parameters
 from dcc_perception.recognition.appearance.detections import DetectionMatcher
@@ -55,6 +57,7 @@ class Perception:
         self._warn = notices = Notices(warn)
         self._arrays = ArrayReader(own.workspace_box, notices)
         self._leveller = Leveller(own.background_ids, notices)
+        self._planner = Planner(load_gripper(own.gripper, own.gripper_width or None), own.min_grasp_chance)
         self.tracker = Tracker()
         self._detections = DetectionMatcher(notices)
         self._images = ImageClassifier(notices, live=live and own.tracking)
@@ -88,12 +91,12 @@ class Perception:
 
         frame = self._leveller.levelled(frame)
         segments, supports = self._segmenter.segments(frame)
-        planner = GraspPlanner(frame, segments, supports, self._parameters.gripper_width, self._warn)
+        planner = FramePlanner(frame, segments, supports, self._planner, self._warn)
         tracks = tracker.update(segments, frame)
         results, due = carry_over(tracks, tracker.period, rules, partial(self._evidence, rules, frame))
         for segment, result in results.items():
             if planner.is_blocked(segment, result):
-                results[segment] = planner.with_grasps(segment, result, result.part_grasps)
+                results[segment] = planner.with_grasps(segment, result, result.every_grasp)
                 tracks[segment].keep_replanned(results[segment])
         for segment, judgement in zip(due, _by_shape(rules, frame, due), strict=True):
             track = tracks[segment] = tracker.confirm(tracks[segment], segment, judgement)

@@ -175,6 +175,7 @@ class Recognizer:
             parts=labelling.parts,
             missing_parts=labelling.missing_parts,
             box=labelling.box,
+            has_named_parts=bool(named) or self.unknown_affordances,
             blade_chance=sum(probabilities[row] for row in prior.bladed) if prior.bladed else None,
             whole_box=whole_box(
                 labelling.subsample,

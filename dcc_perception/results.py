@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from dcc_perception.geometry.points import valid_rows
 UNKNOWN = "unknown"
 DROPPED = -1
 DEFAULT_MIN_CONFIDENCE = 0.3
+DEFAULT_MIN_GRASP_CHANCE = 0.6
+NoGrasp = Literal["too wide", "blocked", "unsure", "sharp"]
 
 
 def is_blade(part: str, affordances: Sequence[str]) -> bool:
@@ -27,7 +29,9 @@ class Grasp:
     position: tuple[float, ...]  # between the fingertips
     quaternion: tuple[float, ...]  # x, y, z, w
     width: float  # how far to open the fingers for the approach
-    score: float
+    score: float  # ranks one object's grasps
+    chance: float  # that it holds
+    part: str | None
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -35,7 +39,23 @@ class Grasp:
             "quaternion": _rounded(self.quaternion),
             "width": round(self.width, 5),
             "score": round(self.score, 4),
+            "chance": round(self.chance, 4),
+            "part": self.part,
         }
+
+
+class Offering(Protocol):
+    @property
+    def grasps(self) -> Sequence[Grasp]: ...
+
+    @property
+    def no_grasp(self) -> NoGrasp | None: ...
+
+
+@dataclass(frozen=True)
+class Offer:
+    grasps: Sequence[Grasp] = ()
+    no_grasp: NoGrasp | None = "unsure"
 
 
 @dataclass(frozen=True)
@@ -85,6 +105,8 @@ class Recognition:
     track: int | None = None
     # That it is of a class with a blade, whether or not that is among `scores`. None if the prior has none.
     blade_chance: float | None = None
+    has_named_parts: bool = True  # whether a class vouches for them, or the user does
+    offer: Offering = field(default=Offer(), compare=False, repr=False)
 
     @classmethod
     def unjudged(
@@ -95,11 +117,28 @@ class Recognition:
         return cls(UNKNOWN, 0.0, {}, part_ids, part_names, valid, up is not None, warning=warning)
 
     @property
-    def part_grasps(self) -> list[Grasp]:
-        return [grasp for part in self.parts for grasp in part.grasps]
+    def grasps(self) -> Sequence[Grasp]:
+        """Those by which to lift it, best first."""
+        return self.offer.grasps
 
-    def without_grasps(self) -> "Recognition":
-        return replace(self, parts=tuple(replace(part, grasps=()) for part in self.parts))
+    @property
+    def no_grasp(self) -> NoGrasp | None:
+        """Why it has none."""
+        return self.offer.no_grasp
+
+    @property
+    def every_grasp(self) -> Sequence[Grasp]:
+        """A cupboard has none of its own, though its handles do."""
+        return self.grasps or [grasp for part in self.parts for grasp in part.grasps]
+
+    @property
+    def best_grasps(self) -> Sequence[Grasp]:
+        """That of each part, or else its own."""
+        return [part.grasps[0] for part in self.parts if part.grasps] or self.grasps[:1]
+
+    def without_grasps(self, reason: NoGrasp) -> "Recognition":
+        parts = tuple(replace(part, grasps=()) for part in self.parts)
+        return replace(self, parts=parts, offer=Offer((), reason))
 
     def to_json(self) -> dict[str, Any]:
         numbers = {} if self.instance is None else {"instance": self.instance, "track": self.track}
@@ -113,6 +152,8 @@ class Recognition:
             "whole_box": _box_json(self.whole_box),
             "parts": [part.to_json() for part in self.parts],
             "missing_parts": list(self.missing_parts),
+            "grasps": [grasp.to_json() for grasp in self.grasps],
+            "no_grasp": self.no_grasp,
         } | numbers
 
 

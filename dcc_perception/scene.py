@@ -99,5 +99,5 @@ class Scene:
 
 def as_reported(result: Recognition, pose: CameraPose) -> Recognition:
     """In the target frame. A grasp in any other would be taken for one in that."""
-    result = result.without_grasps() if pose.lost_target else result
+    result = result.without_grasps("unsure") if pose.lost_target else result
     return result if pose.to_target is None else Motion(pose.to_target).recognition(result)

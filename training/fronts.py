@@ -9,12 +9,12 @@ from training.clouds import Row, facts_of, sampled_row
 from training.shapes import BUILDERS
 from training.shapes.shape import Dice
 
-_ODDS = {"storage_furniture": 5, "door": 2.5, "refrigerator": 1, "dishwasher": 0.7, "microwave": 0.8}
+FRONT_ODDS = {"storage_furniture": 5, "door": 2.5, "refrigerator": 1, "dishwasher": 0.7, "microwave": 0.8}
 _MIN_POINTS, _PRECISE = 3000, 0.45
 
 
 def front_families(dice: Dice, classes: Sequence[str]) -> Iterator[list[Row]]:
-    odds = {name: own for name, own in _ODDS.items() if name in classes}
+    odds = {name: own for name, own in FRONT_ODDS.items() if name in classes}
     while True:
         name, rows = dice.pick(**odds), []
         shapes = [BUILDERS[name](each).grounded() for each in dice.siblings()]

@@ -39,7 +39,9 @@ class NodeOptions:
     workspace: Annotated[str | None, common.as_in_node("workspace")] = None
     tracking: Annotated[bool, Option(help="Follow objects, or give each frame's own answer.")] = True
     target_frame: Annotated[str | None, common.as_in_node("target_frame")] = None
+    gripper: Annotated[str | None, common.as_in_node("gripper")] = None
     gripper_width: Annotated[float | None, common.as_in_node("gripper_width")] = None
+    min_grasp_chance: Annotated[float | None, common.as_in_node("min_grasp_chance")] = None
     unknown_affordances: Annotated[bool, common.as_in_node("unknown_affordances")] = False
     appearance: Annotated[bool, common.as_in_node("appearance")] = False
     appearance_model: Annotated[str | None, common.as_in_node("appearance_model")] = None

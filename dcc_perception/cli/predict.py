@@ -52,7 +52,9 @@ def predict(
     metric: Annotated[bool, Option(help="--no-metric ignores size, for CAD shapes.")] = True,
     classes: common.Classes = None,
     min_confidence: common.MinConfidence = None,
+    gripper: Annotated[str | None, common.as_in_node("gripper")] = None,
     gripper_width: Annotated[float | None, common.as_in_node("gripper_width")] = None,
+    min_grasp_chance: Annotated[float | None, common.as_in_node("min_grasp_chance")] = None,
     appearance: Annotated[
         bool, Option(help="Add an image model's evidence, from the file's colours.")
     ] = False,
@@ -73,7 +75,9 @@ def predict(
         scale=scale,
         classes=classes,
         min_confidence=min_confidence,
+        gripper=gripper,
         gripper_width=gripper_width,
+        min_grasp_chance=min_grasp_chance,
         appearance=appearance,
         appearance_model=appearance_model,
         prior=prior,
@@ -116,7 +120,7 @@ def predict(
             if png:
                 drawn = [(reason.part_ids, explanation_lines(reason)) for reason in reasons]
                 caption = [f"{result.label} {result.confidence:.2f}", Path(name).name]
-                grasps = [] if drawn else [part.grasps[0] for part in result.parts if part.grasps]
+                grasps = [] if drawn else result.best_grasps
                 for ids, lines in drawn or [(result.part_ids, caption)]:
                     panels.append(panel(points, ids, result.part_names, lines, gravity, eye, grasps=grasps))
         if target and answers:
@@ -156,6 +160,7 @@ def _of_cloud(
     path: Path, viewpoint: Floats | None, settings: Settings, recognizer: "Recognizer", *, metric: bool
 ) -> _Answer:
     from dcc_perception.grasping import with_grasps
+    from dcc_perception.grasping.gripper import load_gripper
     from dcc_perception.segmentation.scenes import WHOLE_SCENE, is_whole_scene
 
     points, colours = read_coloured_cloud(path)
@@ -173,7 +178,8 @@ def _of_cloud(
     judgement = recognizer.appearance.weigh(judgement, colours=colours, warn=common.warn)
     result = recognizer.label(judgement, recognizer.resolve_classes(settings.classes or None), grasps=False)
     if metric:
-        result = with_grasps(result, points, up, viewpoint, gripper_width=settings.gripper_width)
+        gripper = load_gripper(settings.gripper, settings.gripper_width or None)
+        result = with_grasps(result, points, up, viewpoint, gripper=gripper, min_grasp_chance=settings.min_grasp_chance)
     return _Answer(str(path), points, result, judgement, up, viewpoint)
 
 

@@ -1,153 +1,102 @@
-"""Every grasp worth judging on one object, and the measurements that it is judged by."""
+"""The grasps that one site allows, each with the chance that it holds."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from dcc_perception.arrays import Floats, Ints
-from dcc_perception.grasping import proposals as propose
-from dcc_perception.grasping.fitting import Fits, fit
-from dcc_perception.grasping.level_view import RIMMED, LevelView
-from dcc_perception.grasping.proposals import Kind, Proposal
-from dcc_perception.grasping.revolution import Revolution, fit_revolution
-from dcc_perception.results import UNKNOWN, Grasp, Part, Recognition
+from dcc_perception.arrays import Floats, Ints, Mask
+from dcc_perception.geometry.points import squared_distances, subsample
+from dcc_perception.geometry.poses import matrix_of, quaternion_of
+from dcc_perception.geometry.vectors import cross
+from dcc_perception.grasping.features import measure
+from dcc_perception.grasping.gripper import Gripper
+from dcc_perception.grasping.height_maps import HeightMaps, orientations
+from dcc_perception.grasping.search import Proposals, propose
+from dcc_perception.grasping.site import UNLABELLED, Site
+from dcc_perception.model.perceptron import chances
+from dcc_perception.resources import GRASP_SCORER
+from dcc_perception.results import Grasp
 
-_ROUND, _NEARLY_ROUND = 0.05, 0.12  # a revolution's misfit
-_ON_THE_AXIS = ("neck", "cap")
-_MOST_PARTS = 6
-_LOOP_HEIGHT = 0.03
-_MOST_OF_IT, _ALL_OF_IT = 0.6, 0.8
-_LARGEST_BODY = 0.35
-_HANDLES_FIRST = 0.8  # how much a body or a rim is liked, beside a part that is made to be held
-
-
-class Candidates(NamedTuple):
-    proposals: list[Proposal]
-    parts: Ints  # [C], into the recognition's
-    fits: Fits
-    preference: Floats  # [C]
-    features: Floats  # [C, features]
-    earlier: dict[int, Grasp]  # the rows that repeat a grasp of an earlier frame
+_BLADE_MARGIN = 0.012  # round the fingers
+_BLADE_DISTANCE = 0.05  # from the grasp itself: a scan does not show just where a handle ends
+_SHARP_POINTS = 300
+_HANDLE_SEEDS = 0.5  # for each other seed
+_LEVEL_APPROACH = 0.97  # how much it is liked, beside one from above
 
 
-def graspable(recognition: Recognition) -> list[int]:
-    """The parts tagged `grasp`, and vessels; or else the body of a small, named thing that is all body."""
-    parts = recognition.parts
-    safe = [row for row, part in enumerate(parts) if not part.cuts]
-    tagged = [row for row in safe if "grasp" in parts[row].affordances or _is_vessel(parts[row])]
-    if tagged or recognition.label == UNKNOWN or len(safe) < len(parts):
-        return tagged
-    return [row for row in safe[:1] if _is_all_body(parts[row], recognition)]
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    site: Site
+    gripper: Gripper
+    frames: Floats  # [count, 3, 3], in the site's frame: the rows are the gripper's axes, perhaps mirrored
+    tips: Floats
+    widths: Floats
+    pieces: Ints
+    features: Floats
+    earlier: Ints  # each one's place among the earlier grasps, or -1
+
+    @cached_property
+    def chances(self) -> Floats:
+        return chances(GRASP_SCORER, self.features) if len(self.features) else np.zeros(0)
+
+    @property
+    def preference(self) -> Floats:
+        """An arm reaches most easily from above."""
+        return _LEVEL_APPROACH - (1 - _LEVEL_APPROACH) * self.frames[:, 2, 2]
+
+    def grasp(self, row: int, score: float, part: str | None) -> Grasp:
+        """In the input's frame."""
+        _, y, z = self.frames[row]
+        # The gripper is the same when turned over, so one pose is chosen: x up, or else to the camera.
+        y = y * np.copysign(1, cross(y, z) @ (0.5, 0.1, 1))
+        position = (self.tips[row] - z * self.gripper.tip) @ self.site.axes + self.site.origin
+        turn = quaternion_of((np.array([cross(y, z), y, z]) @ self.site.axes).T)
+        return Grasp(tuple(position.tolist()), turn, float(self.widths[row]), score, float(self.chances[row]), part)
 
 
-def _is_all_body(part: Part, recognition: Recognition) -> bool:
-    is_most = part.points > _ALL_OF_IT * sum(each.points for each in recognition.parts)
-    return is_most and part.box.size[0] < _LARGEST_BODY and not recognition.missing_parts
+def candidates(site: Site, gripper: Gripper, liked: Floats, previous: Sequence[Grasp] = ()) -> Candidates:
+    """`liked` is by piece. Each of the `previous` is judged again, in a map of its own."""
+    sharp = subsample(site.points.T[site.sharp], _SHARP_POINTS)
+    seeds = _seeds(site, liked, sharp)
+    poses = np.reshape([matrix_of(each.position - site.origin, each.quaternion) for each in previous], (-1, 4, 4))
+    places = np.flatnonzero((np.abs(poses[:, :3, 3] @ site.axes.T) < site.sides / 2 + gripper.reach).all(axis=1))
+    old = (site.axes @ poses[places, :3]).transpose(0, 2, 1)
+    nothing = Candidates(site, gripper, old[:0, :3], old[:0, 3], np.zeros(0), places[:0], np.zeros(0), places[:0])
+    if not len(seeds):
+        return nothing
+    fresh = orientations(site, gripper)
+    origins = np.concatenate([np.zeros((len(fresh), 3)), old[:, 3] + old[:, 2] * gripper.tip])
+    maps = HeightMaps(site, gripper, np.concatenate([fresh, old[:, :3]]), origins)
+    widths = np.array([min(previous[place].width, gripper.opening) for place in places])
+    again = Proposals(len(fresh) + np.arange(len(old)), 0 * widths, 0 * widths, 0 * widths, widths)
+    found = Proposals(*map(np.concatenate, zip(propose(site, gripper, maps, len(fresh), seeds), again, strict=True)))
+    if not len(found.maps):
+        return nothing
+    features, pieces, is_usable = measure(site, gripper, maps, found)
+    frames, tips = maps.frames[found.maps], found.tips(maps)
+    is_usable &= liked[pieces] > 0
+    if len(sharp):
+        is_usable[is_usable] = _keeps_away(sharp, gripper, frames[is_usable], tips[is_usable], found.width[is_usable])
+    earlier = np.r_[np.full(len(tips) - len(old), -1), places]
+    fields = frames, tips, found.width, pieces, features, earlier
+    return Candidates(site, gripper, *(each[is_usable] for each in fields))
 
 
-def candidates(
-    recognition: Recognition, view: LevelView, widest: float, previous: Sequence[Grasp] = ()
-) -> Candidates | None:
-    parts, rows = recognition.parts, graspable(recognition)[:_MOST_PARTS]
-    vessel = next((row for row, part in enumerate(parts) if _is_vessel(part)), None)
-    axis = None if vessel is None or not view.upright else fit_revolution(view.pieces[vessel])
-    found = [
-        (row, proposal)
-        for row in rows
-        if parts[row].points >= 6
-        for proposal in _proposals(parts[row], row, view, axis, vessel, widest)
-    ]
-    if 0 in rows and recognition.whole_box and parts[0].points > _MOST_OF_IT * recognition.points:
-        found += [(0, proposal) for proposal in propose.whole(recognition.whole_box, view, widest)]
-    if not found:
-        return None
-    fresh, earlier = [proposal for _, proposal in found], {}
-    for grasp in previous:
-        if match := propose.again(grasp, view, fresh):
-            earlier[len(found)] = grasp
-            found.append((found[match[0]][0], match[1]))
-    owners, proposals = np.array([row for row, _ in found]), [proposal for _, proposal in found]
-    fits = fit(proposals, owners, view, widest)
-    liking = np.array([1.0 if _is_handle(part) else _HANDLES_FIRST for part in parts])
-    preference = liking[owners] * [proposal.preference for proposal in proposals]
-    features = _features(recognition, view, axis, proposals, owners, fits)
-    return Candidates(proposals, owners, fits, preference, features, earlier)
+def _seeds(site: Site, liked: Floats, sharp: Floats) -> Ints:
+    """A handle has few of the points, and gets more than its share."""
+    likings = liked[site.pieces] * (site.pieces != UNLABELLED)
+    if len(sharp):
+        likings *= squared_distances(sharp, site.points.T).min(axis=0) > (_BLADE_DISTANCE * 0.8) ** 2
+    seeds, best = np.flatnonzero(likings), np.flatnonzero(likings == 1)
+    return np.r_[seeds, np.repeat(best, int(_HANDLE_SEEDS * len(seeds) / max(len(best), 1)))]
 
 
-def _is_vessel(part: Part) -> bool:
-    """What a spoon holds is no reason to hold the spoon there."""
-    return part.name != "scoop" and (
-        "contain" in part.affordances or (part.name in RIMMED and bool(part.affordances))
-    )
-
-
-def _is_handle(part: Part) -> bool:
-    return "grasp" in part.affordances and "contain" not in part.affordances and part.name not in _ON_THE_AXIS
-
-
-def _proposals(
-    part: Part, row: int, view: LevelView, axis: Revolution | None, vessel: int | None, widest: float
-) -> Iterator[Proposal]:
-    points = view.pieces[row]
-    coaxial = axis is not None and (row == vessel or part.name in _ON_THE_AXIS)
-    misfit = axis.misfit if axis and coaxial else 1.0
-    if axis and misfit < _NEARLY_ROUND:
-        yield from propose.around(points, axis, view, widest)
-    height = np.ptp(points[2])
-    looped = _is_handle(part) and axis is not None and height > max(_LOOP_HEIGHT, part.box.size[0] / 2)
-    if (misfit > _ROUND or row != vessel) and not looped:
-        yield from propose.across(points, view, widest)
-    if part.name in RIMMED and view.upright:
-        if axis and misfit < _NEARLY_ROUND:
-            yield from propose.round_rim(points, axis)
-        if misfit > _ROUND or (misfit > _ROUND / 2 and part.box.size[0] > 0.2):
-            yield from propose.straight_rim(points)
-    if _is_handle(part):
-        if axis and looped:
-            yield from propose.loop(points, axis)
-        if points[2].max() - view.floor_under(0, 0) > 0.035:
-            yield from propose.bar(points, view, view.points[:, view.owners != row])
-
-
-def _features(
-    recognition: Recognition,
-    view: LevelView,
-    axis: Revolution | None,
-    proposals: Sequence[Proposal],
-    owners: Ints,
-    fits: Fits,
-) -> Floats:
-    """Each is about 1 in size. The scorer must be trained again when they change."""
-    of_parts = np.array(
-        [
-            (part.score, np.log(part.points) / 5, *np.sqrt(part.box.size) * 3, _is_handle(part))
-            + (part.name in RIMMED, part.name in _ON_THE_AXIS, part.name == "ring", row == 0)
-            for row, part in enumerate(recognition.parts)
-        ]
-    )
-    assert recognition.whole_box
-    of_scene = [view.table_known, view.upright, view.distance, view.sight[2], recognition.confidence]
-    of_scene += [axis is None, min(axis.misfit, 0.3) * 10 if axis else 0]
-    of_scene += [3 * side**0.5 for side in recognition.whole_box.size]
-    towards_camera, upward = fits.frames @ view.sight, fits.frames[:, :, 2]
-    # Turning the gripper over its approach changes nothing, so x and y are made to face the camera.
-    profile = fits.profile.reshape(len(owners), 2, 2, -1)
-    profile = np.where(towards_camera[:, 1, None, None, None] < 0, profile[:, :, ::-1], profile)
-    columns = [
-        *np.abs(towards_camera[:, :2]).T,
-        towards_camera[:, 2],
-        np.abs(upward[:, 1]),
-        upward[:, 2],
-        (fits.positions[:, 0] * 20).clip(-2, 2),
-        np.sqrt(fits.thickness) * 5,
-        (fits.opening - fits.thickness) * 50,
-        np.log1p(fits.held) / 2,
-        np.log1p(fits.grazed),
-        np.sqrt(fits.headroom.clip(0, 0.05)) * 8,
-        [proposal.preference for proposal in proposals],
-    ]
-    kinds = np.eye(len(Kind))[[proposal.kind for proposal in proposals]]
-    shared = np.broadcast_to(np.array(of_scene, float), (len(owners), len(of_scene)))
-    blocks = [np.array(columns).T, kinds, of_parts[owners], shared, profile.reshape(len(owners), -1)]
-    return np.concatenate(blocks, axis=1, dtype=np.float32)
+def _keeps_away(sharp: Floats, gripper: Gripper, frames: Floats, tips: Floats, widths: Floats) -> Mask:
+    positions = tips - frames[:, 2] * gripper.tip
+    local = frames @ sharp.T - frames @ positions[..., None]
+    blocks = gripper.blocks(widths, _BLADE_MARGIN)
+    low, high = blocks[:, 1, 0, :, None], blocks[:, 2, 1, :, None]
+    is_near = ((local < high) & (local > low - [[0], [0], [gripper.reach]])).all(axis=1)
+    return ~(is_near | (np.square(local).sum(axis=1) < _BLADE_DISTANCE**2)).any(axis=1)

@@ -7,7 +7,7 @@ from typing import Any
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.grasping.planner import with_grasps
-from dcc_perception.results import Grasp, Recognition
+from dcc_perception.results import Grasp, NoGrasp, Recognition
 
 
 @dataclass(frozen=True)
@@ -15,8 +15,16 @@ class _Plan:
     make: Callable[[], Recognition]
 
     @cached_property
-    def by_part(self) -> list[Sequence[Grasp]]:
-        return [part.grasps for part in self.make().parts]
+    def result(self) -> Recognition:
+        return self.make()
+
+    @property
+    def grasps(self) -> Sequence[Grasp]:
+        return self.result.grasps
+
+    @property
+    def no_grasp(self) -> NoGrasp | None:
+        return self.result.no_grasp
 
 
 class _Deferred(Sequence[Grasp]):
@@ -24,10 +32,10 @@ class _Deferred(Sequence[Grasp]):
         self._plan, self._part = plan, part
 
     def __getitem__(self, index: Any) -> Any:
-        return self._plan.by_part[self._part][index]
+        return self._plan.result.parts[self._part].grasps[index]
 
     def __len__(self) -> int:
-        return len(self._plan.by_part[self._part])
+        return len(self._plan.result.parts[self._part].grasps)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and tuple(self) == tuple(other)
@@ -43,7 +51,7 @@ def with_deferred_grasps(
     # A copy, since the caller may fill its array with the next frame first.
     plan = _Plan(partial(_planned, recognition, points.copy(), valid, up, viewpoint))
     parts = (replace(part, grasps=_Deferred(plan, row)) for row, part in enumerate(recognition.parts))
-    return replace(recognition, parts=tuple(parts))
+    return replace(recognition, parts=tuple(parts), offer=plan)
 
 
 def _planned(

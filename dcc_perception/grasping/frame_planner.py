@@ -13,14 +13,13 @@ from dcc_perception.errors import Notices
 from dcc_perception.frame import Frame
 from dcc_perception.geometry.points import subsample, valid_rows
 from dcc_perception.geometry.regions import Plane
-from dcc_perception.grasping.candidates import graspable
 from dcc_perception.grasping.obstacles import BACKGROUND, MOST_POINTS, Clearance, Obstacles
-from dcc_perception.grasping.planner import plan_grasps
+from dcc_perception.grasping.planner import Planner, Surroundings
 from dcc_perception.results import Grasp, Recognition
 from dcc_perception.segment import Segment
 
 _SAME_PLACE = 0.5  # radii
-_RESTING, _LOWEST = 0.03, 50  # metres from a support, of the lowest of this many points
+_SUNK, _LOWEST = 0.03, 50  # metres below a support, of the lowest of this many points
 _ONLY_OBJECTS = (
     "only the objects' points come, so grasps cannot be checked against the table, a bin, a hand or anything "
     "else; send the whole depth image with a mask, or keep the background in the cloud under id 0"
@@ -28,39 +27,35 @@ _ONLY_OBJECTS = (
 
 
 @dataclass
-class GraspPlanner:
+class FramePlanner:
     frame: Frame
     segments: Sequence[Segment]
     supports: Sequence[Plane]
-    gripper_width: float
+    planner: Planner
     warn: Notices
     _above: dict[int, Obstacles] = field(default_factory=dict)  # by support
 
     def with_grasps(self, segment: Segment, result: Recognition, previous: Sequence[Grasp]) -> Recognition:
         """Those of the `previous` that still hold are kept as they were."""
-        if not graspable(result):
-            return result
-        seen = segment.points, self.frame.pose.up, self.frame.pose.viewpoint
-        return plan_grasps(result, *seen, self.gripper_width, *self._surroundings(segment, result), previous)
+        return self.planner.plan(result, segment.points, self.surroundings(segment, result), previous)
 
     def is_blocked(self, segment: Segment, result: Recognition) -> bool:
         """Whether anything is in the way of one of its grasps, be it an object or not."""
-        grasps = result.part_grasps
-        if not grasps:
+        if not (grasps := result.every_grasp):
             return False
-        clearance, _ = self._surroundings(segment, result)
-        return not clearance.allows(grasps, self.gripper_width).all()
+        return not self.surroundings(segment, result).clearance.allows(grasps, self.planner.gripper).all()
 
-    def _surroundings(self, segment: Segment, result: Recognition) -> tuple[Clearance, Plane | None]:
-        """Also the support that it rests on. In a stack or a pile it has none."""
+    def surroundings(self, segment: Segment, result: Recognition) -> Surroundings:
+        """Its table is the highest support under it, on which it may rest or not."""
         owner, points = self.segments.index(segment), segment.subsample + segment.centre
-        gaps = [abs(np.sort(plane.heights(points))[len(points) // _LOWEST]) for plane in self.supports]
-        if min(gaps, default=np.inf) > _RESTING:
-            return Clearance(self._obstacles, owner, result.box), None
-        row = gaps.index(min(gaps))
+        gaps = [np.sort(plane.heights(points))[len(points) // _LOWEST] for plane in self.supports]
+        below = [(abs(gap), row) for row, gap in enumerate(gaps) if gap > -_SUNK]
+        if not below:
+            return Surroundings(Clearance(self._obstacles, owner, result.box), None)
+        _, row = min(below)
         if row not in self._above:
             self._above[row] = self._obstacles.without_table(self.supports[row])
-        return Clearance(self._above[row], owner, result.box), self.supports[row]
+        return Surroundings(Clearance(self._above[row], owner, result.box), self.supports[row])
 
     @cached_property
     def _obstacles(self) -> Obstacles:

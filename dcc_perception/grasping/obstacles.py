@@ -12,7 +12,8 @@ from dcc_perception.arrays import Floats, Ints, Mask
 from dcc_perception.geometry.boxes import Box
 from dcc_perception.geometry.poses import matrix_of
 from dcc_perception.geometry.regions import Plane
-from dcc_perception.grasping import gripper
+from dcc_perception.geometry.voxels import one_per_cell
+from dcc_perception.grasping.gripper import Gripper
 from dcc_perception.results import Grasp
 
 BACKGROUND = -1
@@ -22,6 +23,7 @@ _FRINGE = 0.006  # a mask leaves out this much of its object's outline
 _SOLID = 0.5  # how far a thing may go on behind the surface that is seen of it
 _TABLE = 0.004  # lower points are the table's noise; the planner keeps the gripper above its plane
 _STRAYS = 2  # so few points in the way are noise
+_THINNED = 0.007  # metres between the points that the search is given
 MOST_POINTS = 110_000  # every third of 640x480
 _CORNERS = np.array(list(product((False, True), repeat=3)))
 
@@ -53,6 +55,12 @@ class Obstacles:
         return np.flatnonzero(near)
 
     @cached_property
+    def thinned(self) -> tuple[Ints, Floats]:
+        """Rows, and their points."""
+        rows = one_per_cell((self.points - self.points[:, :1]).clip(-99, 99), _THINNED)
+        return rows, self.points.take(rows, axis=1)
+
+    @cached_property
     def rays(self) -> Floats:
         """Unit vectors from the camera, `[3, N]`."""
         return self._offsets / np.sqrt(np.einsum("ij,ij->j", self._offsets, self._offsets) + 1e-12)
@@ -76,7 +84,15 @@ class Clearance(NamedTuple):
     owner: int
     box: Box | None  # round what is seen of it
 
-    def allows(self, grasps: Sequence[Grasp], widest: float) -> Mask:
+    def neighbours(self, origin: Floats, radius: float) -> Floats:
+        """Some of the points of other things that lie so near, as `[3, N]` from the origin."""
+        rows, points = self.obstacles.thinned
+        offsets = (points - origin[:, None]).clip(-9, 9).astype(np.float32)
+        near = np.flatnonzero(np.einsum("ij,ij->j", offsets, offsets) < radius**2)
+        offsets = offsets.take(near, axis=1)
+        return offsets.compress(self._is_foreign(rows[near], offsets, origin), axis=1)
+
+    def allows(self, grasps: Sequence[Grasp], gripper: Gripper) -> Mask:
         """Which grasps touch nothing on their way in, and close on nothing but the object.
 
         Another thing's point stands for the solid behind it too, since a carton may show only its front.
@@ -84,7 +100,7 @@ class Clearance(NamedTuple):
         if not grasps or not len(self.obstacles.owners):
             return np.ones(len(grasps), bool)
         poses = np.array([matrix_of(grasp.position, grasp.quaternion) for grasp in grasps])
-        blocks = np.array([_swept_blocks(grasp.width, widest) for grasp in grasps])
+        blocks = gripper.blocks(np.array([grasp.width for grasp in grasps]), _MARGIN, WAY_IN)
         low, high = blocks[:, :, 0].min(axis=1), blocks[:, :, 1].max(axis=1)
         axes, origin = poses[:, :3, :3].transpose(0, 2, 1), poses[0, :3, 3]
         corners = np.where(_CORNERS, high[:, None], low[:, None]) @ axes + poses[:, None, :3, 3]
@@ -116,20 +132,6 @@ class Clearance(NamedTuple):
             )
             foreign &= (owners != BACKGROUND) | ~inside.all(axis=0)
         return foreign
-
-
-def _swept_blocks(opening: float, widest: float) -> list[tuple[tuple[float, ...], tuple[float, ...]]]:
-    """The least and greatest corners of the palm's way in, of each finger's, and of the gap between them."""
-    inner, outer = opening / 2, opening / 2 + gripper.FINGER_THICKNESS + _MARGIN
-    finger, palm = gripper.FINGER_BREADTH / 2 + _MARGIN, gripper.PALM_BREADTH / 2 + _MARGIN
-    span, tip = widest / 2 + gripper.FINGER_THICKNESS + _MARGIN, gripper.TIP + _MARGIN
-    root = _MARGIN - gripper.FINGER_LENGTH
-    return [
-        ((-palm, -span, root - gripper.PALM_LENGTH - WAY_IN), (palm, span, root)),
-        ((-finger, -outer, root), (finger, -inner, tip)),
-        ((-finger, inner, root), (finger, outer, tip)),
-        ((-finger, -inner, root), (finger, inner, tip)),
-    ]
 
 
 def _crosses(starts: Floats, ends: Floats, blocks: Floats) -> Mask:

@@ -1,33 +1,35 @@
-"""A recognition in, the same with each part's grasps out."""
+"""A recognition in, the same with its grasps out. Shape finds them; parts only rank and forbid."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import compress
-from math import cos, dist, radians
+from math import cos, radians
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dcc_perception.arrays import Floats
+from dcc_perception.arrays import Floats, Ints, Mask
 from dcc_perception.errors import DccError
 from dcc_perception.geometry.points import as_points, as_vector, valid_rows
-from dcc_perception.geometry.poses import quaternion_of
 from dcc_perception.geometry.regions import Plane
-from dcc_perception.grasping.blades import sharp_points
-from dcc_perception.grasping.candidates import Candidates, candidates, graspable
-from dcc_perception.grasping.gripper import DEFAULT_GRIPPER_WIDTH
-from dcc_perception.grasping.level_view import LevelView, level_view
+from dcc_perception.grasping.candidates import Candidates, candidates
+from dcc_perception.grasping.gripper import Gripper, GripperSource, load_gripper
 from dcc_perception.grasping.obstacles import MOST_POINTS, Clearance, Obstacles
-from dcc_perception.model.perceptron import chances
-from dcc_perception.resources import GRASP_SCORER
-from dcc_perception.results import Grasp, Recognition
+from dcc_perception.grasping.parts import forbidden_points, graspable, is_hand, is_liftable, likings
+from dcc_perception.grasping.site import UNLABELLED, Site, site_of
+from dcc_perception.results import DEFAULT_MIN_GRASP_CHANCE, Grasp, NoGrasp, Offer, Recognition
 
-MIN_CHANCE = 0.75
 MOST_PER_PART = 3
-WIDEST_GRIPPER = 1.0
-_SAFE = 0.9  # above this chance, preference alone decides
-_STILL_HOLDS = 0.2  # the share of MIN_CHANCE that an earlier grasp needs
-_MUCH_BETTER = 0.3
+_STILL_HOLDS = 0.5  # the share of `min_chance` that an earlier grasp needs
+_MUCH_BETTER = 0.15
+_CHECKED, _ROUNDS = 5, 4  # of each part's, at once; and how often
+_APART, _TURNED = 0.012, cos(radians(25))
+
+
+class Surroundings(NamedTuple):
+    clearance: Clearance
+    table: Plane | None
 
 
 def with_grasps(
@@ -36,88 +38,146 @@ def with_grasps(
     up: ArrayLike | None = None,
     viewpoint: ArrayLike | None = None,
     *,
-    gripper_width: float = DEFAULT_GRIPPER_WIDTH,
+    gripper: GripperSource = "",
+    gripper_width: float | None = None,
+    min_grasp_chance: float = DEFAULT_MIN_GRASP_CHANCE,
     neighbours: ArrayLike | None = None,
     table: tuple[Floats, float] | None = None,
     previous: Sequence[Grasp] = (),
 ) -> Recognition:
-    """Adds grasps to the parts that were recognised in `points`. Everything is in one frame, in metres.
+    """Adds grasps to the object that was recognised in `points`. Everything is in one frame, in metres.
 
     `neighbours` are the points of everything else. `table` is a plane's upward unit normal and the
     origin's height above it. `previous` are its last grasps: those that still hold are kept as they were.
     """
+    planner = Planner(load_gripper(gripper, gripper_width), min_grasp_chance)
+    return planner.plan(recognition, as_points(points), around(points, up, viewpoint, neighbours, table), previous)
+
+
+def around(
+    points: ArrayLike,
+    up: ArrayLike | None,
+    viewpoint: ArrayLike | None,
+    neighbours: ArrayLike | None = None,
+    table: tuple[Floats, float] | None = None,
+) -> Surroundings:
+    """Of an object that comes as a cloud."""
     own, others = as_points(points), as_points([] if neighbours is None else neighbours)
     own, others = (each[valid_rows(each)] for each in (own[:: 1 + len(own) // MOST_POINTS], others))
     owners = np.repeat([0, 1], [len(own), len(others)])
-    clearance = Clearance(Obstacles(np.concatenate([own, others]).T, owners), 0, None)
     gravity, camera = as_vector(up, "up"), as_vector(viewpoint, "viewpoint")
-    return plan_grasps(
-        recognition, points, gravity, camera, gripper_width, clearance, table and Plane(*table), previous
-    )
+    obstacles = Obstacles(np.concatenate([own, others]).T, owners, camera, gravity)
+    return Surroundings(Clearance(obstacles, 0, None), table and Plane(*table))
 
 
-def plan_grasps(
-    recognition: Recognition,
-    points: ArrayLike,
-    up: Floats | None,
-    viewpoint: Floats | None,
-    gripper_width: float,
-    clearance: Clearance,
-    table: Plane | None,
-    previous: Sequence[Grasp],
-) -> Recognition:
-    if not 0 < gripper_width <= WIDEST_GRIPPER:
-        raise DccError(f"gripper_width is in metres, up to {WIDEST_GRIPPER:g}; it cannot be {gripper_width}")
-    ranked = []
-    if graspable(recognition):
-        view = level_view(as_points(points), recognition.parts, up, viewpoint, table)
-        view = view.avoiding(sharp_points(recognition, as_points(points), view.up))
-        found = candidates(recognition, view, gripper_width, previous)
-        ranked = _ranked(found, view) if found else []
-    ranked = list(compress(ranked, clearance.allows([grasp for _, grasp in ranked], gripper_width)))
-    chosen: list[list[Grasp]] = [[] for _ in recognition.parts]
-    for part, grasp in ranked:
-        if len(chosen[part]) < MOST_PER_PART and not any(_same(grasp, other) for other in chosen[part]):
-            chosen[part].append(grasp)
-    parts = [replace(part, grasps=tuple(own)) for part, own in zip(recognition.parts, chosen, strict=True)]
-    return replace(recognition, parts=tuple(parts))
+def sites(result: Recognition, points: Floats, surroundings: Surroundings) -> Iterator[tuple[Site, list[int]]]:
+    """The whole object; or each part that is made to be held, of one too large to lift. Also their pieces."""
+    assert result.whole_box
+    pieces = np.full(len(points), UNLABELLED, np.int16)
+    valid = slice(None) if result.points == len(points) else valid_rows(points)
+    forbidden = forbidden_points(result, points, surroundings.clearance.obstacles.up)[valid]
+    held = graspable(result)
+    every = sorted(sorted(range(len(result.parts)), key=lambda row: row not in held)[:UNLABELLED])
+    wholes = [(result.whole_box, every)] if is_liftable(result) else [(result.parts[row].box, [row]) for row in held]
+    for box, rows in wholes[:UNLABELLED]:
+        pieces[:] = UNLABELLED
+        for piece, row in enumerate(rows):
+            pieces[result.parts[row].rows] = piece
+        if site := site_of(points[valid], pieces[valid], forbidden, box, *surroundings):
+            yield site, rows
 
 
-def _ranked(found: Candidates, view: LevelView) -> list[tuple[int, Grasp]]:
-    """The grasps that are likely to hold, best first, with their parts."""
-    chance, fits, parts = chances(GRASP_SCORER, found.features), found.fits, found.parts.tolist()
-    scores = np.where(
-        fits.clear & (chance >= MIN_CHANCE), np.minimum(chance / _SAFE, 1) * found.preference, 0
-    )
-    kept = []
-    for row, grasp in found.earlier.items():
-        off_centre = abs((fits.positions[row] - found.proposals[row].position) @ fits.frames[row, 1])
-        open_enough = fits.thickness[row] / 2 + off_centre < grasp.width / 2
-        if fits.clear[row] and chance[row] >= _STILL_HOLDS * MIN_CHANCE and open_enough:
-            kept.append((parts[row], grasp))
-        scores[row] = 0
-    # A fresh grasp passes one that is kept only if it is much better, or noise would reorder them.
-    rivals = sorted((grasp.score for _, grasp in kept), reverse=True)
-    fresh = []
-    for row in np.flatnonzero(scores).tolist():
-        score = float(scores[row])
-        for rival in rivals:
-            score = rival - 1e-3 if rival <= score < rival + _MUCH_BETTER else score
-        fresh.append((parts[row], as_grasp(found, row, score, view)))
-    return sorted(kept + fresh, key=lambda entry: -entry[1].score)
+@dataclass(frozen=True)
+class Planner:
+    gripper: Gripper = Gripper()
+    min_chance: float = DEFAULT_MIN_GRASP_CHANCE
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.min_chance <= 1:
+            raise DccError(f"min_grasp_chance must be from 0 to 1, not {self.min_chance}")
+
+    def plan(
+        self, result: Recognition, points: Floats, surroundings: Surroundings, previous: Sequence[Grasp] = ()
+    ) -> Recognition:
+        if not result.parts or is_hand(result):
+            return result.without_grasps("blocked" if result.parts else "unsure")
+        chosen: list[tuple[int, Grasp]] = []
+        reason: NoGrasp | None = "too wide"
+        for site, rows in sites(result, points, surroundings):
+            liked = likings(result, rows)
+            found = candidates(site, self.gripper, liked, previous)
+            names = [result.parts[row].name if result.has_named_parts else None for row in rows]
+            own = self._clear(found, liked, [*names, *[None] * UNLABELLED], previous, surroundings.clearance)
+            chosen += [(rows[piece] if piece < len(rows) else -1, grasp) for piece, grasp in own]
+            if is_liftable(result):
+                reason = None if own else self._why_none(site, found, liked)
+        held = graspable(result)
+        parts = [
+            replace(part, grasps=tuple(grasp for own, grasp in chosen if own == row and row in held))
+            for row, part in enumerate(result.parts)
+        ]
+        offer = Offer(() if reason else tuple(grasp for _, grasp in chosen), reason)
+        return replace(result, parts=tuple(parts), offer=offer)
+
+    def _clear(
+        self,
+        found: Candidates,
+        liked: Floats,
+        names: Sequence[str | None],
+        previous: Sequence[Grasp],
+        clearance: Clearance,
+    ) -> list[tuple[int, Grasp]]:
+        """The best few of each piece that touch none of the frame's points, best first."""
+        scores, is_earlier = found.chances * liked[found.pieces] * found.preference, found.earlier >= 0
+        scores[is_earlier] = [previous[row].score for row in found.earlier[is_earlier]]
+        # A fresh grasp passes one that is kept only if it is much better, or noise would reorder them.
+        waiting = found.chances >= np.where(is_earlier, _STILL_HOLDS, 1) * self.min_chance
+        order = np.argsort(-scores - _MUCH_BETTER * is_earlier, kind="stable")
+        chosen: list[tuple[int, Grasp]] = []
+        for _ in range(_ROUNDS):
+            if not (rows := _distinct(found, order, waiting, [row for row, _ in chosen])):
+                break
+            grasps = [
+                previous[found.earlier[row]]
+                if is_earlier[row]
+                else found.grasp(row, float(scores[row]), names[found.pieces[row]])
+                for row in rows
+            ]
+            chosen += compress(zip(rows, grasps, strict=True), clearance.allows(grasps, self.gripper))
+            waiting[rows] = False
+        rank, ranked = np.argsort(order), list[tuple[int, Grasp]]()
+        for row, grasp in sorted(chosen, key=lambda pair: rank[pair[0]]):
+            piece, most = int(found.pieces[row]), ranked[-1][1].score if ranked else 1
+            if sum(own == piece for own, _ in ranked) < MOST_PER_PART:
+                ranked.append((piece, grasp if grasp.score <= most else replace(grasp, score=most)))
+        return ranked
+
+    def _why_none(self, site: Site, found: Candidates, liked: Floats) -> NoGrasp:
+        if (found.chances >= self.min_chance).any():
+            return "blocked"
+        if site.sharp.any():
+            return "sharp"
+        if site.others.size and (candidates(site.alone(), self.gripper, liked).chances >= self.min_chance).any():
+            return "blocked"
+        return "too wide" if site.sides[:2].min() > self.gripper.opening else "unsure"
 
 
-def _same(one: Grasp, other: Grasp) -> bool:
-    turn = abs(sum(a * b for a, b in zip(one.quaternion, other.quaternion, strict=True)))
-    return dist(one.position, other.position) < 0.008 and turn > cos(radians(20) / 2)
+def _distinct(found: Candidates, order: Ints, waiting: Mask, chosen: Sequence[int]) -> list[int]:
+    """The next few of each piece that still lacks some, unlike each other and the `chosen`."""
 
+    def unlike(rows: Ints, row: int) -> Ints:
+        is_near = np.square(found.tips[rows] - found.tips[row]).sum(axis=1) < _APART**2
+        is_parallel = np.abs((found.frames[rows, 1:] * found.frames[row, 1:]).sum(axis=2)).min(axis=1) > _TURNED
+        return rows[~(is_near & is_parallel)]
 
-def as_grasp(found: Candidates, row: int, score: float, view: LevelView) -> Grasp:
-    """In the input's frame."""
-    frame: Floats = found.fits.frames[row]
-    # The gripper is the same when turned over, so one pose is chosen: x up, or else to the camera.
-    if frame[0] @ (0.5, 0.1, 1) < 0:
-        frame = frame * [[-1], [-1], [1]]
-    position = found.fits.positions[row] @ view.axes + view.origin
-    quaternion = quaternion_of((frame @ view.axes).T)
-    return Grasp(tuple(position.tolist()), quaternion, float(found.fits.opening[row]), score)
+    picked, order = list[int](), order[waiting[order]]
+    for piece in np.unique(found.pieces[order]).tolist():
+        rows, own = order[found.pieces[order] == piece], [row for row in chosen if found.pieces[row] == piece]
+        if len(own) < MOST_PER_PART:
+            for row in own:
+                rows = unlike(rows, row)
+            for _ in range(_CHECKED):
+                if len(rows):
+                    picked.append(int(rows[0]))
+                    rows = unlike(rows, rows[0])
+    return picked

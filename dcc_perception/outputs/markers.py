@@ -32,7 +32,7 @@ class Markers:
         up = np.zeros(3) if up is None else up / np.linalg.norm(up)
         up = up if to_target is None else to_target[:3, :3] @ up
         shown = [fields for found in scene.found for fields in self._object(found, up)]
-        if best := [part.grasps[0] for found in scene.found for part in found.reported.parts if part.grasps]:
+        if best := [grasp for found in scene.found for grasp in found.reported.best_grasps]:
             shown.append(self._grippers(best))
         gone = [{"action": _DELETE}] * (self._counts.get(scene.topic, 0) - len(shown))
         self._counts[scene.topic] = len(shown)

@@ -91,7 +91,7 @@ class KeptAnswer:
             return None
         motion = Motion(matrix)
         if len(new) > _NEW_SURFACE * len(points):
-            if any(part.grasps for part in kept.parts):
+            if kept.every_grasp:
                 return None
             centroids = np.array([motion.point(part.centroid) for part in kept.parts]) - centre
             pieces[new] = cdist(centroids, offsets.take(new, axis=1).T, "sqeuclidean").argmin(axis=0)
@@ -138,6 +138,7 @@ class KeptAnswer:
             parts=tuple(parts),
             box=motion.box(kept.box),
             whole_box=motion.box(kept.whole_box),
+            offer=motion.offer(kept),
         )
 
     def _has_changed(self, shares: list[float]) -> bool:

@@ -1,6 +1,6 @@
 """One object, over time."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -65,7 +65,7 @@ class Track:
         scores = self.views.hysteresis(so_far.scores, min_confidence)
         return scores if scores.any() else None
 
-    def steadied(self, result: Recognition) -> tuple[Recognition, list[Grasp]]:
+    def steadied(self, result: Recognition) -> tuple[Recognition, Sequence[Grasp]]:
         """With boxes that keep their heading; and its last grasps, moved to where the object now is."""
         if not (self.shown and result.parts):
             return result, []
@@ -73,7 +73,7 @@ class Track:
         # The centre of what is seen wanders with noise and with the view, though the object stands still.
         has_moved = np.linalg.norm(then.place - now.place) > _WANDER * now.radius
         last = Motion(then.following(now) if has_moved else then.motion_to(now)).recognition(last)
-        return steadied(result, last, now.points), last.part_grasps if last.label == result.label else []
+        return steadied(result, last, now.points), last.every_grasp if last.label == result.label else []
 
     def keep(
         self, result: Recognition, judgement: Judgement, evidence: Mapping[str, Floats], rules: object

@@ -27,7 +27,6 @@ from dcc_perception.segmentation.tabletop import segment_depth
 from training import command
 from training.camera import Camera
 from training.datasets.desks import frame_points
-from training.measures.grasps import _between_the_fingers
 from training.shapes.mesh import Mesh
 from training.shapes.shape import Dice, Shape
 

@@ -11,36 +11,32 @@ from dcc_perception.recognizer import Recognizer
 from dcc_perception.results import UNKNOWN
 from training.datasets.real import Example
 from training.measures.answers import Section, labels_of, recognise
-from training.physics.camera import shoot
+from training.physics.camera import OVER_THE_TABLE, shoot
 from training.physics.meshes import read_meshes
-from training.physics.table import Table, dropped, standing
-from training.shapes.mesh import Mesh
-from training.shapes.shape import Shape
-from training.worlds.sight import camera_pose
+from training.physics.scenes import dropped, standing
+from training.physics.table import Table
 
 STANDING, PILED = "standing", "in piles"
 _VIEWS, _PILES, _PILE, _MIN_PIXELS = 5, 45, 5, 100
-_POSE = camera_pose((0, 0, 0.04), 90, 45, 0.6)
 
 
 def mesh_views(folder: Path, split: str) -> Iterator[Example]:
     """`expected` holds every name that counts as right, and `kind` how the object lay."""
     meshes, rng = [mesh for mesh in read_meshes(folder, split) if mesh.names], np.random.default_rng(0)
     for mesh in meshes * _VIEWS:
-        yield from _cut_outs(STANDING, standing(mesh, rng), rng)
+        yield from _cut_outs(STANDING, standing([mesh], rng), rng)
     for _ in range(_PILES):
         yield from _cut_outs(PILED, dropped([meshes[n] for n in rng.choice(len(meshes), _PILE)], rng), rng)
 
 
 def _cut_outs(kind: str, table: Table, rng: np.random.Generator) -> Iterator[Example]:
-    present = sorted(table.present)
-    shapes = [Shape().add("lump", Mesh(table.vertices(n), table.meshes[n].faces)) for n in present]
-    shot = shoot(shapes, _POSE, rng)
-    for place, mesh in enumerate((table.meshes[n] for n in present), 1):
+    shapes = table.shapes()
+    shot = shoot([*shapes.values()], OVER_THE_TABLE, rng)
+    for place, mesh in enumerate((table.meshes[n] for n in shapes), 1):
         if len(rows := np.flatnonzero(shot.ids == place)) >= _MIN_PIXELS:
             names, points = " ".join(mesh.names), shot.points(rows)
             yield Example(
-                mesh.name, names, mesh.name, points, UP, _POSE[:3, 3], kind=kind, class_name=mesh.name
+                mesh.name, names, mesh.name, points, UP, OVER_THE_TABLE[:3, 3], kind=kind, class_name=mesh.name
             )
 
 

@@ -1,11 +1,13 @@
 """Reads the scanned objects of a data folder's meshes/."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from dcc_perception.arrays import Floats, Ints
+
+_LIGHTEST = 0.03  # kilograms
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,11 @@ class ScannedMesh:
     pieces: list[Floats]  # the corners of convex hulls that fill it
     mass: float
     names: list[str]  # the answers that count as right; none if it is not scored
+    handle: Floats  # empty, or a, b and c: the handle is where a x + b y > c
+
+    def scaled(self, factor: float) -> "ScannedMesh":
+        pieces, mass = [piece * factor for piece in self.pieces], max(self.mass * factor**3, _LIGHTEST)
+        return replace(self, vertices=self.vertices * factor, pieces=pieces, mass=mass)
 
 
 def read_meshes(folder: Path, split: str) -> list[ScannedMesh]:
@@ -25,5 +32,5 @@ def read_meshes(folder: Path, split: str) -> list[ScannedMesh]:
             if file["split"] == split:
                 pieces = np.split(file["pieces"], np.cumsum(file["piece_sizes"])[:-1])
                 mass, names = float(file["mass"]), str(file["names"]).split()
-                meshes.append(ScannedMesh(path.stem, file["vertices"], file["faces"], pieces, mass, names))
+                meshes.append(ScannedMesh(path.stem, file["vertices"], file["faces"], pieces, mass, names, file["handle"]))
     return meshes

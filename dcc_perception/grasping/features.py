@@ -1,0 +1,130 @@
+"""What the scorer knows of a grasp. It must be trained again when this changes."""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from dcc_perception.arrays import Floats, Ints, Mask
+from dcc_perception.grasping.gripper import Gripper
+from dcc_perception.grasping.height_maps import FINGER_ROWS, UNIT, HeightMaps
+from dcc_perception.grasping.search import Proposals
+from dcc_perception.grasping.site import UNLABELLED, Site
+
+_SIDES = np.array([[-1], [1]])
+_ROWS = np.arange(-2, 3)
+_WALL = [1, 2, 3, 4, 6, 9]  # columns inwards from the one before the first touch, which is the second
+_SLIGHTEST = 0.0005  # metres of the object past the fingertips
+# Where it matters whether the camera saw empty space: x in breadths of a finger, y in half openings and then
+# in thicknesses of a finger, and z in lengths of a finger from its tip.
+_PROBES = np.array(
+    [
+        *((x, side, side * 0.1, -z) for side, x, z in product((-1, 1), (-0.5, 0.5), (0, 0.35, 0.8))),
+        *((0, side, side, -z) for side, z in product((-1, 1), (0, 0.5))),
+        *((0, y, 0, z) for y, z in product((-0.6, 0, 0.6), (0.25, -0.1, -0.45))),
+    ],
+    np.float32,
+)
+_PIXELS, _FINEST_PIXEL = 160, 0.003
+
+
+class Measured(NamedTuple):
+    features: Floats  # [grasps, features], each about 1 in size
+    pieces: Ints  # that the fingers touch; the larger, if each touches another
+    closes: Mask  # whether any of the object lies between the fingers
+
+
+def measure(site: Site, gripper: Gripper, maps: HeightMaps, found: Proposals) -> Measured:
+    frames, tips = maps.frames[found.maps], found.tips(maps)
+    walls, play, pieces, closes = _walls(gripper, maps, found)
+    thickness = (found.width - play.sum(axis=0)).clip(0)
+    rise, towards = frames[:, :, 2].T, (frames @ site.sight).T
+    to_middle, half = -np.einsum("ijk,ik->ji", frames, tips), (np.abs(frames) @ site.sides).T / 2
+    to_seen = to_middle + (frames @ site.points.mean(axis=1)).T
+    lengths = [
+        *play,
+        thickness,
+        site.floor.heights(tips),
+        np.hypot(tips[:, 0], tips[:, 1]),
+        tips[:, 2],
+        *to_middle,
+        *to_seen,
+        *half,
+        *(found.width / 2 - half[1] - _SIDES * to_middle[1]),
+    ]
+    shared = [*np.log(site.sides + 0.005) + 2.5, site.distance, site.table_known, site.upright, not site.distance]
+    shared += [np.log(site.dense.shape[1]) / 4, site.spacing * 200, _roughness(site), maps.column * 400]
+    shared += [gripper.finger_breadth * 50, gripper.finger_thickness * 50, gripper.reach * 20]
+    columns = [
+        _soft(np.array(lengths, np.float32), 0.04),
+        rise,
+        towards,
+        np.broadcast_to(np.array(shared)[:, None], (len(shared), len(tips))),
+        _soft(walls.clip(-0.012, gripper.reach + 0.01), 0.02),
+        _soft(_hidden_depths(site, gripper, frames, tips, found.width).clip(-0.015, 0.12), 0.03),
+    ]
+    return Measured(np.concatenate(columns, dtype=np.float32).T, pieces, closes)
+
+
+def _soft(lengths: Floats, usual: float) -> Floats:
+    """A millimetre matters most near zero."""
+    return lengths / np.sqrt((np.abs(lengths) + usual / 4) * usual)
+
+
+def _walls(gripper: Gripper, maps: HeightMaps, found: Proposals) -> tuple[Floats, Floats, Ints, Mask]:
+    """How the object rises past the tips from where each finger first meets it, and how far that finger goes."""
+    most, level = round(gripper.opening / maps.column), ((found.level + _SLIGHTEST) / UNIT).astype(np.int16)
+    starts = maps.cells(found.maps, found.x, found.y + _SIDES * found.width / 2)
+    runs = [maps.highest(maps.own, own, FINGER_ROWS // 2, most + 1) for own in (starts[0], starts[1] - most)]
+    inwards = np.array([runs[0], runs[1][:, ::-1]])
+    steps = (inwards > level[:, None]).argmax(axis=2)
+    touched = np.take_along_axis(inwards, steps[..., None], axis=2)[..., 0]
+    closes = (touched > level).all(axis=0) & (steps.sum(axis=0) <= starts[1] - starts[0])
+    across = np.arange(-2, _WALL[-1] - 1)[:, None, None, None] + steps[:, None]
+    heights = maps.own.take(starts[:, None] - _SIDES[..., None] * across + _ROWS[:, None] * maps.stride)
+    for step in range(1, len(heights)):
+        np.maximum(heights[step], heights[step - 1], out=heights[step])
+    walls = heights[_WALL].reshape(-1, len(level)) * np.float32(UNIT) - found.level.astype(np.float32)
+    return walls, (steps - 0.5) * maps.column, (touched & UNLABELLED).min(axis=0), closes
+
+
+def _hidden_depths(site: Site, gripper: Gripper, frames: Floats, tips: Floats, widths: Floats) -> Floats:
+    """How far each probe lies behind the surface that the camera saw: `[probes, grasps]`."""
+    if not site.distance:
+        return np.zeros((len(_PROBES), len(tips)), np.float32)
+    across = np.cross(site.sight, (0, 0.01, 1))
+    across /= np.linalg.norm(across)
+    turn = np.array([across, np.cross(across, site.sight), -site.sight], np.float32)
+    pixel = max(_FINEST_PIXEL, 0.5 * site.spacing)
+
+    def projected(x: Floats, y: Floats, z: Floats) -> Ints:
+        scale = np.float32(site.distance / pixel) / np.maximum(z + np.float32(site.distance), 0.01)
+        row, column = ((each * scale + _PIXELS / 2).clip(0, _PIXELS - 1).astype(np.int32) for each in (x, y))
+        return row * _PIXELS + column
+
+    seen, depths = turn @ site.dense, np.ones(_PIXELS**2, np.float32)
+    depths[projected(*seen)] = seen[2]
+    # A cell that no point fell in, among others, is no hole.
+    depths = np.where(depths < 1, depths, _closed(depths.reshape(_PIXELS, -1)).ravel())
+    axes = (frames @ turn.T).astype(np.float32).transpose(2, 1, 0)  # [camera's axis, gripper's axis, grasps]
+    steps = [
+        axes[:, 0] * gripper.finger_breadth,
+        axes[:, 1] * widths / 2,
+        axes[:, 1] * gripper.finger_thickness,
+        axes[:, 2] * gripper.reach,
+    ]
+    probes = _PROBES @ np.stack(steps, axis=1).astype(np.float32) + (turn @ tips.T).astype(np.float32)[:, None]
+    return probes[2] - depths.take(projected(*probes))
+
+
+def _closed(depths: Floats) -> Floats:
+    padded = np.pad(depths, 1, constant_values=1)
+    return np.minimum(
+        np.maximum(padded[:-2, 1:-1], padded[2:, 1:-1]), np.maximum(padded[1:-1, :-2], padded[1:-1, 2:])
+    )
+
+
+def _roughness(site: Site) -> float:
+    """A camera's points come in rows, so most lie close to the middle of their two neighbours."""
+    bends = np.abs(np.diff(site.sight @ site.dense[:, : 2**11], 2))
+    return float(np.log(np.sort(bends)[len(bends) // 2] + 1e-4) + 7) if len(bends) else 0.0

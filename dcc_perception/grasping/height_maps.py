@@ -1,0 +1,104 @@
+"""A site as the gripper sees it on its way in, from each of many orientations.
+
+The gripper comes in a straight line, so a finger can go down as far as the highest point under it.
+"""
+
+from math import ceil, cos, radians
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from dcc_perception.arrays import Floats, Ints
+from dcc_perception.geometry.vectors import UP
+from dcc_perception.grasping.gripper import Gripper
+from dcc_perception.grasping.site import UNLABELLED, Site
+
+MARGIN = 0.002  # round the gripper
+FINGER_ROWS = 3  # along x, a finger and its margins
+UNIT = 0.0005 / (UNLABELLED + 1)  # of a height, whose lowest bits name the piece that is there
+EMPTY = -32000
+_COLUMNS_OPEN = 34  # along y, between the open fingers
+
+_SIDES = np.array([(1, 0, 0), (0, 1, 0), (0, -1, 0), (-1, 0, 0)])
+_TILTS = (45, 82)  # degrees from straight down
+_BEHIND = -0.5  # the cosine, to the camera's heading, of an approach that is hardly worth trying
+_TURNS_FROM_ABOVE, _TURNS = 16, 6
+_DISTINCT = cos(radians(18))
+
+
+def orientations(site: Site, gripper: Gripper) -> Floats:
+    """`[count, 3, 3]`: the rows are the gripper's axes."""
+    heading = site.sight[:2] / max(np.hypot(*site.sight[:2]), 1e-9)
+    sides = _SIDES[_SIDES[:, :2] @ heading > _BEHIND]
+    tilts = np.radians(_TILTS[: 1 + (site.floor.heights(site.points.T).max() > gripper.palm_breadth)])
+    backs = [UP, *(np.sin(tilt) * side + np.cos(tilt) * UP for tilt in tilts for side in sides)]
+    # What leans in a pile is taken square to its own faces.
+    some = site.points[:, ::4] - site.points.mean(axis=1, keepdims=True)
+    own = np.linalg.eigh(some @ some.T)[1].T[:2]
+    for back in (*(own * np.copysign(1, own @ (site.sight / 4 + UP))[:, None]), site.sight):
+        if back[2] > 0.1 and (np.array(backs) @ back).max() < _DISTINCT:
+            backs.append(back)
+    counts = [_TURNS_FROM_ABOVE] + [_TURNS] * (len(backs) - 1)
+    angles = np.concatenate([np.arange(count) * np.pi / count for count in counts])[:, None]
+    z = -np.repeat(backs, counts, axis=0)
+    level = np.c_[z[:, 1], -z[:, 0] + 1e-6, np.zeros(len(z))]
+    level /= np.linalg.norm(level, axis=1, keepdims=True)
+    y = np.cos(angles) * level + np.sin(angles) * np.cross(z, level)
+    return np.stack([np.cross(y, z), y, z], axis=1)
+
+
+class HeightMaps:
+    """One map for each frame, about its own origin. A height is measured against the approach.
+
+    A cell's number counts through all of them, and the cells of a row lie along the way that the fingers close.
+    """
+
+    def __init__(self, site: Site, gripper: Gripper, frames: Floats, origins: Floats) -> None:
+        # A grasp is as good in a mirror, so x and y are made to face the camera.
+        flips = np.where(frames @ site.sight < 0, (-1, -1, 1), 1)
+        self.frames, self.origins = frames * flips[..., None], origins
+        self.row = (gripper.finger_breadth + 2 * MARGIN) / FINGER_ROWS
+        self.column = gripper.opening / _COLUMNS_OPEN
+        self.palm = ceil(gripper.palm_breadth / 2 / self.row - 0.5), ceil(gripper.span / 2 / self.column)
+        radius = float(np.sqrt(np.square(site.points).sum(axis=0).max()))
+        radius += float(np.linalg.norm(origins, axis=1).max())
+        self._middle = (
+            ceil(radius / self.row) + max(self.palm[0], 2) + 2,
+            ceil(radius / self.column) + self.palm[1] + _COLUMNS_OPEN + 12,
+        )
+        self.stride = 2 * self._middle[1] + 1
+        self._size = (2 * self._middle[0] + 1) * self.stride
+        blunt = ~site.sharp
+        self.own = self._drawn(site.points[:, blunt], site.pieces[blunt])
+        others = np.hstack([site.points[:, site.sharp], site.others])
+        self.others = self._drawn(others, np.zeros(others.shape[1], np.int16)) if others.size else None
+        self.every = self.own if self.others is None else np.maximum(self.own, self.others)
+
+    def cells(self, maps: Ints, x: Floats, y: Floats) -> Ints:
+        row, column = np.rint(x / self.row).astype(int), np.rint(y / self.column).astype(int)
+        return maps * self._size + (row + self._middle[0]) * self.stride + column + self._middle[1]
+
+    def highest(self, layer: Ints, starts: Ints, rows: int, columns: int) -> Ints:
+        """`[starts, columns]`: from each start along its row, the highest within so many rows either way."""
+        runs = sliding_window_view(layer, columns)
+        return runs[starts + self.stride * np.arange(-rows, rows + 1)[:, None]].max(axis=0)
+
+    def _drawn(self, points: Floats, pieces: Ints) -> Ints:
+        layer = np.full(len(self.frames) * self._size, EMPTY, np.int16)
+        scaled = self.frames / np.array([self.row, self.column, -UNIT])[:, None]
+        shifts = np.array([*self._middle, 0]) + 0.5 - (scaled @ self.origins[..., None])[..., 0]
+        matrices = np.concatenate([scaled, shifts[..., None]], axis=2).astype(np.float32)
+        points = np.vstack([points, np.ones_like(points[:1])])
+        # Maps of one approach share their heights.
+        changes = np.flatnonzero((matrices[1:, 2] != matrices[:-1, 2]).any(axis=1)) + 1
+        for first, last in zip([0, *changes], [*changes, len(matrices)], strict=True):
+            heights = (matrices[first, 2] @ points).clip(EMPTY, -EMPTY).astype(np.int16) & ~UNLABELLED | pieces
+            # The last write to a cell stays. What falls outside lands on the border, which nothing reads.
+            order = np.argsort(heights, kind="stable")
+            row, column = (
+                (matrices[first:last, axis] @ points.take(order, axis=1)).clip(0, 2 * middle).astype(np.int32)
+                for axis, middle in enumerate(self._middle)
+            )
+            starts = np.arange(first, last, dtype=np.int32)[:, None] * self._size
+            layer[row * self.stride + column + starts] = heights[order]
+        return layer

@@ -1,0 +1,1 @@
+"""Trains the grasp scorer, on generated scenes."""
