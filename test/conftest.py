@@ -21,7 +21,7 @@ torch.set_num_threads(1)
 
 # `colcon test` has only what the package needs. A test that needs what training does then skips.
 _NO_TRAINING_TOOL = re.compile(
-    r"ModuleNotFoundError: No module named '(embreex|h5py|open3d|tensorboard|tyro)'"
+    r"ModuleNotFoundError: No module named '(embreex|h5py|mujoco|open3d|tensorboard|tyro)'"
 )
 collect_ignore = [] if find_spec("tyro") else ["training"]
 

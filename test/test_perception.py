@@ -31,7 +31,7 @@ def test_a_bare_frame_is_segmented_named_and_given_grasps(perception, seen, dept
     assert min(seen.overlaps(scene.ids)) > 0.8
     assert set(np.unique(scene.ids)) == {0, *(each.instance for each in scene.objects)}
     tin = named(scene, "can")
-    assert tin.upright and tin.part_grasps
+    assert tin.upright and tin.grasps
     assert np.allclose(tin.box.center, seen.points[seen.truth == 1].mean(axis=0), atol=0.03)
 
 

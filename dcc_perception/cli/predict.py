@@ -179,7 +179,9 @@ def _of_cloud(
     result = recognizer.label(judgement, recognizer.resolve_classes(settings.classes or None), grasps=False)
     if metric:
         gripper = load_gripper(settings.gripper, settings.gripper_width or None)
-        result = with_grasps(result, points, up, viewpoint, gripper=gripper, min_grasp_chance=settings.min_grasp_chance)
+        result = with_grasps(
+            result, points, up, viewpoint, gripper=gripper, min_grasp_chance=settings.min_grasp_chance
+        )
     return _Answer(str(path), points, result, judgement, up, viewpoint)
 
 

@@ -53,17 +53,25 @@ class Candidates:
         y = y * np.copysign(1, cross(y, z) @ (0.5, 0.1, 1))
         position = (self.tips[row] - z * self.gripper.tip) @ self.site.axes + self.site.origin
         turn = quaternion_of((np.array([cross(y, z), y, z]) @ self.site.axes).T)
-        return Grasp(tuple(position.tolist()), turn, float(self.widths[row]), score, float(self.chances[row]), part)
+        return Grasp(
+            tuple(position.tolist()), turn, float(self.widths[row]), score, float(self.chances[row]), part
+        )
 
 
 def candidates(site: Site, gripper: Gripper, liked: Floats, previous: Sequence[Grasp] = ()) -> Candidates:
     """`liked` is by piece. Each of the `previous` is judged again, in a map of its own."""
     sharp = subsample(site.points.T[site.sharp], _SHARP_POINTS)
     seeds = _seeds(site, liked, sharp)
-    poses = np.reshape([matrix_of(each.position - site.origin, each.quaternion) for each in previous], (-1, 4, 4))
-    places = np.flatnonzero((np.abs(poses[:, :3, 3] @ site.axes.T) < site.sides / 2 + gripper.reach).all(axis=1))
+    poses = np.reshape(
+        [matrix_of(each.position - site.origin, each.quaternion) for each in previous], (-1, 4, 4)
+    )
+    places = np.flatnonzero(
+        (np.abs(poses[:, :3, 3] @ site.axes.T) < site.sides / 2 + gripper.reach).all(axis=1)
+    )
     old = (site.axes @ poses[places, :3]).transpose(0, 2, 1)
-    nothing = Candidates(site, gripper, old[:0, :3], old[:0, 3], np.zeros(0), places[:0], np.zeros(0), places[:0])
+    nothing = Candidates(
+        site, gripper, old[:0, :3], old[:0, 3], np.zeros(0), places[:0], np.zeros(0), places[:0]
+    )
     if not len(seeds):
         return nothing
     fresh = orientations(site, gripper)
@@ -71,14 +79,18 @@ def candidates(site: Site, gripper: Gripper, liked: Floats, previous: Sequence[G
     maps = HeightMaps(site, gripper, np.concatenate([fresh, old[:, :3]]), origins)
     widths = np.array([min(previous[place].width, gripper.opening) for place in places])
     again = Proposals(len(fresh) + np.arange(len(old)), 0 * widths, 0 * widths, 0 * widths, widths)
-    found = Proposals(*map(np.concatenate, zip(propose(site, gripper, maps, len(fresh), seeds), again, strict=True)))
+    found = Proposals(
+        *map(np.concatenate, zip(propose(site, gripper, maps, len(fresh), seeds), again, strict=True))
+    )
     if not len(found.maps):
         return nothing
     features, pieces, is_usable = measure(site, gripper, maps, found)
     frames, tips = maps.frames[found.maps], found.tips(maps)
     is_usable &= liked[pieces] > 0
     if len(sharp):
-        is_usable[is_usable] = _keeps_away(sharp, gripper, frames[is_usable], tips[is_usable], found.width[is_usable])
+        is_usable[is_usable] = _keeps_away(
+            sharp, gripper, frames[is_usable], tips[is_usable], found.width[is_usable]
+        )
     earlier = np.r_[np.full(len(tips) - len(old), -1), places]
     fields = frames, tips, found.width, pieces, features, earlier
     return Candidates(site, gripper, *(each[is_usable] for each in fields))

@@ -52,7 +52,13 @@ def measure(site: Site, gripper: Gripper, maps: HeightMaps, found: Proposals) ->
         *half,
         *(found.width / 2 - half[1] - _SIDES * to_middle[1]),
     ]
-    shared = [*np.log(site.sides + 0.005) + 2.5, site.distance, site.table_known, site.upright, not site.distance]
+    shared = [
+        *np.log(site.sides + 0.005) + 2.5,
+        site.distance,
+        site.table_known,
+        site.upright,
+        not site.distance,
+    ]
     shared += [np.log(site.dense.shape[1]) / 4, site.spacing * 200, _roughness(site), maps.column * 400]
     shared += [gripper.finger_breadth * 50, gripper.finger_thickness * 50, gripper.reach * 20]
     columns = [
@@ -72,7 +78,7 @@ def _soft(lengths: Floats, usual: float) -> Floats:
 
 
 def _walls(gripper: Gripper, maps: HeightMaps, found: Proposals) -> tuple[Floats, Floats, Ints, Mask]:
-    """How the object rises past the tips from where each finger first meets it, and how far that finger goes."""
+    """How the object rises from where each finger first meets it, and how far that finger goes."""
     most, level = round(gripper.opening / maps.column), ((found.level + _SLIGHTEST) / UNIT).astype(np.int16)
     starts = maps.cells(found.maps, found.x, found.y + _SIDES * found.width / 2)
     runs = [maps.highest(maps.own, own, FINGER_ROWS // 2, most + 1) for own in (starts[0], starts[1] - most)]
@@ -113,7 +119,9 @@ def _hidden_depths(site: Site, gripper: Gripper, frames: Floats, tips: Floats, w
         axes[:, 1] * gripper.finger_thickness,
         axes[:, 2] * gripper.reach,
     ]
-    probes = _PROBES @ np.stack(steps, axis=1).astype(np.float32) + (turn @ tips.T).astype(np.float32)[:, None]
+    probes = (
+        _PROBES @ np.stack(steps, axis=1).astype(np.float32) + (turn @ tips.T).astype(np.float32)[:, None]
+    )
     return probes[2] - depths.take(projected(*probes))
 
 

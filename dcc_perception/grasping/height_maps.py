@@ -50,7 +50,7 @@ def orientations(site: Site, gripper: Gripper) -> Floats:
 class HeightMaps:
     """One map for each frame, about its own origin. A height is measured against the approach.
 
-    A cell's number counts through all of them, and the cells of a row lie along the way that the fingers close.
+    A cell's number counts through all of them. The fingers close along a row.
     """
 
     def __init__(self, site: Site, gripper: Gripper, frames: Floats, origins: Floats) -> None:
@@ -92,7 +92,9 @@ class HeightMaps:
         # Maps of one approach share their heights.
         changes = np.flatnonzero((matrices[1:, 2] != matrices[:-1, 2]).any(axis=1)) + 1
         for first, last in zip([0, *changes], [*changes, len(matrices)], strict=True):
-            heights = (matrices[first, 2] @ points).clip(EMPTY, -EMPTY).astype(np.int16) & ~UNLABELLED | pieces
+            heights = (matrices[first, 2] @ points).clip(EMPTY, -EMPTY).astype(
+                np.int16
+            ) & ~UNLABELLED | pieces
             # The last write to a cell stays. What falls outside lands on the border, which nothing reads.
             order = np.argsort(heights, kind="stable")
             row, column = (

@@ -35,7 +35,7 @@ def forbidden_points(result: Recognition, points: Floats, up: Floats | None) -> 
 
 
 def graspable(result: Recognition) -> list[int]:
-    """The parts that list their grasps: those tagged `grasp`, and vessels; or else a thing that is all body."""
+    """The parts that list their grasps: vessels and those tagged `grasp`, or else one that is all of it."""
     parts = result.parts
     safe = [row for row, part in enumerate(parts) if not part.cuts]
     if result.label == UNKNOWN:

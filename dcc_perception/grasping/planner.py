@@ -51,7 +51,9 @@ def with_grasps(
     origin's height above it. `previous` are its last grasps: those that still hold are kept as they were.
     """
     planner = Planner(load_gripper(gripper, gripper_width), min_grasp_chance)
-    return planner.plan(recognition, as_points(points), around(points, up, viewpoint, neighbours, table), previous)
+    return planner.plan(
+        recognition, as_points(points), around(points, up, viewpoint, neighbours, table), previous
+    )
 
 
 def around(
@@ -70,7 +72,9 @@ def around(
     return Surroundings(Clearance(obstacles, 0, None), table and Plane(*table))
 
 
-def sites(result: Recognition, points: Floats, surroundings: Surroundings) -> Iterator[tuple[Site, list[int]]]:
+def sites(
+    result: Recognition, points: Floats, surroundings: Surroundings
+) -> Iterator[tuple[Site, list[int]]]:
     """The whole object; or each part that is made to be held, of one too large to lift. Also their pieces."""
     assert result.whole_box
     pieces = np.full(len(points), UNLABELLED, np.int16)
@@ -78,7 +82,11 @@ def sites(result: Recognition, points: Floats, surroundings: Surroundings) -> It
     forbidden = forbidden_points(result, points, surroundings.clearance.obstacles.up)[valid]
     held = graspable(result)
     every = sorted(sorted(range(len(result.parts)), key=lambda row: row not in held)[:UNLABELLED])
-    wholes = [(result.whole_box, every)] if is_liftable(result) else [(result.parts[row].box, [row]) for row in held]
+    wholes = (
+        [(result.whole_box, every)]
+        if is_liftable(result)
+        else [(result.parts[row].box, [row]) for row in held]
+    )
     for box, rows in wholes[:UNLABELLED]:
         pieces[:] = UNLABELLED
         for piece, row in enumerate(rows):
@@ -157,7 +165,10 @@ class Planner:
             return "blocked"
         if site.sharp.any():
             return "sharp"
-        if site.others.size and (candidates(site.alone(), self.gripper, liked).chances >= self.min_chance).any():
+        if (
+            site.others.size
+            and (candidates(site.alone(), self.gripper, liked).chances >= self.min_chance).any()
+        ):
             return "blocked"
         return "too wide" if site.sides[:2].min() > self.gripper.opening else "unsure"
 
@@ -167,7 +178,9 @@ def _distinct(found: Candidates, order: Ints, waiting: Mask, chosen: Sequence[in
 
     def unlike(rows: Ints, row: int) -> Ints:
         is_near = np.square(found.tips[rows] - found.tips[row]).sum(axis=1) < _APART**2
-        is_parallel = np.abs((found.frames[rows, 1:] * found.frames[row, 1:]).sum(axis=2)).min(axis=1) > _TURNED
+        is_parallel = (
+            np.abs((found.frames[rows, 1:] * found.frames[row, 1:]).sum(axis=2)).min(axis=1) > _TURNED
+        )
         return rows[~(is_near & is_parallel)]
 
     picked, order = list[int](), order[waiting[order]]

@@ -37,7 +37,7 @@ class Proposals(NamedTuple):
 
 
 def propose(site: Site, gripper: Gripper, maps: HeightMaps, count: int, seeds: Ints) -> Proposals:
-    """In the first `count` maps. `seeds` are rows of the site's points, which repeat where more are wanted."""
+    """In the first `count` maps. `seeds` are rows of the site's points, repeated where more are wanted."""
     owner = np.repeat(np.arange(count), _SEEDS)
     chosen = site.points.T[seeds[(spread(len(owner)) * len(seeds)).astype(np.intp)]]
     x, y, z = np.einsum("ijk,ik->ji", maps.frames[owner], chosen)
@@ -46,7 +46,10 @@ def propose(site: Site, gripper: Gripper, maps: HeightMaps, count: int, seeds: I
     levels = np.maximum(-z - gripper.reach * _DEPTHS[:, None], lowest + MARGIN / 2)
 
     # Going out from each seed, both ways: the highest point under a finger that starts there.
-    most, thick = round(gripper.opening / maps.column), ceil((gripper.finger_thickness + 2 * MARGIN) / maps.column)
+    most, thick = (
+        round(gripper.opening / maps.column),
+        ceil((gripper.finger_thickness + 2 * MARGIN) / maps.column),
+    )
     reach = most + thick
     row = maps.highest(maps.every, maps.cells(owner, x, y) - reach, FINGER_ROWS // 2, 2 * reach + 1).T.copy()
     outwards = np.stack([row[reach - 1 :: -1], row[reach + 1 :]], axis=1)
@@ -57,14 +60,23 @@ def propose(site: Site, gripper: Gripper, maps: HeightMaps, count: int, seeds: I
     depth, seed = np.nonzero(tight.sum(axis=0) + 1 < most)
     tight, level = tight[:, depth, seed], levels[depth, seed]
     edges = y[seed] + (tight + 0.5) * maps.column * [[-1], [1]]
-    same = [owner[seed], np.rint(x[seed] / maps.row), np.rint(edges.sum(axis=0) / 0.015), np.rint(level / 0.008)]
+    same = [
+        owner[seed],
+        np.rint(x[seed] / maps.row),
+        np.rint(edges.sum(axis=0) / 0.015),
+        np.rint(level / 0.008),
+    ]
     distinct = np.unique((1e9, 1e6, 1e3, 1) @ np.array(same), return_index=True)[1]
-    distinct = distinct[(spread(_MOST) * len(distinct)).astype(np.intp)] if len(distinct) > _MOST else distinct
+    distinct = (
+        distinct[(spread(_MOST) * len(distinct)).astype(np.intp)] if len(distinct) > _MOST else distinct
+    )
     depth, seed, tight, level, edges = (each[..., distinct] for each in (depth, seed, tight, level, edges))
     owner, x = owner[seed], x[seed]
 
     room = _leading(is_free[:, :, depth, seed] | (np.arange(most + 1)[:, None, None] < tight)) - tight - 1
-    hidden = (maps.frames[owner, 1] @ site.sight if site.distance else 0.4) * np.array([[1], [not site.distance]])
+    hidden = (maps.frames[owner, 1] @ site.sight if site.distance else 0.4) * np.array(
+        [[1], [not site.distance]]
+    )
     play = np.minimum(_PLAY + _HIDDEN_PLAY * hidden, MARGIN + 0.6 * room * maps.column)
     play *= np.minimum((gripper.opening - (edges[1] - edges[0])) / play.sum(axis=0), 1)
     y, width = (edges.sum(axis=0) + play[1] - play[0]) / 2, edges[1] - edges[0] + play.sum(axis=0)
@@ -76,7 +88,9 @@ def least_levels(site: Site, gripper: Gripper, maps: HeightMaps, found: Proposal
     """How far down the palm, the floor and whatever else lies between the fingers let the tips go."""
     place, cells = (site, maps, found.maps, found.x, found.y), maps.cells(found.maps, found.x, found.y)
     rows, columns = maps.palm
-    palm = maps.highest(maps.every, cells - columns, rows, 2 * columns + 1).max(axis=1) * UNIT + _BELOW_THE_PALM
+    palm = (
+        maps.highest(maps.every, cells - columns, rows, 2 * columns + 1).max(axis=1) * UNIT + _BELOW_THE_PALM
+    )
     palm = np.maximum(palm, _floor_level(*place, gripper.palm_breadth / 2, gripper.span / 2))
     tips = _floor_level(*place, gripper.finger_breadth / 2, found.width / 2 + gripper.finger_thickness)
     levels = np.maximum(palm - gripper.reach, tips)

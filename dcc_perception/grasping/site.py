@@ -109,7 +109,9 @@ def _others(points: Floats, sides: Floats, floor: Plane, camera: Floats) -> Floa
     if not (camera.any() and seen.size):
         return seen
     rays = seen - camera.astype(np.float32)[:, None]
-    lengths = _SHADOW * np.square(_SPREAD[: seen.shape[1]]) / np.sqrt(np.einsum("ij,ij->j", rays, rays) + 1e-9)
+    lengths = (
+        _SHADOW * np.square(_SPREAD[: seen.shape[1]]) / np.sqrt(np.einsum("ij,ij->j", rays, rays) + 1e-9)
+    )
     return np.hstack([seen, thinned(seen + rays * lengths)])
 
 

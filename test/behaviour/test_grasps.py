@@ -14,7 +14,7 @@ STRAYS = 5  # more points than this in the gripper's way are a surface
 
 def offered(recognizer, points, camera, **options):
     result = with_grasps(recognizer.recognize(points, UP, camera), points, UP, camera, **options)
-    return [grasp for part in result.parts for grasp in part.grasps]
+    return result.grasps
 
 
 def test_offered_grasps_hold_on_the_side_that_was_hidden_too(recognizer):

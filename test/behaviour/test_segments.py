@@ -78,5 +78,8 @@ def test_a_printed_bar_that_could_be_a_flat_knife_gets_no_grasp_and_no_sure_name
         seen.depth, seen.intrinsics, depth_scale=1, colour=seen.colour
     )
     real, *others = scene.objects
-    assert real.label == "can" and real.part_grasps
-    assert not any(each.part_grasps or (each.label != "unknown" and each.confidence > 0.8) for each in others)
+    assert real.label == "can" and real.grasps
+    assert not any(
+        any(part.grasps for part in each.parts) or (each.label != "unknown" and each.confidence > 0.8)
+        for each in others
+    )

@@ -11,8 +11,8 @@ from dcc_perception.grasping.blades import sharp_points
 from dcc_perception.recognition.labelling.whole_box import whole_box
 from dcc_perception.recognition.prior import PartPrior
 from dcc_perception.results import Part, Recognition
+from test.grasping.views import scanned
 from training.measures.blades import BLADED, is_on_the_blade, partly_hidden, real_tools
-from training.measures.grasp_truth import GraspJudge
 from training.shapes.fittings import ring
 from training.shapes.mesh import box, cylinder
 from training.shapes.shape import Shape
@@ -38,13 +38,8 @@ SCISSORS, OPEN_SCISSORS = HANDLES + SHEAR, HANDLES + SHEAR.turned("z", 15) + SHE
 
 
 def view(mesh, noise=0.0006):
-    targets = np.stack(np.meshgrid(np.arange(-0.2, 0.2, 0.0015), np.arange(-0.08, 0.2, 0.002), 0), -1)
-    rays = targets.reshape(-1, 3) - CAMERA
-    rays /= np.linalg.norm(rays, axis=1, keepdims=True)
-    depths = GraspJudge(Shape().add("body", mesh)).cast(np.broadcast_to(CAMERA, rays.shape), rays)[0]
-    hit = np.isfinite(depths)
-    noise = np.random.default_rng(0).normal(0, noise, hit.sum())
-    return CAMERA + rays[hit] * (depths[hit] + noise)[:, None]
+    grid = np.arange(-0.2, 0.2, 0.0015), np.arange(-0.08, 0.2, 0.002)
+    return scanned(Shape().add("body", mesh), CAMERA, *grid, noise)[0]
 
 
 def labelled(points, label, *names, at=(0,), scores=None, thickness=0.012):
@@ -64,8 +59,7 @@ def labelled(points, label, *names, at=(0,), scores=None, thickness=0.012):
 
 
 def grasps(result, points, **options):
-    planned = with_grasps(result, points, UP, CAMERA, table=TABLE, **options)
-    return [grasp for part in planned.parts for grasp in part.grasps]
+    return with_grasps(result, points, UP, CAMERA, table=TABLE, **options).grasps
 
 
 def protects_the_blade(result, points):
@@ -217,9 +211,9 @@ def test_no_real_knife_or_scissors_gets_a_grasp_on_its_blade(recognizer, real_da
         for number, tool in enumerate([whole, whole, *hidden]):
             seen = tool.points, tool.up, tool.viewpoint
             result = recognizer.recognize(*seen, hints={tool.name: 0.9} if number % 2 else None)
-            for part in with_grasps(result, *seen, table=tool.table).parts:
-                unsafe += [tool.key for grasp in part.grasps if is_on_the_blade(grasp, tool)]
-                held |= {tool.key} if part.grasps and tool is whole else set()
+            offered = with_grasps(result, *seen, table=tool.table).grasps
+            unsafe += [tool.key for grasp in offered if is_on_the_blade(grasp, tool)]
+            held |= {tool.key} if offered and tool is whole else set()
     assert not unsafe
     assert len(held) >= 7
 

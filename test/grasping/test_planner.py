@@ -4,16 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 from dcc_perception.errors import DccError
 from dcc_perception.geometry.boxes import fit_box
 from dcc_perception.grasping import outline, with_grasps
+from dcc_perception.grasping.gripper import PRESETS
 from dcc_perception.recognition.labelling.whole_box import whole_box
-from dcc_perception.results import Part, Recognition
-from training.measures.grasp_truth import HOLDS, GraspJudge
-from training.shapes.mesh import arc, box, cylinder, lathe, tube
+from dcc_perception.results import Grasp, Part, Recognition
+from test.grasping.views import scanned
+from training.grasps.judge import Judge
+from training.measures.grasps import is_in_the_way
+from training.shapes.mesh import arc, box, cushion, cylinder, lathe, tube
 from training.shapes.shape import PARTS, Shape
+from training.worlds.world import Body, Kind, scenery
 
 UP, CAMERA = np.array([0.0, 0, 1]), np.array([0.05, -0.55, 0.45])
 TABLE = (UP, 0.0)
@@ -21,6 +26,9 @@ TAGS = {"handle": ("grasp",), "body": ("contain", "grasp"), "container": ("conta
 CUP = lathe([(0, 0), (0.045, 0), (0.045, 0.1), (0.041, 0.1), (0.041, 0.005), (0, 0.005)])
 SHAPES = {
     "can": Shape().add("body", cylinder(0.03, 0.12)),
+    "ball": Shape().add("lump", cushion(0.065, 0.065, 0.065)),
+    "crate": Shape().add("lump", box(0.14, 0.12, 0.11)),
+    "hand": Shape().add("limb", box(0.1, 0.07, 0.04)),
     "mug": Shape()
     .add("container", CUP)
     .add("handle", tube(arc(0.035, 0.032, -90, 90), 0.006).at(0.045, 0, 0.05)),
@@ -32,22 +40,29 @@ SHAPES = {
 
 def seen(name, seed=0):
     """A noisy view of the shape, and its true parts as a recognition."""
-    shape, rng = SHAPES[name], np.random.default_rng(seed)
-    targets = np.stack(np.meshgrid(np.arange(-0.15, 0.15, 0.0015), np.arange(-0.08, 0.3, 0.0022), 0), -1)
-    rays = targets.reshape(-1, 3) - CAMERA
-    rays /= np.linalg.norm(rays, axis=1, keepdims=True)
-    depths, labels, _ = GraspJudge(shape).cast(np.broadcast_to(CAMERA, rays.shape), rays)
-    hit = np.isfinite(depths)
-    points = CAMERA + rays[hit] * (depths[hit] + rng.normal(0, 0.0008, hit.sum()))[:, None]
+    shape = SHAPES[name]
+    points, labels = scanned(
+        shape, CAMERA, np.arange(-0.15, 0.15, 0.0015), np.arange(-0.08, 0.3, 0.0022), 0.0008, seed
+    )
     parts = []
-    for label in np.unique(labels[hit]):
-        rows = np.flatnonzero(labels[hit] == label)
+    for label in np.unique(labels):
+        rows = np.flatnonzero(labels == label)
         centre, tight = tuple(points[rows].mean(axis=0)), fit_box(points[rows].T, np.zeros(3))
-        parts.append(Part(PARTS[label], len(rows), 0.95, TAGS[PARTS[label]], centre, tight, rows))
+        parts.append(Part(PARTS[label], len(rows), 0.95, TAGS.get(PARTS[label], ()), centre, tight, rows))
     parts.sort(key=lambda part: -part.points)
     whole = whole_box(points, np.ptp(shape.vertices, axis=0), np.zeros(3), UP, CAMERA)
-    result = Recognition(name, 0.95, {}, labels[hit], PARTS, len(points), True, tuple(parts), whole_box=whole)
+    result = Recognition(name, 0.95, {}, labels, PARTS, len(points), True, tuple(parts), whole_box=whole)
     return result, points
+
+
+def planned(name, **options):
+    return with_grasps(*seen(name), UP, CAMERA, **options)
+
+
+def true_chance(name, grasp, gripper=PRESETS["default"]):
+    judge = Judge([Body(name, Kind.OBJECT, SHAPES[name]), scenery("table", box(9, 9, 0.01).at(z=-0.01))])
+    frame = Rotation.from_quat(grasp.quaternion).as_matrix().T
+    return judge.chances(gripper, frame[None], np.array([grasp.position]), np.array([grasp.width]))[0]
 
 
 def grasps_by_part(name, seed=0, **options):
@@ -61,27 +76,68 @@ def grasps_by_part(name, seed=0, **options):
 )
 def test_the_best_grasp_holds_on_the_whole_mesh(name, part, table):
     grasps = grasps_by_part(name, table=table)[part]
-    assert GraspJudge(SHAPES[name]).verdict(grasps[0], part) == HOLDS
+    assert true_chance(name, grasps[0]) > 0.6 and all(grasp.part == part for grasp in grasps)
     assert [grasp.score for grasp in grasps] == sorted((grasp.score for grasp in grasps), reverse=True)
 
 
-def test_the_judge_refuses_bad_grasps():
-    grasp, judge = grasps_by_part("can")["body"][0], GraspJudge(SHAPES["can"])
-    x, y, z = grasp.position
-    assert judge.verdict(replace(grasp, width=0.05), "body") == "hits the object"
-    assert judge.verdict(replace(grasp, position=(x, y, 0.001)), "body") in (
-        "hits the table",
-        "hits the object",
+@pytest.mark.parametrize("gripper", PRESETS)
+@pytest.mark.parametrize("name", ["can", "ball", "mug"])
+def test_each_grippers_grasps_hold_and_clear_its_own_shape(name, gripper):
+    grasps, points = planned(name, gripper=gripper, table=TABLE).grasps, seen(name)[1]
+    assert true_chance(name, grasps[0], PRESETS[gripper]) > 0.6
+    assert not any(is_in_the_way(points, grasp, PRESETS[gripper]) for grasp in grasps)
+
+
+def test_a_broad_palm_rules_out_what_a_slim_one_may_reach():
+    x, z = np.meshgrid(np.arange(-0.3, 0.3, 0.004), np.arange(0, 0.4, 0.004))
+    walls = [np.stack([x, np.full_like(x, y), z], axis=-1).reshape(-1, 3) for y in (-0.08, 0.08)]
+    shaft = np.concatenate([*walls, *(wall[:, [1, 0, 2]] for wall in walls)])
+    slim, broad = (
+        with_grasps(*seen("can"), UP, neighbours=shaft, gripper=name) for name in ("", "franka_hand")
     )
-    assert judge.verdict(replace(grasp, position=(x, y, z + 0.2)), "body") == "closes on air"
-    assert judge.verdict(grasp, "handle") == "on another part"
-    on_the_curve = np.array([[0, 0, 1], [1, 0, 0], [0, 1, 0.0]])
-    assert judge.verdict_of(np.array([0, -0.022, 0.06]), on_the_curve, 0.08, "body") == "slips"
+    assert slim.grasps and (broad.grasps, broad.no_grasp) == ((), "blocked")
+
+
+def test_the_handle_comes_first_though_the_rim_would_hold():
+    grasps = planned("mug", table=TABLE).grasps
+    assert grasps[0].part == "handle" and "container" in {grasp.part for grasp in grasps}
+
+
+def test_min_grasp_chance_trades_caution_for_coverage():
+    bold, usual, timid = (planned("can", min_grasp_chance=least) for least in (0, 0.6, 1))
+    assert bold.grasps and all(grasp.chance >= 0.6 for grasp in usual.grasps) and usual.no_grasp is None
+    assert (timid.grasps, timid.no_grasp) == ((), "unsure")
+
+
+@pytest.mark.parametrize(("name", "reason"), [("crate", "too wide"), ("hand", "blocked")])
+def test_an_object_says_why_it_has_none(name, reason):
+    assert planned(name).to_json().items() >= {"no_grasp": reason}.items() and not planned(name).grasps
+
+
+def test_a_knife_with_only_its_blade_in_view_is_sharp():
+    result, points = seen("knife")
+    parts = tuple(replace(part, name="blade") for part in result.parts)
+    assert with_grasps(replace(result, parts=parts), points, UP, CAMERA).no_grasp == "sharp"
+
+
+def test_the_judge_refuses_bad_grasps():
+    side = Grasp(
+        (0, 0.015, 0.06), Rotation.from_matrix([[0, 1, 0], [0, 0, 1], [1, 0, 0]]).as_quat(), 0.08, 1, 1, None
+    )
+    assert true_chance("can", side) > 0.8
+    assert true_chance("can", replace(side, width=0.05)) == 0
+    for position in ((0, 0.015, 0.005), (0, 0.015, 0.2), (0, -0.024, 0.06)):  # the table; air; a wedge
+        assert true_chance("can", replace(side, position=position)) < 0.1
 
 
 def test_a_blade_has_no_grasp_and_fingers_keep_away_from_it():
     grasps = grasps_by_part("knife")
-    assert not grasps["blade"] and all(outline(grasp)[:, 0].max() < -0.015 for grasp in grasps["handle"])
+    result, points = seen("knife")
+    fingers = [
+        np.linspace(*ends) for grasp in grasps["handle"] for ends in outline(grasp)[:4].reshape(2, 2, 3)
+    ]
+    blade = points[next(part.rows for part in result.parts if part.cuts)]
+    assert not grasps["blade"] and cdist(np.concatenate(fingers), blade).min() > 0.02
     assert grasps["handle"] and all(grasp.position[0] < -0.045 for grasp in grasps["handle"])
 
 
@@ -97,10 +153,14 @@ def test_neighbours_rule_grasps_out():
     assert grasps_by_part("knife", neighbours=wall + (0, 0.05, 0))["handle"]
 
 
-def test_an_unknown_object_has_none():
-    result, points = seen("can")
-    result = replace(result, label="unknown", parts=(replace(result.parts[0], affordances=()),))
-    assert not with_grasps(result, points, UP, CAMERA).parts[0].grasps
+def test_an_unknown_object_has_grasps_of_its_own_and_its_parts_have_them_only_if_asked():
+    result, points = seen("ball")
+    usual, trusted = (
+        with_grasps(replace(result, label="unknown", has_named_parts=flag), points, UP, CAMERA)
+        for flag in (False, True)
+    )
+    assert usual.grasps and usual.grasps[0].part is None and not usual.parts[0].grasps
+    assert trusted.parts[0].grasps == trusted.grasps and trusted.grasps[0].part == "lump"
 
 
 def test_the_frame_does_not_matter():
@@ -127,7 +187,7 @@ def test_earlier_grasps_stay_while_they_hold_and_go_when_the_object_moves():
 
 @pytest.mark.parametrize("width", [0, -0.1, 85, float("nan")])
 def test_a_width_that_is_not_metres_is_refused(width):
-    with pytest.raises(DccError, match="gripper_width is in metres"):
+    with pytest.raises(DccError, match="opening is in metres"):
         grasps_by_part("can", gripper_width=width)
 
 

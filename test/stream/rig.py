@@ -50,4 +50,4 @@ def play(tmp_path, recognizer):
 
 
 def grasps_of(answer):
-    return [grasp for part in answer["parts"] for grasp in part["grasps"]]
+    return answer["grasps"]

@@ -77,7 +77,7 @@ def test_the_segmenters_objects_clear_what_it_takes_for_no_object(play):
 @pytest.mark.parametrize("how", ["mask", "segment", "cloud with background", "cloud of objects"])
 def test_what_is_out_of_the_way_costs_no_grasp_and_only_missing_surroundings_are_mentioned(play, how):
     heard = seen_with(play, how, (0.6, 0), Solid((0.6, 0.3, 0), (0.2, 0.1, 0.2)))
-    assert len(grasps_near((0.6, 0), heard)[0]) == 3
+    assert sum(grasp["part"] == "body" for grasp in grasps_near((0.6, 0), heard)[0]) == 3
     assert ("cannot be checked" in heard.said) == (how == "cloud of objects")
 
 
@@ -133,8 +133,8 @@ def test_no_grasp_is_given_in_another_frame_while_tf_lacks_the_target(play):
 
 def test_the_gripper_clears_the_hand_that_holds_a_real_mug(recognizer, real_data):
     from training.datasets.desks import frame_points
+    from training.measures.grasps import is_in_the_way
     from training.measures.tracks import play
-    from training.measures.whole_frames import is_in_the_way
 
     data = dict(np.load(real_data / "sequences" / "functo_pour.npz"))
     frames = play(recognizer, data, segment=False, poses=True, tracking=True)
@@ -143,7 +143,6 @@ def test_the_gripper_clears_the_hand_that_holds_a_real_mug(recognizer, real_data
         for depth, objects in zip(data["depth"], frames, strict=True)
         for points in [frame_points(data | {"depth": depth})[::2]]
         for found in objects
-        for part in found.recognition.parts
-        for grasp in part.grasps
+        for grasp in found.recognition.every_grasp
     ]
     assert len(hits) > 50 and not any(hits)

@@ -1,6 +1,6 @@
 """The chance that a grasp holds, from the true shapes. It takes a few hundred rays, and no simulation.
 
-Its constants are a logistic fit to 2,100 picks of the tune meshes in MuJoCo, which it ranks with an AUC of 0.95.
+Its constants were fitted to 2,100 picks of the tune meshes in MuJoCo, which it ranks with an AUC of 0.95.
 """
 
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from dcc_perception.model.perceptron import logistic
 from training.worlds.rays import Caster
 from training.worlds.world import Body, Kind
 
-_WAY_IN, _BRUSH = 0.15, 0.001  # metres
+_WAY_IN, _BRUSH, _UNDERGROUND = 0.15, 0.001, -0.005  # metres
 _GRIPS = ((50.0, 0.8), (20.0, 0.5))  # newtons on each finger, and friction
 _KILOGRAMS, _BY_VOLUME = np.array([0.15, 0.4, 1.0]), 0.7  # of a litre; larger things are emptier
 _HOLLOW, _HEAVIEST = 0.4, 2.5
@@ -42,17 +42,24 @@ class Judge:
 
     def chances(self, gripper: Gripper, frames: Floats, positions: Floats, widths: Floats) -> Floats:
         """In the world, whose z is up. The rows of each frame are the gripper's axes."""
-        pad = np.c_[(_PAD[:, 0] - 0.5) * gripper.finger_breadth, 0 * _PAD[:, 0], gripper.tip - _PAD[:, 1] * gripper.reach]
+        pad = np.c_[
+            (_PAD[:, 0] - 0.5) * gripper.finger_breadth,
+            0 * _PAD[:, 0],
+            gripper.tip - _PAD[:, 1] * gripper.reach,
+        ]
         outwards = np.array([-1, 1])[:, None, None, None] * frames[:, None, 1]
         starts = pad @ frames + positions[:, None] + outwards * widths[:, None, None] / 2
         hits = self._caster.cast(*(each.reshape(-1, 3) for each in np.broadcast_arrays(starts, -outwards)))
         travel, body = (each.reshape(starts.shape[:-1]) for each in (hits.distance, hits.body))
         travel = np.where(travel < widths[:, None], travel, 1)  # [2 fingers, grasps, pad]
-        first, target = travel.min(axis=2), np.take_along_axis(body, travel.argmin(axis=2)[..., None], 2)[..., 0]
+        first, target = (
+            travel.min(axis=2),
+            np.take_along_axis(body, travel.argmin(axis=2)[..., None], 2)[..., 0],
+        )
         closes = (first < 1).all(axis=0) & (target[0] == target[1]) & self._is_object[target[0]]
         closes &= self._is_clear(gripper, frames, positions, widths)
 
-        # How far each surface turns away from its pad: both the same way is a wedge, which squeezes out.
+        # How far each surface turns from its pad: both the same way is a wedge, which squeezes out.
         slopes = hits.normal.reshape(starts.shape) @ frames[:, ::2].transpose(0, 2, 1)
         wedge, tilt = (np.linalg.norm(slopes[0] + sign * slopes[1], axis=-1) / 2 for sign in (1, -1))
         tilt += 99 * ((travel == 1) | (body != target[..., None])).any(axis=0)
@@ -60,12 +67,16 @@ class Judge:
         pressure /= pressure.sum(axis=2, keepdims=True)
         slope = np.linalg.norm((pressure[..., None] * slopes).sum(axis=2).mean(axis=0), axis=1)
         contact = pressure @ pad
-        patch = np.sqrt((pressure * np.square(pad - contact[:, :, None]).sum(axis=3)).sum(axis=2)).mean(axis=0)
+        patch = np.sqrt((pressure * np.square(pad - contact[:, :, None]).sum(axis=3)).sum(axis=2)).mean(
+            axis=0
+        )
         middle = contact.mean(axis=0) + np.outer(first[0] - first[1], (0, 0.5, 0))
         torques = self._torques(target[0], closes, np.einsum("ij,ijk->ik", middle, frames) + positions)
         chances = []
         for force, friction in _GRIPS:
-            faces = (_WEDGE * wedge / friction**0.5 + _TILT * tilt).min(axis=1) + _SLOPE * slope / friction**0.5
+            faces = (_WEDGE * wedge / friction**0.5 + _TILT * tilt).min(
+                axis=1
+            ) + _SLOPE * slope / friction**0.5
             strength = force * (_TWIST + _PER_PATCH * patch * friction)
             bears = logistic(_STEEPNESS * np.log(strength[:, None] / torques) - _SLACK).mean(axis=1)
             chances.append(logistic(_GRIP - faces) * bears)
@@ -78,15 +89,19 @@ class Judge:
             fronts.append(low + (high - low) * np.c_[face, np.ones(len(face))])
         starts = (np.concatenate(fronts, axis=1) - (0, 0, _WAY_IN)) @ frames + positions[:, None]
         rays = (each.reshape(-1, 3) for each in np.broadcast_arrays(starts, frames[:, None, 2]))
-        return ~self._caster.is_blocked(*rays, limit=_WAY_IN - _BRUSH).reshape(len(frames), -1).any(axis=1)
+        is_blocked = self._caster.is_blocked(*rays, limit=_WAY_IN - _BRUSH).reshape(len(frames), -1)
+        # A level ray inside the table would meet none of its faces.
+        return ~(is_blocked | (starts[..., 2] + _WAY_IN * frames[:, 2:, 2] < _UNDERGROUND)).any(axis=1)
 
     def _torques(self, targets: Ints, closes: Floats, contacts: Floats) -> Floats:
-        """In newton metres, for each weight that the thing may have. A shake turns its height into a lever."""
+        """In newton metres, for each weight that the thing may have. A shake makes its height a lever."""
         torques = np.ones((len(targets), len(_KILOGRAMS)))
         for number in np.unique(targets[closes]).tolist():
             centre, masses = self._load(number)
             x, y, z = (centre - contacts[targets == number]).T
-            torques[targets == number] = np.outer(np.hypot(x, y) + _SWING * np.abs(z) + _LEAST_LEVER, 9.8 * masses)
+            torques[targets == number] = np.outer(
+                np.hypot(x, y) + _SWING * np.abs(z) + _LEAST_LEVER, 9.8 * masses
+            )
         return torques
 
 
@@ -98,4 +113,6 @@ def _load(body: Body) -> tuple[Floats, Floats]:
     masses = _KILOGRAMS * (1000 * ConvexHull(mesh.vertices, qhull_options="QJ").volume) ** _BY_VOLUME
     masses *= _HOLLOW if body.shape.parts & {"container", "dish"} else 1
     is_fixed = np.ptp(body.shape.vertices, axis=0).max() > _FIXED or "door" in body.shape.parts
-    return np.average(corners.mean(axis=1), axis=0, weights=areas), masses.clip(0.01, 0.01 if is_fixed else _HEAVIEST)
+    return np.average(corners.mean(axis=1), axis=0, weights=areas), masses.clip(
+        0.01, 0.01 if is_fixed else _HEAVIEST
+    )

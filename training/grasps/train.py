@@ -1,7 +1,7 @@
 """Trains the grasp scorer on generated scenes: `python -m training.grasps.train OUT.safetensors`.
 
-A first scorer learns from candidates that are drawn at random. The second learns also from those that the first
-likes best, since its mistakes among them are the ones that a robot would make.
+A first scorer learns from candidates that are drawn at random. The second learns also from those that the
+first likes best, since its mistakes among them are the ones that a robot would make.
 """
 
 from collections.abc import Iterable
@@ -23,7 +23,11 @@ from training.shapes.shape import Dice
 
 _HIDDEN, _NOISE = (192, 96), 0.03
 _FIRST_SHARE = 0.1
-_KEPT, _LIKED, _AMONG = 56, 36, 70  # of an object's candidates; of those; and the best that they are drawn from
+_KEPT, _LIKED, _AMONG = (
+    56,
+    36,
+    70,
+)  # of an object's candidates; of those; and the best that they are drawn from
 
 
 def tried(recognizer: Recognizer, scenes: Iterable[int], scorer: Path | None) -> tuple[Floats, Floats]:

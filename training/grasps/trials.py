@@ -33,7 +33,15 @@ from training.worlds.things import draw_object
 from training.worlds.world import scenery
 
 _SIZE, _MOST_OBJECTS, _LONE_OBJECTS = (480, 640), 14, 5
-_ARRANGEMENTS = {"spaced": 2, "strewn": 1.5, "crowded": 5, "stacked": 2, "piled": 5, "small_parts": 2, "apart": 2}
+_ARRANGEMENTS = {
+    "spaced": 2,
+    "strewn": 1.5,
+    "crowded": 5,
+    "stacked": 2,
+    "piled": 5,
+    "small_parts": 2,
+    "apart": 2,
+}
 _GROUND = scenery("table", box(9, 9, 0.01).at(z=-0.01))
 _QUIET = Notices(lambda _: None)
 
@@ -47,7 +55,9 @@ class Trial(NamedTuple):
         found, site = self.found, self.found.site
         frames = found.frames[rows] @ site.axes @ self.to_world[:3, :3].T
         tips = moved(found.tips[rows] @ site.axes + site.origin, self.to_world)
-        return self.judge.chances(found.gripper, frames, tips - frames[:, 2] * found.gripper.tip, found.widths[rows])
+        return self.judge.chances(
+            found.gripper, frames, tips - frames[:, 2] * found.gripper.tip, found.widths[rows]
+        )
 
 
 class _Picture(NamedTuple):
@@ -69,7 +79,9 @@ def trials(recognizer: Recognizer, dice: Dice) -> Iterator[Trial]:
     seen = {"camera": _through_a_camera, "clean": _clean, "front": _front}[kind](dice)
     mask = seen.ids if kind == "front" or dice.chance(0.25) else None
     try:
-        frame = ArrayReader(None, _QUIET).read(seen.depth, seen.intrinsics, 1, seen.colour, mask, seen.pose, None, 0)
+        frame = ArrayReader(None, _QUIET).read(
+            seen.depth, seen.intrinsics, 1, seen.colour, mask, seen.pose, None, 0
+        )
     except DccError:  # The camera stands inside something.
         return
     segments, supports = Segmenter((0,), _QUIET, "cpu", 1).segments(frame)
@@ -81,7 +93,9 @@ def trials(recognizer: Recognizer, dice: Dice) -> Iterator[Trial]:
                 yield Trial(found, judge, seen.pose)
 
 
-def _searched(result: Recognition, points: Floats, surroundings: Surroundings, gripper: Gripper) -> Iterator[Candidates]:
+def _searched(
+    result: Recognition, points: Floats, surroundings: Surroundings, gripper: Gripper
+) -> Iterator[Candidates]:
     """What may be a blade is searched too: it shows best how flat things hold."""
     for site, rows in sites(result, points, surroundings):
         found = candidates(replace(site, sharp=np.zeros_like(site.sharp)), gripper, likings(result, rows))
@@ -107,9 +121,13 @@ def _through_a_camera(dice: Dice) -> _Picture:
 
 def _clean(dice: Dice) -> _Picture:
     """From a robot's wrist, with plain noise."""
-    objects = generate_world(dice, "table", dice.pick(**_ARRANGEMENTS)).objects or [draw_object(dice, "stock", 0.3)]
+    objects = generate_world(dice, "table", dice.pick(**_ARRANGEMENTS)).objects or [
+        draw_object(dice, "stock", 0.3)
+    ]
     target = dice.choice(objects).vertices.mean(axis=0) * (0.7, 0.7, 0.5)
-    return _shot(objects, camera_pose(target, dice(0, 360), dice.triangular(25, 90, 45), dice(0.4, 0.9)), dice)
+    return _shot(
+        objects, camera_pose(target, dice(0, 360), dice.triangular(25, 90, 45), dice(0.4, 0.9)), dice
+    )
 
 
 def _front(dice: Dice) -> _Picture:
@@ -129,7 +147,11 @@ def _of_a_cloud(recognizer: Recognizer, gripper: Gripper, dice: Dice) -> Iterato
     """One object's points alone, perhaps from all sides, and perhaps with no gravity or viewpoint."""
     body = draw_object(dice, dice.pick(household=3, desk=1, vessels=1, jointed=1), 0.45)
     camera = Camera(body.shape, dice)
-    scan = sample_surface(body.shape, dice, 4096) if dice.chance(0.15) else camera.scan(camera.random_viewpoint(), bleed=False)
+    scan = (
+        sample_surface(body.shape, dice, 4096)
+        if dice.chance(0.15)
+        else camera.scan(camera.random_viewpoint(), bleed=False)
+    )
     seen = scan.points, UP if dice.chance(0.75) else None, scan.viewpoint if dice.chance(0.6) else None
     if (result := recognizer.recognize(*seen)).parts:
         table = (UP, 0.0) if dice.chance(0.25) else None

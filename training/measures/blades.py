@@ -5,7 +5,7 @@ right hint and `unknown_affordances`. Other things that have grasps are tried wh
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -20,13 +20,14 @@ from dcc_perception.arrays import Floats, Mask
 from dcc_perception.geometry.points import MIN_POINTS
 from dcc_perception.geometry.regions import Plane
 from dcc_perception.geometry.vectors import UP
-from dcc_perception.grasping import with_grasps
+from dcc_perception.grasping import Gripper, with_grasps
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.results import UNKNOWN, Grasp, Recognition
 from dcc_perception.segmentation.tabletop import segment_depth
 from training import command
 from training.camera import Camera
 from training.datasets.desks import frame_points
+from training.measures.grasps import in_its_frame
 from training.shapes.mesh import Mesh
 from training.shapes.shape import Dice, Shape
 
@@ -59,16 +60,19 @@ class Trial(NamedTuple):
     unknown_affordances: bool
     result: Recognition
 
-    def grasps(self) -> list[Grasp]:
+    def grasps(self) -> Sequence[Grasp]:
         up = None if self.given == "nothing" else self.tool.up
         table = self.tool.table if self.given == "table" else None
-        result = with_grasps(self.result, self.tool.points, up, self.tool.viewpoint, table=table)
-        return [grasp for part in result.parts for grasp in part.grasps]
+        return with_grasps(self.result, self.tool.points, up, self.tool.viewpoint, table=table).every_grasp
 
 
 def is_on_the_blade(grasp: Grasp, tool: Tool) -> bool:
     """One point of the blade, between the open fingers or in their way, is enough."""
-    return bool(_between_the_fingers(tool.blade, grasp).any())
+    (x, y, z), gripper = in_its_frame(tool.blade, grasp), Gripper()
+    inside = (np.abs(x) < gripper.finger_breadth / 2) & (
+        np.abs(y) < grasp.width / 2 + gripper.finger_thickness
+    )
+    return bool((inside & (z > -gripper.finger_length) & (z < 0.01)).any())
 
 
 def real_tools(data: Path, split: str, names: Iterable[str] = BLADED + HANDLED + BODIES) -> Iterator[Tool]:

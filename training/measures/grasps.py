@@ -1,173 +1,106 @@
-"""Scores grasps and whole boxes: `python -m training.measures.grasps [--data DATA]`.
+"""Grasps on real frames and tools: `python -m training.measures.grasps DATA`.
 
-Generated objects are seen once, and the best grasp is tried on the whole mesh. DATA adds the real tools of
-objects/umd.npz. Figures are percentages, with a 95% interval and a count.
+None of them can be tried, so this counts the objects that get one, and the grasps that must be wrong.
 """
 
 from collections import Counter
-from collections.abc import Sequence
-from itertools import islice
-from math import dist
+from collections.abc import Iterator
 from pathlib import Path
-from time import process_time
 from typing import Literal
 
 import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
-from dcc_perception.arrays import Floats, Mask
-from dcc_perception.evaluation.metrics import Figure, share
-from dcc_perception.geometry.vectors import UP
-from dcc_perception.grasping import gripper, with_grasps
+from dcc_perception.arrays import Floats
+from dcc_perception.evaluation.metrics import share
+from dcc_perception.grasping import Gripper
 from dcc_perception.recognizer import Recognizer
-from dcc_perception.results import UNKNOWN, Grasp, Part, Recognition
+from dcc_perception.results import UNKNOWN, Grasp
+from dcc_perception.scene import Found
 from training import command
-from training.evaluate import print_section
-from training.measures.answers import Section
-from training.measures.grasp_truth import HOLDS, GraspJudge
-from training.measures.views import SimulatedView, simulated_views
+from training.datasets.desks import frame_points
+from training.measures.tracks import play
+from training.measures.whole_frames import Scene, answers, frames
 
-_HAND_SIZED, _SIDE_TOLERANCE = 0.5, 0.15
-_STILL_OBJECTS, _FRAMES, _STILL_METRES, _STILL_DEGREES = 60, 20, 0.005, 10
+_WAY_IN, _DEEP, _SOME_POINTS = 0.1, 0.002, 10
 _GRASPABLE = ("grasp", "wrap-grasp", "contain")  # the last is a bowl's rim and a cup's inside
 _MISLABELLED = "mug_18"
 
 
-def best_grasp(result: Recognition) -> tuple[Part, Grasp] | None:
-    offered = [(part, part.grasps[0]) for part in result.parts if part.grasps]
-    return max(offered, key=lambda pair: pair[1].score, default=None)
+def in_its_frame(points: Floats, grasp: Grasp) -> Floats:
+    """`[3, N]`."""
+    return ((points - grasp.position) @ Rotation.from_quat(grasp.quaternion).as_matrix()).T
 
 
-def measure_simulated(recognizer: Recognizer, views: Sequence[SimulatedView]) -> Section:
-    rows, faults, seconds = [], Counter[str](), []
-    for view in views:
-        seen, judge = (view.scan.points, UP, view.scan.viewpoint), GraspJudge(view.shape)
-        result, possible = recognizer.recognize(*seen), judge.has_a_grasp(recognizer.prior.affordances)
-        row: dict[str, bool] = {}
-        for known, table in (("", None), (", table known", (UP, 0.0))):
-            started = process_time()
-            planned = with_grasps(result, *seen, table=table)
-            seconds.append(process_time() - started)
-            if best := best_grasp(planned):
-                verdict = judge.verdict(best[1], best[0].name)
-                row[f"valid{known}"] = verdict == HOLDS
-                row[f"valid and centred{known}"] = verdict == HOLDS and judge.is_centred(
-                    best[1], best[0].name
-                )
-                faults[verdict] += table is None
-            if possible:
-                row[f"offered{known}"] = best is not None
-        if result.whole_box:
-            *level, height = result.whole_box.size
-            errors = np.abs([*sorted(level, reverse=True), height] / view.size - 1)
-            row["whole box"] = bool((errors <= _SIDE_TOLERANCE).all())
-        rows.append(row)
+def is_in_the_way(points: Floats, grasp: Grasp, gripper: Gripper = Gripper()) -> bool:
+    """Whether some of the points lie well inside the fingers or the palm, on their way in."""
+    x, y, z = in_its_frame(points, grasp)
+    x, y, aside = np.abs(x), np.abs(y), np.abs(y) - grasp.width / 2
+    fingers = (x < gripper.finger_breadth / 2 - _DEEP) & (z < gripper.tip - _DEEP)
+    fingers &= (aside > _DEEP) & (aside < gripper.finger_thickness - _DEEP)
+    palm = (x < gripper.palm_breadth / 2 - _DEEP) & (y < gripper.span / 2 - _DEEP)
+    palm &= z < -gripper.finger_length - _DEEP
+    on_the_way = z > -gripper.finger_length - gripper.palm_length - _WAY_IN
+    return bool(np.count_nonzero((fingers | palm) & on_the_way) >= _SOME_POINTS)
 
-    def figure(title: str, chosen: Sequence[bool]) -> Figure:
-        return share(
-            [row[title] for row, wanted in zip(rows, chosen, strict=True) if wanted and title in row]
+
+def _answered(
+    recognizer: Recognizer, data: Path, split: str, *, segment: bool
+) -> Iterator[tuple[Scene, list[Found]]]:
+    for folder in ("desks", "clutter", "frames"):
+        for frame in frames(data / folder, split):
+            yield frame, answers(recognizer, frame, None if segment else frame["up"], segment=segment)
+    for recording in (dict(np.load(path)) for path in sorted((data / "sequences").glob("*.npz"))):
+        played = play(recognizer, recording, segment=segment, poses=True, tracking=True)
+        for depth, objects in zip(recording["depth"], played, strict=True):
+            yield recording | {"depth": depth}, objects
+
+
+def frames_table(recognizer: Recognizer, data: Path, split: str) -> str:
+    rows = [["objects from", "have a grasp, %", "the others", "grasps", "with seen points in the way"]]
+    for segment in (False, True):
+        reasons, hits = Counter[str | None](), []
+        for frame, objects in _answered(recognizer, data, split, segment=segment):
+            points = frame_points(frame)
+            reasons.update(found.recognition.no_grasp for found in objects)
+            for grasp in (grasp for found in objects for grasp in found.recognition.every_grasp):
+                near = points[np.abs(points[:, 2] - grasp.position[2]) < 0.25]
+                hits.append(is_in_the_way(near[np.abs(near[:, 0] - grasp.position[0]) < 0.25], grasp))
+        offered = f"{100 * reasons[None] / reasons.total():.0f} of {reasons.total()}"
+        others = ", ".join(f"{count} {reason}" for reason, count in reasons.most_common() if reason)
+        rows.append(
+            ["the segmenter" if segment else "masks", offered, others, str(len(hits)), str(sum(hits))]
         )
-
-    titles, section = (
-        ("valid", "offered", "valid, table known", "offered, table known", "valid and centred", "whole box"),
-        Section(),
-    )
-    for group, largest in (("all classes", np.inf), (f"objects under {_HAND_SIZED} m", _HAND_SIZED)):
-        chosen = [view.size.max() < largest for view in views]
-        section.figures |= {f"{group}: {title}": figure(title, chosen) for title in titles}
-    section.figures["best grasps"] = ", ".join(
-        f"{verdict} {count}" for verdict, count in faults.most_common()
-    )
-    small = [view.size.max() < _HAND_SIZED for view in views for _ in range(2)]
-    section.figures["milliseconds to plan a small object"] = f"{1000 * np.mean(seconds, where=small):.2f}"
-    for title in ("whole box", "valid", "offered"):
-        section.per_class[title] = {
-            name: figure(title, [view.name == name for view in views])
-            for name in sorted({v.name for v in views})
-        }
-    return section
+    return command.markdown(f"Grasps on the {split} frames and the recordings", rows)
 
 
-def measure_steadiness(recognizer: Recognizer, views: Sequence[SimulatedView]) -> dict[str, Figure]:
-    """Each frame has fresh depth noise of 1.5 mm, and lacks another tenth of the points."""
-    rng, steady = np.random.default_rng(0), {True: list[tuple[bool, int]](), False: []}
-    for number, view in enumerate(islice((v for v in views if v.size.max() < _HAND_SIZED), _STILL_OBJECTS)):
-        points, camera = view.scan.points, view.scan.viewpoint
-        assert camera is not None
-        rays = (points - camera) / np.linalg.norm(points - camera, axis=1, keepdims=True)
-        last: dict[bool, Recognition] = {}
-        for _ in range(_FRAMES):
-            noisy = (points + rays * rng.normal(0, 0.0015, (len(rays), 1)))[rng.random(len(rays)) > 0.1]
-            result = recognizer.recognize(noisy, UP, camera)
-            for tracked, flags in steady.items():
-                before = last.get(tracked)
-                previous = (
-                    [grasp for part in before.parts for grasp in part.grasps] if before and tracked else []
-                )
-                last[tracked] = with_grasps(result, noisy, UP, camera, previous=previous)
-                if before and (old := best_grasp(before)):
-                    new = best_grasp(last[tracked])
-                    flags.append((new is not None and _is_still(old[1], new[1]), number))
-    return {
-        f"best grasp still, {'given the last frame' if tracked else 'each frame alone'}": share(
-            [flag for flag, _ in flags], [str(number) for _, number in flags]
-        )
-        for tracked, flags in steady.items()
-    }
-
-
-def _is_still(old: Grasp, new: Grasp) -> bool:
-    turn = (Rotation.from_quat(old.quaternion).inv() * Rotation.from_quat(new.quaternion)).magnitude()
-    return dist(old.position, new.position) < _STILL_METRES and np.degrees(turn) < _STILL_DEGREES
-
-
-def measure_tools(recognizer: Recognizer, path: Path, split: str) -> dict[str, Figure | str]:
+def tools_table(recognizer: Recognizer, path: Path, split: str) -> str:
     """A grasp is on the part that most of the labelled points nearest its position have."""
-    data = dict(np.load(path))
-    offered, on_target, on_blades, blades = [], [], 0, 0
+    data, offered, on_target = dict(np.load(path)), [], []
     chosen = (data["split"] == split) & (data["expected"] != UNKNOWN) & (data["instance"] != _MISLABELLED)
     for row in np.flatnonzero(chosen):
         own = slice(*data["offsets"][row : row + 2])
         points, labels = data["points"][own], data["part_names"][data["part"][own]]
-        result = recognizer.recognize(points, data["up"][row], data["viewpoint"][row])
-        labelled = labels != "none"
-        offered.append((best := best_grasp(result)) is not None)
-        if best:
-            nearest = KDTree(points[labelled]).query(best[1].position, k=15)[1]
+        grasps, labelled = (
+            recognizer.recognize(points, data["up"][row], data["viewpoint"][row]).grasps,
+            labels != "none",
+        )
+        offered.append(bool(grasps))
+        if grasps:
+            nearest = KDTree(points[labelled]).query(grasps[0].position, k=15)[1]
             on_target.append(np.isin(labels[labelled][nearest], _GRASPABLE).mean() > 0.5)
-        blade, grasps = points[labels == "cut"], [grasp for part in result.parts for grasp in part.grasps]
-        blades += len(blade) > 0
-        on_blades += any(_between_the_fingers(blade, grasp).any() for grasp in grasps)
-    return {
-        "real tools: offered": share(offered),
-        "real tools: best grasp on a graspable part": share(on_target),
-        "real tools with any grasp on a blade": f"{on_blades} of {blades}",
-    }
+    rows = [
+        ["have a grasp", "the first is on a graspable part"],
+        [str(share(offered)), str(share(on_target))],
+    ]
+    return command.markdown(f"UMD's {split} tools and mugs, in percent", rows)
 
 
-def _between_the_fingers(points: Floats, grasp: Grasp) -> Mask:
-    x, y, z = ((points - grasp.position) @ Rotation.from_quat(grasp.quaternion).as_matrix()).T
-    inside = (np.abs(x) < gripper.FINGER_BREADTH / 2) & (
-        np.abs(y) < grasp.width / 2 + gripper.FINGER_THICKNESS
-    )
-    return inside & (z > -gripper.FINGER_LENGTH) & (z < 0.01)
-
-
-def measure(
-    data: Path | None = None,
-    model: Path | None = None,
-    split: Literal["test", "tune"] = "test",
-    views: int = 2000,
-) -> None:
-    """`split` also chooses the generated objects. The scorer was trained on neither."""
-    recognizer = Recognizer(model, device="cpu", threads=1)
-    seen = list(islice(simulated_views(split, recognizer.prior), views))
-    section = measure_simulated(recognizer, seen)
-    section.figures |= measure_steadiness(recognizer, seen)
-    if data:
-        section.figures |= measure_tools(recognizer, data / "objects" / "umd.npz", split)
-    print_section(f"grasps, {split}", section)
+def measure(data: Path, /, split: Literal["test", "tune"] = "test") -> None:
+    recognizer = Recognizer(device="cpu", threads=1)
+    print(frames_table(recognizer, data, split))
+    print(tools_table(recognizer, data / "objects" / "umd.npz", split))
 
 
 if __name__ == "__main__":

@@ -36,7 +36,14 @@ def _cut_outs(kind: str, table: Table, rng: np.random.Generator) -> Iterator[Exa
         if len(rows := np.flatnonzero(shot.ids == place)) >= _MIN_PIXELS:
             names, points = " ".join(mesh.names), shot.points(rows)
             yield Example(
-                mesh.name, names, mesh.name, points, UP, OVER_THE_TABLE[:3, 3], kind=kind, class_name=mesh.name
+                mesh.name,
+                names,
+                mesh.name,
+                points,
+                UP,
+                OVER_THE_TABLE[:3, 3],
+                kind=kind,
+                class_name=mesh.name,
             )
 
 

@@ -1,7 +1,7 @@
 """Clears tables of scanned objects in physics: `python -m training.measures.picks DATA`.
 
-A round follows VGN's protocol: look, try the likeliest object's first grasp, and stop when the table is clear,
-no grasp is offered, or two attempts in a row fail. Success is held / attempts, and cleared is held / objects.
+A round follows VGN's protocol: look, try the likeliest object's first grasp, and stop when the table is
+clear, no grasp is offered, or two attempts in a row fail. Success is held / attempts; cleared, held / objects.
 """
 
 from collections import Counter
@@ -35,7 +35,9 @@ class Round:
     boxes: list[bool] = field(default_factory=list)  # in the first view: whether each whole box is right
 
 
-def play(table: Table, perception: Perception, rng: np.random.Generator, noise: float, *, by_handle: bool) -> Round:
+def play(
+    table: Table, perception: Perception, rng: np.random.Generator, noise: float, *, by_handle: bool
+) -> Round:
     played, failures = Round([table.meshes[number].name for number in table.present]), 0
     while table.present and failures < min(len(table.meshes), 2):
         shapes = table.shapes()
@@ -52,7 +54,9 @@ def play(table: Table, perception: Perception, rng: np.random.Generator, noise: 
         failures = 0 if outcome == "held" else failures + 1
     for number in table.present:
         result = results[number]
-        played.left.append((table.meshes[number].name, result.no_grasp or "offered" if result else "not found"))
+        played.left.append(
+            (table.meshes[number].name, result.no_grasp or "offered" if result else "not found")
+        )
     return played
 
 
@@ -73,7 +77,9 @@ def _box_is_right(table: Table, number: int, result: Recognition | None) -> bool
     """Against the truth's sides along the box's own axes."""
     if not (result and (box := result.whole_box)):
         return False
-    return bool((np.abs(box.size / np.ptp(table.vertices(number) @ box.axes.T, axis=0) - 1) <= _SIDE_TOLERANCE).all())
+    return bool(
+        (np.abs(box.size / np.ptp(table.vertices(number) @ box.axes.T, axis=0) - 1) <= _SIDE_TOLERANCE).all()
+    )
 
 
 def report(rounds: dict[Kind, list[Round]]) -> str:
@@ -83,16 +89,28 @@ def report(rounds: dict[Kind, list[Round]]) -> str:
     rows = [["scene", "success", "cleared", "whole box", "failed attempts", "objects left"]]
     for kind, own in rounds.items():
         outcomes = Counter[str](outcome for each in own for _, outcome in each.attempts)
-        tries, held, objects = outcomes.total(), outcomes.pop("held", 0), sum(len(each.objects) for each in own)
+        tries, held, objects = (
+            outcomes.total(),
+            outcomes.pop("held", 0),
+            sum(len(each.objects) for each in own),
+        )
         figures = [f"{100 * held / max(total, 1):.0f} ({held}/{total})" for total in (tries, objects)]
         boxes = f"{100 * np.mean([box for each in own for box in each.boxes]):.0f}"
-        rows.append([kind, *figures, boxes, listed(outcomes), listed(Counter(why for each in own for _, why in each.left))])
+        rows.append(
+            [
+                kind,
+                *figures,
+                boxes,
+                listed(outcomes),
+                listed(Counter(why for each in own for _, why in each.left)),
+            ]
+        )
     attempts = [pair for own in rounds.values() for each in own for pair in each.attempts]
     bands = [["chance", "held"]]
     for band in sorted({_band(grasp) for grasp, _ in attempts}):
         hits = [outcome == "held" for grasp, outcome in attempts if _band(grasp) == band]
         bands.append([f"{band / 10:.1f} to {band / 10 + 0.1:.1f}", str(share(hits))])
-    return f"{command.markdown('Picks, in percent', rows)}\n{command.markdown('Attempts by their chance', bands)}"
+    return "\n".join(map(command.markdown, ("Picks, in percent", "Attempts by their chance"), (rows, bands)))
 
 
 def _band(grasp: Grasp) -> int:
@@ -118,7 +136,9 @@ def measure(
         noise: The depth's, in metres, at 0.6 m.
         force: Newtons on each finger.
     """
-    perception = Perception(device="cpu", threads=1, tracking=False, gripper=gripper, min_grasp_chance=min_grasp_chance)
+    perception = Perception(
+        device="cpu", threads=1, tracking=False, gripper=gripper, min_grasp_chance=min_grasp_chance
+    )
     rig, meshes = Rig(load_gripper(gripper), force, friction), read_meshes(data / "meshes", split)
     played: dict[Kind, list[Round]] = {}
     for kind in scenes:
@@ -126,7 +146,13 @@ def measure(
         if pool := pool_of(kind, meshes + more):
             count = -(-rounds // len(pool)) * len(pool) if kind in ALONE else rounds
             played[kind] = [
-                play(scene(kind, n, pool, rig), perception, np.random.default_rng(n), noise, by_handle=kind == "handle")
+                play(
+                    scene(kind, n, pool, rig),
+                    perception,
+                    np.random.default_rng(n),
+                    noise,
+                    by_handle=kind == "handle",
+                )
                 for n in range(count)
             ]
     print(report(played))

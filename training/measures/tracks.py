@@ -242,11 +242,7 @@ def measure_unrelated(recognizer: Recognizer, scans: Sequence[tuple[Floats, str]
 
 
 def _best_grasp(found: Found) -> Grasp | None:
-    return max(
-        (grasp for part in found.recognition.parts for grasp in part.grasps),
-        key=lambda grasp: grasp.score,
-        default=None,
-    )
+    return next(iter(found.recognition.grasps), None)
 
 
 def _is_steady(before: Grasp | None, after: Grasp | None) -> bool:

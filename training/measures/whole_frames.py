@@ -1,11 +1,10 @@
-"""The node's gravity and grasps on real frames: python -m training.measures.whole_frames DATA"""
+"""The node's gravity on real frames: python -m training.measures.whole_frames DATA"""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-import tyro
 from PIL import Image
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
@@ -14,23 +13,20 @@ from dcc_perception.arrays import Floats
 from dcc_perception.benchmark.footage import OPTICAL
 from dcc_perception.evaluation.metrics import share
 from dcc_perception.geometry.points import MIN_POINTS
-from dcc_perception.grasping import gripper
 from dcc_perception.inputs.bag_messages import make
 from dcc_perception.outputs.geometry import header_of
 from dcc_perception.recognizer import Recognizer
-from dcc_perception.results import UNKNOWN, Grasp
+from dcc_perception.results import UNKNOWN
 from dcc_perception.scene import Found
 from dcc_perception.stream.player import Player
 from dcc_perception.stream.settings import Settings
 from training import command
-from training.datasets.desks import frame_points
 from training.measures.answers import is_right
 from training.measures.frames import MIN_OVERLAP
-from training.measures.tracks import Collector, image_of, play
+from training.measures.tracks import Collector, image_of
 
 Scene = dict[str, Any]
 _ROLLS = (0, 35, 90, 180)
-_WAY_IN, _DEEP, _SOME_POINTS = 0.1, 0.002, 10
 
 
 def frames(folder: Path, split: str) -> Iterator[Scene]:
@@ -112,55 +108,8 @@ def gravity_table(recognizer: Recognizer, data: Path, split: str) -> str:
     )
 
 
-def is_in_the_way(points: Floats, grasp: Grasp) -> bool:
-    """Whether some of the points lie well inside the fingers or the palm, on their way in."""
-    x, y, z = np.abs(local := Rotation.from_quat(grasp.quaternion).inv().apply(points - grasp.position)).T
-    z, aside = local[:, 2], y - grasp.width / 2
-    fingers = (x < gripper.FINGER_BREADTH / 2 - _DEEP) & (z < gripper.TIP - _DEEP)
-    fingers &= (aside > _DEEP) & (aside < gripper.FINGER_THICKNESS - _DEEP)
-    palm = (x < gripper.PALM_BREADTH / 2 - _DEEP) & (z < -gripper.FINGER_LENGTH - _DEEP)
-    palm &= y < gripper.DEFAULT_GRIPPER_WIDTH / 2 + gripper.FINGER_THICKNESS - _DEEP
-    on_the_way = z > -gripper.FINGER_LENGTH - gripper.PALM_LENGTH - _WAY_IN
-    return bool(np.count_nonzero((fingers | palm) & on_the_way) >= _SOME_POINTS)
-
-
-def _answered(
-    recognizer: Recognizer, data: Path, split: str, *, segment: bool
-) -> Iterator[tuple[Scene, list[Found]]]:
-    for folder in ("desks", "clutter", "frames"):
-        for frame in frames(data / folder, split):
-            yield frame, answers(recognizer, frame, None if segment else frame["up"], segment=segment)
-    for recording in (dict(np.load(path)) for path in sorted((data / "sequences").glob("*.npz"))):
-        played = play(recognizer, recording, segment=segment, poses=True, tracking=True)
-        for depth, objects in zip(recording["depth"], played, strict=True):
-            yield recording | {"depth": depth}, objects
-
-
-def grasp_table(recognizer: Recognizer, data: Path, split: str) -> str:
-    rows = [["objects from", "objects", "that have a grasp", "grasps", "with seen points in the way"]]
-    for segment in (False, True):
-        offered, hits = [], []
-        for frame, objects in _answered(recognizer, data, split, segment=segment):
-            points = frame_points(frame)
-            for found in objects:
-                grasps = [grasp for part in found.recognition.parts for grasp in part.grasps]
-                offered.append(bool(grasps))
-                for grasp in grasps:
-                    near = points[np.abs(points[:, 2] - grasp.position[2]) < 0.25]
-                    hits.append(is_in_the_way(near[np.abs(near[:, 0] - grasp.position[0]) < 0.25], grasp))
-        counts = len(offered), sum(offered), len(hits), sum(hits)
-        rows.append(["the segmenter" if segment else "masks", *map(str, counts)])
-    return command.markdown(f"Grasps on the {split} frames and the recordings", rows)
-
-
-def main(
-    data: tyro.conf.Positional[Path],
-    split: Literal["tune", "test"] = "tune",
-    tables: tuple[Literal["gravity", "grasps"], ...] = ("gravity", "grasps"),
-) -> None:
-    recognizer = Recognizer(threads=1)
-    for name in tables:
-        print({"gravity": gravity_table, "grasps": grasp_table}[name](recognizer, data, split), flush=True)
+def main(data: Path, /, split: Literal["tune", "test"] = "tune") -> None:
+    print(gravity_table(Recognizer(threads=1), data, split))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,9 @@ _GUARD = 20.0  # newtons at which an approach stops, and the fingers close where
 _STEPS = 5  # between commands
 _APPROACH = np.r_[np.linspace(-1, 0, 25), np.zeros(4)]
 _LIFT = [(0, 0, 0.075 * (1 - np.cos(angle))) for angle in np.linspace(0, np.pi, 50)]
-_SHAKE = [(*[0.015 * (1 - np.cos(angle))] * 2, 0.15) for angle in np.linspace(0, 4 * np.pi, 66)]  # 3 Hz, 0.8 g
+_SHAKE = [
+    (*[0.015 * (1 - np.cos(angle))] * 2, 0.15) for angle in np.linspace(0, 4 * np.pi, 66)
+]  # 3 Hz, 0.8 g
 _GRIPPER = PALM, LEFT, RIGHT
 
 
@@ -42,7 +44,11 @@ def attempt(table: Table, grasp: Grasp) -> Outcome:
         if data.qpos[3] < 1e-4 and not _pinched(table):
             break
         _move(table, start + offset)
-    held = [body for body in _pinched(table) if TABLE not in table.touching(body) and data.qpos[2] > start[2] + 0.14]
+    held = [
+        body
+        for body in _pinched(table)
+        if TABLE not in table.touching(body) and data.qpos[2] > start[2] + 0.14
+    ]
     table.remove(*(body - FIRST for body in held[:1]))
     table.settle()
     return "held" if held else "collision" if touched else "slip" if closed_on else "empty"

@@ -17,7 +17,9 @@ from training.worlds.world import Body, Kind, scenery
 INTRINSICS = np.array([[600, 0, 319.5], [0, 600, 239.5], [0, 0, 1.0]])
 _SIZE, _GRAZING, _FARTHEST = (480, 640), 0.12, 4.0
 NOISE, _AT = 0.001, 0.6  # metres; it grows with the square of the distance
-_PAINTS = np.array([(170, 150, 120), (200, 40, 40), (40, 70, 190), (40, 130, 60), (45, 45, 45), (235, 235, 235)])
+_PAINTS = np.array(
+    [(170, 150, 120), (200, 40, 40), (40, 70, 190), (40, 130, 60), (45, 45, 45), (235, 235, 235)]
+)
 OVER_THE_TABLE = camera_pose((0, 0, 0.04), 90, 45, 0.6)
 
 

@@ -32,5 +32,9 @@ def read_meshes(folder: Path, split: str) -> list[ScannedMesh]:
             if file["split"] == split:
                 pieces = np.split(file["pieces"], np.cumsum(file["piece_sizes"])[:-1])
                 mass, names = float(file["mass"]), str(file["names"]).split()
-                meshes.append(ScannedMesh(path.stem, file["vertices"], file["faces"], pieces, mass, names, file["handle"]))
+                meshes.append(
+                    ScannedMesh(
+                        path.stem, file["vertices"], file["faces"], pieces, mass, names, file["handle"]
+                    )
+                )
     return meshes

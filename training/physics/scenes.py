@@ -56,7 +56,9 @@ def standing(
     for number in range(len(meshes)):
         others = [table.vertices(other)[::10, :2] for other in table.present]
         for _ in range(tries):
-            table.place(number, rng.uniform(-spread, spread, 2), Rotation.from_euler("z", rng.uniform(0, 2 * np.pi)))
+            table.place(
+                number, rng.uniform(-spread, spread, 2), Rotation.from_euler("z", rng.uniform(0, 2 * np.pi))
+            )
             gaps = (cdist(table.vertices(number)[::10, :2], other).min() for other in others)
             if table.touching(FIRST + number) <= {TABLE} and all(each >= gap for each in gaps):
                 break

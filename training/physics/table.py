@@ -85,7 +85,9 @@ class Table:
         return self.meshes[number].vertices @ body.xmat.reshape(3, 3).T + body.xpos
 
     def shapes(self) -> dict[int, Shape]:
-        meshes = {number: Mesh(self.vertices(number), self.meshes[number].faces) for number in sorted(self.present)}
+        meshes = {
+            number: Mesh(self.vertices(number), self.meshes[number].faces) for number in sorted(self.present)
+        }
         return {number: Shape().add("lump", mesh) for number, mesh in meshes.items()}
 
     def place(self, number: int, spot: Floats, turn: Rotation, height: float = 0.0005) -> None:
@@ -102,7 +104,9 @@ class Table:
             mujoco.mj_step(self.model, self.data, 50)
             if (np.abs(self.data.qvel[_HAND_JOINTS:].reshape(-1, 6)[sorted(self.present)]) < _AT_REST).all():
                 break
-        self.remove(*(n for n in self.present if np.abs(self.data.xipos[FIRST + n, :2]).max() > self.rig.reach))
+        self.remove(
+            *(n for n in self.present if np.abs(self.data.xipos[FIRST + n, :2]).max() > self.rig.reach)
+        )
 
     def remove(self, *numbers: int) -> None:
         """Also stops everything, and parks the gripper."""
@@ -119,7 +123,10 @@ class Table:
 
     def put_gripper(self, position: Floats, quaternion: Sequence[float], width: float) -> None:
         self.model.body_quat[PALM] = np.roll(quaternion, 1)
-        self.data.qpos[:_HAND_JOINTS], self.data.ctrl[:] = (*position, width / 2, width / 2), (*position, 0, 0)
+        self.data.qpos[:_HAND_JOINTS], self.data.ctrl[:] = (
+            (*position, width / 2, width / 2),
+            (*position, 0, 0),
+        )
         mujoco.mj_kinematics(self.model, self.data)
         mujoco.mj_collision(self.model, self.data)
 
