@@ -39,7 +39,7 @@ def camera_pose(
 ) -> Floats:
     """Degrees; at a heading of 0 it looks along y."""
     turn = rotation("z", heading) @ rotation("x", -90 - elevation) @ rotation("z", roll)
-    return pose_of(turn, target - turn[:, 2] * distance)
+    return pose_of(turn, np.asarray(target) - turn[:, 2] * distance)
 
 
 def draw_pose(world: World, caster: Caster, zoom: float, dice: Dice) -> Floats:
