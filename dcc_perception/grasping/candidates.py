@@ -13,8 +13,8 @@ from dcc_perception.geometry.vectors import cross
 from dcc_perception.grasping.features import measure
 from dcc_perception.grasping.gripper import Gripper
 from dcc_perception.grasping.height_maps import HeightMaps, orientations
-from dcc_perception.grasping.search import Proposals, propose
-from dcc_perception.grasping.site import UNLABELLED, Site
+from dcc_perception.grasping.search import propose
+from dcc_perception.grasping.site import LARGEST, UNLABELLED, Site
 from dcc_perception.model.perceptron import chances
 from dcc_perception.resources import GRASP_SCORER
 from dcc_perception.results import Grasp
@@ -61,39 +61,45 @@ class Candidates:
 def candidates(site: Site, gripper: Gripper, liked: Floats, previous: Sequence[Grasp] = ()) -> Candidates:
     """`liked` is by piece. Each of the `previous` is judged again, in a map of its own."""
     sharp = subsample(site.points.T[site.sharp], _SHARP_POINTS)
-    seeds = _seeds(site, liked, sharp)
-    poses = np.reshape(
-        [matrix_of(each.position - site.origin, each.quaternion) for each in previous], (-1, 4, 4)
-    )
-    places = np.flatnonzero(
-        (np.abs(poses[:, :3, 3] @ site.axes.T) < site.sides / 2 + gripper.reach).all(axis=1)
-    )
-    old = (site.axes @ poses[places, :3]).transpose(0, 2, 1)
+    seeds, (places, old_frames, old_tips) = _seeds(site, liked, sharp), _earlier(site, gripper, previous)
     nothing = Candidates(
-        site, gripper, old[:0, :3], old[:0, 3], np.zeros(0), places[:0], np.zeros(0), places[:0]
+        site, gripper, old_frames[:0], old_tips[:0], np.zeros(0), places[:0], np.zeros(0), places[:0]
     )
     if not len(seeds):
         return nothing
     fresh = orientations(site, gripper)
-    origins = np.concatenate([np.zeros((len(fresh), 3)), old[:, 3] + old[:, 2] * gripper.tip])
-    maps = HeightMaps(site, gripper, np.concatenate([fresh, old[:, :3]]), origins)
-    widths = np.array([min(previous[place].width, gripper.opening) for place in places])
-    again = Proposals(len(fresh) + np.arange(len(old)), 0 * widths, 0 * widths, 0 * widths, widths)
-    found = Proposals(
-        *map(np.concatenate, zip(propose(site, gripper, maps, len(fresh), seeds), again, strict=True))
+    maps = HeightMaps(site, gripper, np.r_[fresh, old_frames], np.r_[np.zeros((len(fresh), 3)), old_tips])
+    widths = np.minimum([previous[place].width for place in places.tolist()], gripper.opening)
+    found = propose(site, gripper, maps, len(fresh), seeds).with_origins(
+        len(fresh) + np.arange(len(places)), widths
     )
     if not len(found.maps):
         return nothing
-    features, pieces, is_usable = measure(site, gripper, maps, found)
     frames, tips = maps.frames[found.maps], found.tips(maps)
-    is_usable &= liked[pieces] > 0
+    features, pieces, closes = measure(site, gripper, maps, found)
+    rows = np.flatnonzero(closes & (liked[pieces] > 0))
     if len(sharp):
-        is_usable[is_usable] = _keeps_away(
-            sharp, gripper, frames[is_usable], tips[is_usable], found.width[is_usable]
-        )
-    earlier = np.r_[np.full(len(tips) - len(old), -1), places]
-    fields = frames, tips, found.width, pieces, features, earlier
-    return Candidates(site, gripper, *(each[is_usable] for each in fields))
+        rows = rows[_keeps_away(sharp, gripper, frames[rows], tips[rows], found.width[rows])]
+    earlier = np.r_[np.full(len(tips) - len(places), -1), places]
+    return Candidates(
+        site,
+        gripper,
+        frames[rows],
+        tips[rows],
+        found.width[rows],
+        pieces[rows],
+        features[rows],
+        earlier[rows],
+    )
+
+
+def _earlier(site: Site, gripper: Gripper, previous: Sequence[Grasp]) -> tuple[Ints, Floats, Floats]:
+    """Those that are still by the object: their places in `previous`, their frames and their tips."""
+    poses = np.reshape([matrix_of(each.position, each.quaternion) for each in previous], (-1, 4, 4))
+    frames = (site.axes @ poses[:, :3, :3]).transpose(0, 2, 1)
+    tips = (poses[:, :3, 3] - site.origin) @ site.axes.T + frames[:, 2] * gripper.tip
+    places = np.flatnonzero((np.abs(tips) < np.minimum(site.sides / 2, LARGEST) + gripper.reach).all(axis=1))
+    return places, frames[places], tips[places]
 
 
 def _seeds(site: Site, liked: Floats, sharp: Floats) -> Ints:

@@ -7,11 +7,10 @@ import numpy as np
 
 from dcc_perception.arrays import Floats, Ints, Mask
 from dcc_perception.grasping.gripper import Gripper
-from dcc_perception.grasping.height_maps import FINGER_ROWS, UNIT, HeightMaps
+from dcc_perception.grasping.height_maps import FINGER_ROWS, SIDES, UNIT, HeightMaps
 from dcc_perception.grasping.search import Proposals
 from dcc_perception.grasping.site import UNLABELLED, Site
 
-_SIDES = np.array([[-1], [1]])
 _ROWS = np.arange(-2, 3)
 _WALL = [1, 2, 3, 4, 6, 9]  # columns inwards from the one before the first touch, which is the second
 _SLIGHTEST = 0.0005  # metres of the object past the fingertips
@@ -36,7 +35,7 @@ class Measured(NamedTuple):
 
 def measure(site: Site, gripper: Gripper, maps: HeightMaps, found: Proposals) -> Measured:
     frames, tips = maps.frames[found.maps], found.tips(maps)
-    walls, play, pieces, closes = _walls(gripper, maps, found)
+    walls, play, pieces, closes = _walls(maps, found)
     thickness = (found.width - play.sum(axis=0)).clip(0)
     rise, towards = frames[:, :, 2].T, (frames @ site.sight).T
     to_middle, half = -np.einsum("ijk,ik->ji", frames, tips), (np.abs(frames) @ site.sides).T / 2
@@ -50,7 +49,7 @@ def measure(site: Site, gripper: Gripper, maps: HeightMaps, found: Proposals) ->
         *to_middle,
         *to_seen,
         *half,
-        *(found.width / 2 - half[1] - _SIDES * to_middle[1]),
+        *(found.width / 2 - half[1] - SIDES * to_middle[1]),
     ]
     shared = [
         *np.log(site.sides + 0.005) + 2.5,
@@ -77,17 +76,17 @@ def _soft(lengths: Floats, usual: float) -> Floats:
     return lengths / np.sqrt((np.abs(lengths) + usual / 4) * usual)
 
 
-def _walls(gripper: Gripper, maps: HeightMaps, found: Proposals) -> tuple[Floats, Floats, Ints, Mask]:
+def _walls(maps: HeightMaps, found: Proposals) -> tuple[Floats, Floats, Ints, Mask]:
     """How the object rises from where each finger first meets it, and how far that finger goes."""
-    most, level = round(gripper.opening / maps.column), ((found.level + _SLIGHTEST) / UNIT).astype(np.int16)
-    starts = maps.cells(found.maps, found.x, found.y + _SIDES * found.width / 2)
+    most, level = maps.opening, ((found.level + _SLIGHTEST) / UNIT).astype(np.int16)
+    starts = maps.cells(found.maps, found.x, found.y + SIDES * found.width / 2)
     runs = [maps.highest(maps.own, own, FINGER_ROWS // 2, most + 1) for own in (starts[0], starts[1] - most)]
     inwards = np.array([runs[0], runs[1][:, ::-1]])
     steps = (inwards > level[:, None]).argmax(axis=2)
     touched = np.take_along_axis(inwards, steps[..., None], axis=2)[..., 0]
     closes = (touched > level).all(axis=0) & (steps.sum(axis=0) <= starts[1] - starts[0])
     across = np.arange(-2, _WALL[-1] - 1)[:, None, None, None] + steps[:, None]
-    heights = maps.own.take(starts[:, None] - _SIDES[..., None] * across + _ROWS[:, None] * maps.stride)
+    heights = maps.own.take(starts[:, None] - SIDES[..., None] * across + _ROWS[:, None] * maps.stride)
     for step in range(1, len(heights)):
         np.maximum(heights[step], heights[step - 1], out=heights[step])
     walls = heights[_WALL].reshape(-1, len(level)) * np.float32(UNIT) - found.level.astype(np.float32)

@@ -12,7 +12,7 @@ from dcc_perception.geometry.poses import matrix_of, moved
 from dcc_perception.recognition.prior.fields import Field, identifier
 from dcc_perception.results import Grasp
 
-_LEAST, _MOST, _MOST_BYTES = 0.002, 1.0, 100_000
+_LEAST, _MOST, _WIDEST, _MOST_BYTES = 0.002, 0.5, 1.0, 100_000
 _MAY_BE_ZERO = ("tip", "palm_span")
 
 
@@ -29,8 +29,9 @@ class Gripper:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if not _LEAST * (name not in _MAY_BE_ZERO) <= value <= _MOST:
-                raise DccError(f"a gripper's {name} is in metres, up to {_MOST:g}; it cannot be {value:g}")
+            least, most = _LEAST * (name not in _MAY_BE_ZERO), _WIDEST if name == "opening" else _MOST
+            if not least <= value <= most:
+                raise DccError(f"a gripper's {name} is in metres, from {least:g} to {most:g}, not {value:g}")
 
     @property
     def reach(self) -> float:

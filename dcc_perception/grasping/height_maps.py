@@ -17,9 +17,11 @@ MARGIN = 0.002  # round the gripper
 FINGER_ROWS = 3  # along x, a finger and its margins
 UNIT = 0.0005 / (UNLABELLED + 1)  # of a height, whose lowest bits name the piece that is there
 EMPTY = -32000
+SIDES = np.array([[-1], [1]])  # of the two fingers, along y
+_FINEST_ROW, _FINEST_COLUMN = 0.004, 0.001
 _COLUMNS_OPEN = 34  # along y, between the open fingers
 
-_SIDES = np.array([(1, 0, 0), (0, 1, 0), (0, -1, 0), (-1, 0, 0)])
+_HEADINGS = np.array([(1, 0, 0), (0, 1, 0), (0, -1, 0), (-1, 0, 0)])
 _TILTS = (45, 82)  # degrees from straight down
 _BEHIND = -0.5  # the cosine, to the camera's heading, of an approach that is hardly worth trying
 _TURNS_FROM_ABOVE, _TURNS = 16, 6
@@ -29,7 +31,7 @@ _DISTINCT = cos(radians(18))
 def orientations(site: Site, gripper: Gripper) -> Floats:
     """`[count, 3, 3]`: the rows are the gripper's axes."""
     heading = site.sight[:2] / max(np.hypot(*site.sight[:2]), 1e-9)
-    sides = _SIDES[_SIDES[:, :2] @ heading > _BEHIND]
+    sides = _HEADINGS[_HEADINGS[:, :2] @ heading > _BEHIND]
     tilts = np.radians(_TILTS[: 1 + (site.floor.heights(site.points.T).max() > gripper.palm_breadth)])
     backs = [UP, *(np.sin(tilt) * side + np.cos(tilt) * UP for tilt in tilts for side in sides)]
     # What leans in a pile is taken square to its own faces.
@@ -57,8 +59,9 @@ class HeightMaps:
         # A grasp is as good in a mirror, so x and y are made to face the camera.
         flips = np.where(frames @ site.sight < 0, (-1, -1, 1), 1)
         self.frames, self.origins = frames * flips[..., None], origins
-        self.row = (gripper.finger_breadth + 2 * MARGIN) / FINGER_ROWS
-        self.column = gripper.opening / _COLUMNS_OPEN
+        self.row = max((gripper.finger_breadth + 2 * MARGIN) / FINGER_ROWS, _FINEST_ROW)
+        self.column = max(gripper.opening / _COLUMNS_OPEN, _FINEST_COLUMN)
+        self.opening = round(gripper.opening / self.column)  # in columns
         self.palm = ceil(gripper.palm_breadth / 2 / self.row - 0.5), ceil(gripper.span / 2 / self.column)
         radius = float(np.sqrt(np.square(site.points).sum(axis=0).max()))
         radius += float(np.linalg.norm(origins, axis=1).max())

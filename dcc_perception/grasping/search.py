@@ -5,17 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dcc_perception.arrays import Floats, Ints
+from dcc_perception.arrays import Floats, Ints, Mask
 from dcc_perception.geometry.points import spread
 from dcc_perception.grasping.gripper import Gripper
-from dcc_perception.grasping.height_maps import FINGER_ROWS, MARGIN, UNIT, HeightMaps
+from dcc_perception.grasping.height_maps import FINGER_ROWS, MARGIN, SIDES, UNIT, HeightMaps
 from dcc_perception.grasping.site import Site
 
 _SEEDS = 10  # in each map
 _DEPTHS = np.array([0.22, 0.5, 0.9])  # past a seed, in lengths of a finger
 _PLAY, _HIDDEN_PLAY = 0.008, 0.022  # between the object and an open finger; and more behind it
 _ABOVE_THE_FLOOR, _BELOW_THE_PALM = 0.0015, 0.005
-_MOST = 600
+_OF_THE_ROOM = 0.6  # up to a neighbour, that a finger may use
+_MOST, _APART = 600, 0.0078  # proposals; metres
 
 
 class Proposals(NamedTuple):
@@ -27,8 +28,10 @@ class Proposals(NamedTuple):
     level: Floats  # the height of the fingertips
     width: Floats
 
-    def only(self, rows: Ints) -> "Proposals":
-        return Proposals(*(field[rows] for field in self))
+    def with_origins(self, maps: Ints, widths: Floats) -> "Proposals":
+        """These, and one more at the origin of each of those maps."""
+        x, y, level = (np.pad(own, (0, len(maps))) for own in (self.x, self.y, self.level))
+        return Proposals(np.r_[self.maps, maps], x, y, level, np.r_[self.width, widths])
 
     def tips(self, maps: HeightMaps) -> Floats:
         """The point between them, in the site's frame."""
@@ -42,49 +45,57 @@ def propose(site: Site, gripper: Gripper, maps: HeightMaps, count: int, seeds: I
     chosen = site.points.T[seeds[(spread(len(owner)) * len(seeds)).astype(np.intp)]]
     x, y, z = np.einsum("ijk,ik->ji", maps.frames[owner], chosen)
     x, y = np.rint(x / maps.row) * maps.row, np.rint(y / maps.column) * maps.column
-    lowest = _floor_level(site, maps, owner, x, y, 0, 0)
-    levels = np.maximum(-z - gripper.reach * _DEPTHS[:, None], lowest + MARGIN / 2)
-
-    # Going out from each seed, both ways: the highest point under a finger that starts there.
-    most, thick = (
-        round(gripper.opening / maps.column),
-        ceil((gripper.finger_thickness + 2 * MARGIN) / maps.column),
+    lowest = _floor_level(site, maps, owner, x, y, 0, 0) + MARGIN / 2
+    levels = np.maximum(-z - gripper.reach * _DEPTHS[:, None], lowest)
+    is_free = _under_a_finger(gripper, maps, maps.cells(owner, x, y))[:, :, None] <= (levels / UNIT).astype(
+        np.int16
     )
-    reach = most + thick
-    row = maps.highest(maps.every, maps.cells(owner, x, y) - reach, FINGER_ROWS // 2, 2 * reach + 1).T.copy()
-    outwards = np.stack([row[reach - 1 :: -1], row[reach + 1 :]], axis=1)
-    under = np.maximum.reduce([outwards[step : step + most + 1] for step in range(thick)])
-    is_free = under[:, :, None] <= (levels / UNIT).astype(np.int16)
-    tight = _leading(~is_free)  # [2 sides, depths, seeds], in columns
+    taken = _leading(~is_free)  # [2 sides, depths, seeds], in columns
+    edges = y + (taken + 0.5) * maps.column * SIDES[..., None]
 
-    depth, seed = np.nonzero(tight.sum(axis=0) + 1 < most)
-    tight, level = tight[:, depth, seed], levels[depth, seed]
-    edges = y[seed] + (tight + 0.5) * maps.column * [[-1], [1]]
-    same = [
+    depth, seed = np.nonzero(taken.sum(axis=0) + 1 < maps.opening)
+    kept = _unlike(
         owner[seed],
-        np.rint(x[seed] / maps.row),
-        np.rint(edges.sum(axis=0) / 0.015),
-        np.rint(level / 0.008),
-    ]
-    distinct = np.unique((1e9, 1e6, 1e3, 1) @ np.array(same), return_index=True)[1]
-    distinct = (
-        distinct[(spread(_MOST) * len(distinct)).astype(np.intp)] if len(distinct) > _MOST else distinct
+        x[seed] / maps.row,
+        edges.mean(axis=0)[depth, seed] / _APART,
+        levels[depth, seed] / _APART,
     )
-    depth, seed, tight, level, edges = (each[..., distinct] for each in (depth, seed, tight, level, edges))
-    owner, x = owner[seed], x[seed]
-
-    room = _leading(is_free[:, :, depth, seed] | (np.arange(most + 1)[:, None, None] < tight)) - tight - 1
-    hidden = (maps.frames[owner, 1] @ site.sight if site.distance else 0.4) * np.array(
-        [[1], [not site.distance]]
+    depth, seed = depth[kept], seed[kept]
+    taken, (left, right) = taken[:, depth, seed], edges[:, depth, seed]
+    room = _leading(is_free[:, :, depth, seed] | (np.arange(len(is_free))[:, None, None] < taken)) - taken - 1
+    play = np.minimum(
+        _wanted_play(site, maps.frames[owner[seed]]), MARGIN + _OF_THE_ROOM * room * maps.column
     )
-    play = np.minimum(_PLAY + _HIDDEN_PLAY * hidden, MARGIN + 0.6 * room * maps.column)
-    play *= np.minimum((gripper.opening - (edges[1] - edges[0])) / play.sum(axis=0), 1)
-    y, width = (edges.sum(axis=0) + play[1] - play[0]) / 2, edges[1] - edges[0] + play.sum(axis=0)
-    found = Proposals(owner, x, y, level, np.minimum(width, gripper.opening))
-    return found._replace(level=np.maximum(level, least_levels(site, gripper, maps, found)))
+    play *= np.minimum((gripper.opening - (right - left)) / play.sum(axis=0), 1)
+    left, right = left - play[0], right + play[1]
+    width = np.minimum(right - left, gripper.opening)
+    found = Proposals(owner[seed], x[seed], (left + right) / 2, levels[depth, seed], width)
+    return found._replace(level=np.maximum(found.level, _least_levels(site, gripper, maps, found)))
 
 
-def least_levels(site: Site, gripper: Gripper, maps: HeightMaps, found: Proposals) -> Floats:
+def _under_a_finger(gripper: Gripper, maps: HeightMaps, cells: Ints) -> Ints:
+    """`[steps, 2 sides, cells]`: the highest point under a finger that starts so far out from each cell."""
+    thick = ceil((gripper.finger_thickness + 2 * MARGIN) / maps.column)
+    reach = maps.opening + thick
+    row = maps.highest(maps.every, cells - reach, FINGER_ROWS // 2, 2 * reach + 1).T.copy()
+    outwards = np.stack([row[reach - 1 :: -1], row[reach + 1 :]], axis=1)
+    return np.maximum.reduce([outwards[step : step + maps.opening + 1] for step in range(thick)])
+
+
+def _unlike(owner: Ints, *places: Floats) -> Ints:
+    """One row for each map and whole place, and no more than can be scored."""
+    rows = np.unique((1e9, 1e6, 1e3, 1) @ np.rint([owner, *places]), return_index=True)[1]
+    return rows[(spread(_MOST) * len(rows)).astype(np.intp)] if len(rows) > _MOST else rows
+
+
+def _wanted_play(site: Site, frames: Floats) -> Floats:
+    """`[2 sides, frames]`. The first side faces away from the camera."""
+    if not site.distance:
+        return np.full((2, len(frames)), _PLAY + 0.4 * _HIDDEN_PLAY)
+    return _PLAY + _HIDDEN_PLAY * np.outer((1, 0), frames[:, 1] @ site.sight)
+
+
+def _least_levels(site: Site, gripper: Gripper, maps: HeightMaps, found: Proposals) -> Floats:
     """How far down the palm, the floor and whatever else lies between the fingers let the tips go."""
     place, cells = (site, maps, found.maps, found.x, found.y), maps.cells(found.maps, found.x, found.y)
     rows, columns = maps.palm
@@ -112,7 +123,7 @@ def _floor_level(
     return (height / np.minimum(along_z, -1e-3)).clip(-1.5, 1.5)
 
 
-def _leading(flags: Ints) -> Ints:
+def _leading(flags: Mask) -> Ints:
     """How many are set before the first that is not, along the first axis. argmin is slow on short runs."""
     running, count = flags[0].copy(), flags[0].astype(np.int16)
     for each in flags[1:]:

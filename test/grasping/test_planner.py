@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from dcc_perception.errors import DccError
 from dcc_perception.geometry.boxes import fit_box
-from dcc_perception.grasping import outline, with_grasps
+from dcc_perception.grasping import Gripper, outline, with_grasps
 from dcc_perception.grasping.gripper import PRESETS
 from dcc_perception.recognition.labelling.whole_box import whole_box
 from dcc_perception.results import Grasp, Part, Recognition
@@ -225,3 +225,13 @@ def test_a_thin_piece_of_the_object_itself_rules_a_grasp_out():
     best = with_grasps(result, points, UP, CAMERA).parts[0].grasps[0]
     points = np.concatenate([points, outline(best)[-1] + np.linspace(0, 0.002, 4)[:, None]])
     assert best not in with_grasps(result, points, UP, CAMERA, previous=[best]).parts[0].grasps
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_gripper_within_the_limits_gets_grasps_that_fit_it_or_a_reason(seed):
+    rng, name = np.random.default_rng(seed), ["can", "mug", "ball"][seed % 3]
+    gripper = Gripper(*np.exp(rng.uniform(np.log(0.002), np.log(0.5), 8)))
+    result, points = planned(name, gripper=gripper, min_grasp_chance=0, table=TABLE), seen(name)[1]
+    assert bool(result.grasps) != bool(result.no_grasp)
+    for grasp in result.grasps:
+        assert 0 < grasp.width <= gripper.opening and not is_in_the_way(points, grasp, gripper)

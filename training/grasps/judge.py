@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from dcc_perception.arrays import Floats, Ints
+from dcc_perception.arrays import Floats, Ints, Mask
 from dcc_perception.grasping.gripper import Gripper
 from dcc_perception.model.perceptron import logistic
 from training.worlds.rays import Caster
@@ -82,18 +82,20 @@ class Judge:
             chances.append(logistic(_GRIP - faces) * bears)
         return np.asarray(np.average(chances, axis=0, weights=(2, 1)) * closes)
 
-    def _is_clear(self, gripper: Gripper, frames: Floats, positions: Floats, widths: Floats) -> Floats:
+    def _is_clear(self, gripper: Gripper, frames: Floats, positions: Floats, widths: Floats) -> Mask:
         blocks, fronts = gripper.blocks(widths), []
         for block, face in enumerate(_FACES):
             low, high = blocks[:, block, :1], blocks[:, block, 1:]
             fronts.append(low + (high - low) * np.c_[face, np.ones(len(face))])
         starts = (np.concatenate(fronts, axis=1) - (0, 0, _WAY_IN)) @ frames + positions[:, None]
-        rays = (each.reshape(-1, 3) for each in np.broadcast_arrays(starts, frames[:, None, 2]))
-        is_blocked = self._caster.is_blocked(*rays, limit=_WAY_IN - _BRUSH).reshape(len(frames), -1)
+        ways = np.repeat(frames[:, 2], starts.shape[1], axis=0)
+        is_blocked = self._caster.is_blocked(starts.reshape(-1, 3), ways, _WAY_IN - _BRUSH).reshape(
+            len(frames), -1
+        )
         # A level ray inside the table would meet none of its faces.
         return ~(is_blocked | (starts[..., 2] + _WAY_IN * frames[:, 2:, 2] < _UNDERGROUND)).any(axis=1)
 
-    def _torques(self, targets: Ints, closes: Floats, contacts: Floats) -> Floats:
+    def _torques(self, targets: Ints, closes: Mask, contacts: Floats) -> Floats:
         """In newton metres, for each weight that the thing may have. A shake makes its height a lever."""
         torques = np.ones((len(targets), len(_KILOGRAMS)))
         for number in np.unique(targets[closes]).tolist():

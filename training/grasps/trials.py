@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dcc_perception.arrays import Colours, Floats, Ints
+from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError, Notices
 from dcc_perception.geometry.poses import moved
 from dcc_perception.geometry.vectors import UP
@@ -64,7 +64,7 @@ class _Picture(NamedTuple):
     bodies: list[Body]
     depth: Floats
     intrinsics: Floats
-    colour: Colours
+    colour: Ints
     ids: Ints
     pose: Floats
 

@@ -1,7 +1,7 @@
 """Clears tables of scanned objects in physics: `python -m training.measures.picks DATA`.
 
 A round follows VGN's protocol: look, try the likeliest object's first grasp, and stop when the table is
-clear, no grasp is offered, or two attempts in a row fail. Success is held / attempts; cleared, held / objects.
+clear, no grasp is offered, or two attempts in a row fail. Success is of attempts, cleared of objects.
 """
 
 from collections import Counter
