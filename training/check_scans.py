@@ -5,20 +5,37 @@ from pathlib import Path
 
 import numpy as np
 
+from dcc_perception.recognition.prior import load_prior
 from dcc_perception.resources import CHECK_SCANS
 from dcc_perception.results import UNKNOWN
 from training.camera import Camera, Scan
+from training.objects import INVENTED, invented_name
 from training.shapes import BUILDERS
 from training.shapes.clutter import clutter
-from training.shapes.shape import Dice
+from training.shapes.invented import invent
+from training.shapes.shape import PARTS, Dice, Shape
 
-SCANS_A_CLASS, SCANS_OF_CLUTTER = 8, 40
+SCANS_A_CLASS, SCANS_OF_CLUTTER = 8, 120
 POINTS = 768
+_SMALL = 0.15  # metres
+
+
+def stranger(dice: Dice) -> Shape:
+    """A thing that could pass for no shipped class."""
+    shipped = load_prior(None, PARTS).classes
+    # Small lumps are common on a table, and a taught class takes them most easily.
+    kind = dice.pick(clutter=1, lump=2, any=2)
+    while kind != "clutter":
+        shape = invent(dice, list(BUILDERS)).instance(dice)
+        is_lump = shape.parts == {"lump"} and np.ptp(shape.vertices, axis=0).max() < _SMALL
+        if invented_name(shape, shipped) == INVENTED and (is_lump or kind == "any"):
+            return shape
+    return clutter(dice)
 
 
 def scan_of(name: str, number: int) -> Scan:
     dice = Dice(f"check {name} {number}")
-    camera = Camera(BUILDERS.get(name, clutter)(dice).grounded(), dice)
+    camera = Camera(BUILDERS.get(name, stranger)(dice).grounded(), dice)
     return camera.scan(camera.random_viewpoint(from_front=True), bleed=False)
 
 

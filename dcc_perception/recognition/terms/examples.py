@@ -1,7 +1,7 @@
 """The score's `examples` term: how like its stored scans an object is, for each class that has any.
 
 All small lumps are alike to the network, while little is like a pillow. So a match counts for as much as it
-is closer than the nearest neighbours, of the example and of the object, among generated scans.
+is closer than the object's nearest neighbours among generated scans.
 """
 
 from typing import NamedTuple
@@ -21,12 +21,11 @@ from dcc_perception.recognition.prior import PartPrior, shipped_names
 from dcc_perception.recognition.prior.examples import Example
 from dcc_perception.resources import check_scans
 
-# These are a logistic fit on tune scans. They weigh the match's closeness, each side's neighbours' closeness,
-# and the log of the ratio in size.
-MATCH, CROWDING, SIZE_GAP, CONSTANT = 4.0, 1.65, 0.4, -1.2
-REPLACED = 0.8  # the share of the description's own score that the examples stand in for
-# The other classes' lead over `unknown` was earned with no such class in sight, so a match takes part of it.
-INHERITED = 0.5
+# Chosen on tune scans. They weigh the match's closeness, the neighbours', and the log of the ratio in size.
+MATCH, CROWDING, SIZE_GAP, CONSTANT = 4.0, 2.5, 2.0, -1.5
+REPLACED = 0.7  # the share of the description's own score that the examples stand in for
+# The other classes' lead over `unknown` was earned with no such class in sight, so a match takes most of it.
+INHERITED = 0.85
 NEIGHBOURS = 5
 _CROWD_STEP = 2  # The scans left out of the crowd keep `dcc classes --check` a fair test.
 _PERFECT = 1.01  # past a cosine's 1, so that closeness stays finite
@@ -36,13 +35,11 @@ _CROWDS: WeakKeyDictionary[Model, Floats] = WeakKeyDictionary()
 class _Features(NamedTuple):
     embedding: Floats
     log_scale: float
-    crowding: float
 
 
 class Examples:
     def __init__(self, prior: PartPrior, runner: Runner, before: "Examples | None") -> None:
         """What the one `before` has computed is kept, so that a reload pays only for new examples."""
-        self._runner = runner
         self._features: dict[bytes, _Features] = {}
         self._rows = np.array([row for row, entry in enumerate(prior.classes) if entry.examples], int)
         self._others = np.setdiff1d(np.arange(len(prior.classes) + 1), self._rows)
@@ -52,10 +49,11 @@ class Examples:
         for example in examples:
             if example.digest not in self._features:
                 self._features[example.digest] = known.get(example.digest) or _measured(runner, example)
+        # Now, so that the first object does not wait for it.
+        self._crowd = _crowd(runner) if examples else np.zeros(0)
         features = [self._features[example.digest] for example in examples]
         self._embeddings = np.array([each.embedding for each in features])
         self._log_scales = np.array([each.log_scale for each in features])
-        self._offsets = CONSTANT - CROWDING * np.array([each.crowding for each in features])
         self._starts = np.cumsum([0, *(len(entry.examples) for entry in taught[:-1])])
         # One odd mug's scans add to the shipped description, and must not count against all other mugs.
         self._floors = np.array([0 if entry.name in shipped_names() else -np.inf for entry in taught])
@@ -66,8 +64,8 @@ class Examples:
         if not (so_far.output and seen.view and len(self._rows)):
             return None
         embedding = so_far.output.embedding
-        matches = MATCH * closeness(self._embeddings @ embedding) + self._offsets
-        matches -= CROWDING * _crowding(self._runner, embedding)
+        matches = MATCH * closeness(self._embeddings @ embedding) + CONSTANT
+        matches -= CROWDING * closeness(np.sort(self._crowd @ embedding)[-NEIGHBOURS:].mean())
         if seen.metric:
             matches -= SIZE_GAP * np.abs(self._log_scales - np.log(seen.view.scale))
         leads = so_far.scores - so_far.scores[-1]
@@ -86,12 +84,7 @@ def _measured(runner: Runner, example: Example) -> _Features:
     seen = observe(example.points, example.up, example.viewpoint, metric=True, samples=samples)
     if seen.view is None:
         raise DccError(f"{example.file}: {seen.warning}")
-    embedding = runner.embed(pack(seen.view, metric=True))
-    return _Features(embedding, float(np.log(seen.view.scale)), _crowding(runner, embedding))
-
-
-def _crowding(runner: Runner, embedding: Floats) -> float:
-    return float(closeness(np.sort(_crowd(runner) @ embedding)[-NEIGHBOURS:].mean()))
+    return _Features(runner.embed(pack(seen.view, metric=True)), float(np.log(seen.view.scale)))
 
 
 def _crowd(runner: Runner) -> Floats:
