@@ -37,6 +37,7 @@ _HELD_OUT_SEED = 1_000_003
 _BATCH, _RATE = 96, 2e-3
 # Real objects fit their class a little less well than generated ones. Chosen on the tune splits.
 _LENIENCE = 0.5
+_HANDLE_POINTS, _AS_CUPS = 4, 0.9
 # A data set's model has only the terms' weights to fit.
 _FEW_CLOUDS, _BRIEFLY = 4000, Schedule(150, 0.1)
 
@@ -89,12 +90,19 @@ def calibrate(
     if "dataset" in provenance or network.architecture.part_names != PARTS:
         raise DccError(f"{model}: has parts or shapes that the generator lacks; its training calibrated it")
     recipe = DataRecipe(seen_only=set(provenance["classes"]) <= set(SEEN), clouds=clouds, seed=_HELD_OUT_SEED)
-    fresh = load_clouds(recipe, cache, machine.workers)
+    fresh = named_as_seen(load_clouds(recipe, cache, machine.workers))
     torch.manual_seed(0)
     task = ScoreTask(network.with_reading(), training_prior(recipe), fresh, machine)
     network = task.run(Schedule(steps, _RATE))
     network.unknown_score.data -= _LENIENCE
     save_model(network, out, provenance | {"calibration": {"clouds": clouds, "steps": steps}})
+
+
+def named_as_seen(clouds: Clouds) -> Clouds:
+    """Most mugs that hide their handle become cups: a name should not promise a handle that may not exist."""
+    hidden = (clouds["labels"] == PARTS.index("handle")).sum(axis=1) < _HANDLE_POINTS
+    chosen = np.random.default_rng(0).random(len(hidden)) < _AS_CUPS
+    return clouds | {"name": np.where((clouds["name"] == "mug") & hidden & chosen, "cup", clouds["name"])}
 
 
 def calibrate_on(clouds: Clouds, prior: PartPrior, model: Path, machine: Machine) -> None:

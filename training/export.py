@@ -134,6 +134,7 @@ def _made_up_prior(model: Model, classes: int) -> PartPrior:
                 (first,),
                 tuple(others),
                 size=size,
+                proportions={"height": (0.01 * 1.2**number, 0.02 * 1.2**number)},
                 counts=counts,
                 relations=relations,
                 part_sizes=lengths,

@@ -1,10 +1,11 @@
+import numpy as np
 import pytest
 import torch
 
 from dcc_perception import DccError
 from dcc_perception.model.networks.weights import load_model, save_model
 from dcc_perception.model.weights import read_provenance
-from training.calibrate import calibrate
+from training.calibrate import calibrate, named_as_seen
 from training.loop import Machine
 from training.recipe import SEEN, Recipe
 from training.shapes.shape import PARTS
@@ -41,3 +42,12 @@ def test_a_model_of_other_parts_is_refused(recognizer, tmp_path):
     save_model(load_model(recognizer.model_path).with_parts(["nozzle"]), tmp_path / "a.safetensors", {})
     with pytest.raises(DccError, match="the generator lacks"):
         calibrate(tmp_path / "a.safetensors", tmp_path / "b.safetensors")
+
+
+def test_only_a_mug_that_hides_its_handle_becomes_a_cup():
+    labels = np.repeat(
+        [[PARTS.index(part)] * 20 for part in ("container", "handle", "container")], 100, axis=0
+    )
+    names = named_as_seen({"name": np.repeat(["mug", "mug", "pot"], 100), "labels": labels})["name"]
+    assert 80 < (names[:100] == "cup").sum() < 100
+    assert names[100:].tolist() == ["mug"] * 100 + ["pot"] * 100

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import logsigmoid
+from torch.nn.functional import softplus
 
 from dcc_perception.model.consensus.tables import PriorTables
 
@@ -33,8 +33,8 @@ def in_range(value: Tensor, error: Tensor, ranges: Tensor, edges: Tensor) -> Ten
     softness = edges[0] + edges[1] * error
     low = (ranges[..., 0] - value) / softness
     high = (ranges[..., 1] - value) / softness
-    # log(sigmoid(high) - sigmoid(low)), in a form that stays finite far outside the range.
-    inside = logsigmoid(high) + logsigmoid(-low) + (-(low - high).expm1()).log()
+    # log(sigmoid(high) - sigmoid(low)), in a form that stays exact far outside the range, in ONNX too.
+    inside = (-(low - high).expm1()).log() - softplus(-high) - softplus(low)
     breadth = (ranges[..., 1] - ranges[..., 0]).clamp(max=VAGUE)
     return torch.maximum(inside - breadth.log(), -edges[2])
 

@@ -6,10 +6,11 @@ import pytest
 from training.objects import CLUTTER, INVENTED
 from training.shapes import BUILDERS
 from training.shapes.mesh import box, rotation
+from training.shapes.resting import resting_turn
 from training.shapes.shape import Dice, Shape
 from training.worlds import Body, Kind, generate_world
 from training.worlds.arrangements import ARRANGEMENTS
-from training.worlds.heap import Heap, resting_turn
+from training.worlds.heap import Heap
 from training.worlds.sites import SITES
 from training.worlds.things import ASSORTMENTS, BLANK, draw_object
 from training.worlds.world import Site, scenery
@@ -51,8 +52,8 @@ def test_nothing_is_put_through_a_wall_or_a_ceiling_or_beyond_the_edge():
 
 
 def test_a_tumbled_block_lands_flat_on_each_of_its_faces():
-    dice = Dice(0)
-    ups = np.array([resting_turn(block(0.1, 0.08, 0.06), dice)[2] for _ in range(60)])
+    downs = np.random.default_rng(0).normal(size=(60, 3))
+    ups = np.array([resting_turn(block(0.1, 0.08, 0.06).vertices, down)[2] for down in downs])
     np.testing.assert_allclose(ups, ups.round(), atol=1e-3)
     assert len(np.unique(ups.round() + 0, axis=0)) == 6
 
