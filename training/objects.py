@@ -10,7 +10,6 @@ from dcc_perception.recognition.prior import ObjectClass, PartPrior, load_prior
 from training.recipe import UNSEEN, DataRecipe
 from training.shapes import BUILDERS
 from training.shapes.clutter import clutter
-from training.shapes.hinged import hinged
 from training.shapes.invented import invent
 from training.shapes.mesh import Mesh, box, rotation, slab
 from training.shapes.resting import resting_turn
@@ -73,12 +72,8 @@ def families(recipe: DataRecipe, dice: Dice, classes: Sequence[str]) -> Iterator
     while True:
         kind, name = dice.pick(**odds), dice.choices(classes, frequencies)[0]
         if kind == INVENTED:
-            is_hinged = recipe.hinged > 0 and dice.chance(recipe.hinged)
-            invented = (hinged if is_hinged else invent)(dice, classes)
+            invented = invent(dice, classes)
             shapes = [invented.instance(dice) for _ in range(_INSTANCES)]
-            # A laptop with a knob on it would still be a laptop.
-            if is_hinged and {"keyboard", "screen"} <= shapes[0].parts:
-                continue
             family = Family(invented_name(shapes[0], described), shapes, invented.tipped)
         else:
             build = {SURFACE: _surface, CLUTTER: clutter}.get(kind, BUILDERS[name])

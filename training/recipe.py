@@ -32,8 +32,6 @@ class DataRecipe:
     """The share that are close views of doors and drawers. The rest show any object by itself."""
     chimeras: float = 0.38
     """The share of that rest whose classes are invented."""
-    hinged: float = 0.0
-    """The share of those that are two boards, joined along an edge."""
     clutter: float = 0.07
     """The share of that rest that are bare surfaces, scraps, cables and people."""
     seed: int = 0

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from dcc_perception.recognition.prior import ObjectClass, load_prior
-from training.objects import INVENTED, LOOKALIKE, families, invented_name
-from training.recipe import SEEN, DataRecipe
+from training.objects import INVENTED, LOOKALIKE, invented_name
+from training.recipe import SEEN
 from training.shapes import BUILDERS
 from training.shapes.invented import invent, resembles_reserved
 from training.shapes.mesh import box
@@ -50,10 +50,3 @@ def test_one_that_fits_a_shipped_class_is_a_lookalike():
     cases = [("case", 0.2), ("case", 2.0), ("lump", 0.2)]
     names = [invented_name(Shape().add(part, box(side, side, side)), shipped) for part, side in cases]
     assert names == [LOOKALIKE, INVENTED, INVENTED]
-
-
-def test_hinged_boards_come_in_many_pairs_and_never_as_a_laptop():
-    drawn = families(DataRecipe(seen_only=True, chimeras=1, clutter=0, hinged=1), Dice(0), SEEN)
-    pairs = {tuple(part for part, _ in next(drawn).shapes[0].pieces[:2]) for _ in range(40)}
-    assert len(pairs) > 8 and {"keyboard", "screen"} <= {part for pair in pairs for part in pair}
-    assert ("keyboard", "screen") not in pairs

@@ -82,7 +82,7 @@ class InventedClass:
         shared = dice.gauss(0, self.variety / 2)
         # What is round stays round.
         stretch = np.exp([shared, shared, dice.gauss(0, self.variety)])
-        own = own.transformed(np.diag(piece.sides * stretch / sides_of(own)))
+        own = own.transformed(np.diag(piece.sides * stretch / _sides(own)))
         whole, host = Shape(list(own.pieces)), own.labelled_mesh()[0]
         for joint in piece.joints:
             if dice.chance(joint.odds):
@@ -115,7 +115,7 @@ def _drawn(dice: Dice, classes: Sequence[str]) -> InventedClass:
         core, lies = _cousin(dice, classes), False
         length = core.sides.max() * dice.choice([1, 1, dice.log(0.4, 2.5)])
         core = replace(core, sides=core.sides / core.sides.max())
-        joints = [draw_joint(dice, core, "on_solid", classes, 1) for _ in range(dice.choice([0, 1, 1, 2]))]
+        joints = [_joint(dice, core, "on_solid", classes, 1) for _ in range(dice.choice([0, 1, 1, 2]))]
         core = replace(core, joints=tuple(joints))
     else:
         rule = draw_rule(dice, "core", classes)
@@ -138,7 +138,7 @@ def _cousin(dice: Dice, classes: Sequence[str]) -> Piece:
     most = dice.choice([1.15, 1.5, 2.2])
     across = dice.log(1 / most, most)
     stretch = (across, dice.choice([across, dice.log(1 / most, most)]), dice.log(1 / most, most))
-    return Piece(build, seed, sides_of(build(Dice(seed))) * stretch)
+    return Piece(build, seed, _sides(build(Dice(seed))) * stretch)
 
 
 def _without(build: Builder, lost: str, dice: Dice) -> Shape:
@@ -148,7 +148,7 @@ def _without(build: Builder, lost: str, dice: Dice) -> Shape:
 
 def _grown(dice: Dice, rule: Rule, size: float, classes: Sequence[str], depth: int) -> Piece:
     build, seed = draw_builder(dice, rule, classes), dice.getrandbits(64)
-    sides = sides_of(build(Dice(seed)))
+    sides = _sides(build(Dice(seed)))
     piece = Piece(build, seed, sides * size / sides.max())
     if depth >= _DEEPEST:
         return piece
@@ -162,12 +162,10 @@ def _grown(dice: Dice, rule: Rule, size: float, classes: Sequence[str], depth: i
     else:
         bare = {"lump": 9, "housing": 1.6}.get(rule.part, 0.6)
         places = ["on_solid"] * dice.choices(range(5), (bare, 2.8, 2.2, 0.9, 0.2))[0]
-    return replace(
-        piece, joints=tuple(draw_joint(dice, piece, place, classes, depth + 1) for place in places)
-    )
+    return replace(piece, joints=tuple(_joint(dice, piece, place, classes, depth + 1) for place in places))
 
 
-def draw_joint(dice: Dice, host: Piece, place: str, classes: Sequence[str], depth: int) -> Joint:
+def _joint(dice: Dice, host: Piece, place: str, classes: Sequence[str], depth: int) -> Joint:
     rule = PULL if place == "pull" else draw_rule(dice, place, classes)
     site = dice.pick(
         **(dict.fromkeys(("top", "side", "bottom"), 1.0) if dice.chance(_ASTRAY) else rule.sites)
@@ -231,6 +229,6 @@ def _root(host: Mesh, joint: Joint) -> Floats:
     return rim[np.square(rim[:, :2] - spot).sum(axis=1).argmin()]
 
 
-def sides_of(shape: Shape) -> Floats:
+def _sides(shape: Shape) -> Floats:
     sides = np.ptp(shape.vertices, axis=0)
     return sides.clip(min=1e-3 * sides.max())
