@@ -33,7 +33,7 @@ def measure_cad(recognizer: Recognizer, folder: Path, split: str) -> Section:
             f"accuracy, {row}": accuracy(examples, labels, classes),
             f"the paper's 16 seen classes, {row}": seen,
             f"the paper's 8 unseen classes, {row}": unseen,
-            f"the 6 of those that nothing was fitted on, {row}": accuracy(
+            f"the 6 of those outside its validation, {row}": accuracy(
                 examples, labels, set(UNSEEN) - set(VALIDATION)
             ),
             f"HM, {row}": f"{100 * harmonic_mean(seen.value, unseen.value):.1f}",

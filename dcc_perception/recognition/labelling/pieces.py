@@ -14,7 +14,7 @@ from dcc_perception.recognition.preprocessing.sampling import Sample
 from dcc_perception.results import DROPPED
 
 # A thin handle melts into the table, so its rim may well be either. Such points stay with the object.
-BACKGROUND_THRESHOLD = 0.93
+BACKGROUND_THRESHOLD = 0.97
 _MIN_OBJECT_SHARE = 0.25  # with less, the network has taken the object itself for background
 # A piece needs this mean score, and this much score in all, or it is taken for noise.
 MIN_SCORE = 0.55
