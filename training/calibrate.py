@@ -35,8 +35,6 @@ from training.supply import load_clouds
 
 _HELD_OUT_SEED = 1_000_003
 _BATCH, _RATE = 96, 2e-3
-# Real objects fit their class a little less well than generated ones. Chosen on the tune splits.
-_LENIENCE = 0.5
 _HANDLE_POINTS, _AS_CUPS = 4, 0.9
 # A data set's model has only the terms' weights to fit.
 _FEW_CLOUDS, _BRIEFLY = 4000, Schedule(150, 0.1)
@@ -93,9 +91,8 @@ def calibrate(
     fresh = named_as_seen(load_clouds(recipe, cache, machine.workers))
     torch.manual_seed(0)
     task = ScoreTask(network.with_reading(), training_prior(recipe), fresh, machine)
-    network = task.run(Schedule(steps, _RATE))
-    network.unknown_score.data -= _LENIENCE
-    save_model(network, out, provenance | {"calibration": {"clouds": clouds, "steps": steps}})
+    notes = {"calibration": {"clouds": clouds, "steps": steps}}
+    save_model(task.run(Schedule(steps, _RATE)), out, provenance | notes)
 
 
 def named_as_seen(clouds: Clouds) -> Clouds:
