@@ -13,7 +13,7 @@ from test.stream.rig import can, grasps_of, pose_of, shot
 SCENES = {
     "a carton 8 mm away": [Solid((0.6, 0.19, 0), (0.5, 0.3, 0.5))],
     "a carton that hides its side": [Solid((0.7, 0.02, 0), (0.2, 0.24, 0.7))],
-    "a divider": [Solid((0.6, -0.04, 0), (0.3, 0.003, 0.14))],
+    "a divider": [Solid((0.6, -0.047, 0), (0.3, 0.003, 0.14))],
     "a shelf above": [Solid((0.72, 0, 0.2), (0.3, 0.6, 0.02))],
     "a bin": [Solid((0.6, side * 0.05, 0), (0.2, 0.005, 0.14)) for side in (-1, 1)],
     "a wire": [Solid((0.6, 0, 0.2), (0.004, 0.5, 0.004)), Solid((0.5, 0, 0), (0.004, 0.004, 0.3))],

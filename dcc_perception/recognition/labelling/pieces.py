@@ -20,7 +20,7 @@ _MIN_OBJECT_SHARE = 0.25  # with less, the network has taken the object itself f
 MIN_SCORE = 0.55
 MIN_EVIDENCE = 3.0
 # A piece under this share must be surer, and more so in a scan, where flying pixels pass for a handle.
-_SPECK_SHARE, _SPECK_SCORE, _SCANNED_SPECK_SCORE = 0.05, 0.8, 0.9
+_SPECK_SHARE, _SPECK_SCORE, _SCANNED_SPECK_SCORE = 0.04, 0.8, 0.9
 # Keeps a part that the network barely considers from winning for want of a rival.
 _DOUBT = 0.001
 _MAIN_SHARE = 0.2  # a piece this large stays whatever its score: it is no noise
