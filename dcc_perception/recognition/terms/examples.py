@@ -22,7 +22,7 @@ from dcc_perception.recognition.prior.examples import Example
 from dcc_perception.resources import check_scans
 
 # Chosen on tune scans. They weigh the match's closeness, the neighbours', and the log of the ratio in size.
-MATCH, CROWDING, SIZE_GAP, CONSTANT = 4.0, 2.5, 2.0, -1.5
+MATCH, CROWDING, SIZE_GAP, CONSTANT = 4.0, 2.5, 2.0, -0.8
 REPLACED = 0.7  # the share of the description's own score that the examples stand in for
 # The other classes' lead over `unknown` was earned with no such class in sight, so a match takes most of it.
 INHERITED = 0.85
