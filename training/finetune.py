@@ -16,6 +16,7 @@ from dcc_perception.model.networks.weights import load_model
 from dcc_perception.recognition.prior import ObjectClass, PartPrior, load_prior
 from dcc_perception.resources import DEFAULT_MODEL, shipped
 from training import command, processes
+from training.calibrate import named_as_seen
 from training.command import Flat
 from training.datasets.own import open_own
 from training.datasets.priors import derive_prior, write_prior
@@ -71,7 +72,7 @@ def finetune(
     recipe = Recipe(DataRecipe(clouds=generated), steps=steps, batch_size=batch_size, learning_rate=6e-4)
     with processes.first_goes_first():
         write_prior(added, out / "prior.yaml", extends=True)
-        general = load_clouds(recipe.data, cache, machine.workers)
+        general = named_as_seen(load_clouds(recipe.data, cache, machine.workers))
 
     sources = in_vocabulary(own, labelled.part_names, part_names), in_vocabulary(general, PARTS, part_names)
     mixed = {key: np.concatenate([source[key] for source in sources]) for key in own}
