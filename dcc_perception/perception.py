@@ -17,6 +17,7 @@ from dcc_perception.parameters import Parameters
 from dcc_perception.recognition.appearance.detections import DetectionMatcher
 from dcc_perception.recognition.appearance.image_classifier import ImageClassifier
 from dcc_perception.recognition.judgement import Judgement, Term
+from dcc_perception.recognition.terms.wholeness import doubt
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.results import Recognition
 from dcc_perception.scene import Found, Scene
@@ -147,5 +148,8 @@ def _other_terms(rules: Rules, frame: Frame, track: Track, evidence: Mapping[str
     return [
         Term("earlier views", track.earlier_views),
         *appearance.terms(evidence, frame.colours_of(track.segment) if appearance.taught else None),
+        Term(
+            "wholeness", partial(doubt, 1.0 if rules.recognizer.score == "paper" else track.segment.wholeness)
+        ),
         Term("last answer", partial(track.last_answer, rules.recognizer.min_confidence)),
     ]

@@ -10,6 +10,7 @@ from dcc_perception.errors import DccError
 DEFAULT_MODEL = "models/default.safetensors"
 SEGMENTER = "models/segmenter.safetensors"
 JOINER = "models/joiner.safetensors"
+WHOLENESS = "models/wholeness.safetensors"
 GRASP_SCORER = "models/grasps.safetensors"
 DEFAULT_PRIOR = "config/part_prior.yaml"
 CHECK_SCANS = "config/check_scans.npz"

@@ -27,6 +27,7 @@ class Segment:
     pose: CameraPose
     to_fixed: Floats  # the pose's, until a tracker corrects it for motion that TF did not show
     refusal: str = ""  # why it cannot be one object. It then has none of the rest
+    wholeness: float = 1.0  # the segmenter's chance that it is one whole object
     centre: Floats = field(default_factory=lambda: np.zeros(3))
     radius: float = 0.0  # root mean square
     subsample: Floats = field(default_factory=lambda: np.empty((0, 3)))  # from the centre

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from dcc_perception import DccError, Perception
+from dcc_perception.segmentation import grouping, tabletop
 from test.segmentation.desk import Solid, view
 from test.stream.rig import can, play, pose_of, shot  # noqa: F401
 
@@ -96,3 +97,22 @@ def test_bad_input_is_named_and_the_next_frame_is_answered(perception, seen, dep
     with pytest.raises(DccError, match=cause):
         perception.step(**right | wrong)
     assert len(perception.step(**right).objects) == 2
+
+
+def test_a_name_is_no_surer_than_its_segment_is_whole(recognizer, seen, depth, monkeypatch):
+    def answers(wholeness, own=recognizer):
+        def group(*given, real=grouping.group):
+            found = real(*given)
+            return found._replace(wholeness=np.full_like(found.wholeness, wholeness))
+
+        monkeypatch.setattr(tabletop, "group", group)
+        return Perception(recognizer=own).step(depth, seen.intrinsics, colour=seen.colour).objects
+
+    sure = answers(1.0)
+    assert min(each.confidence for each in sure) > 0.6
+    doubted = answers(0.5)
+    assert [each.label for each in doubted] == [each.label for each in sure]
+    assert [sum(each.scores.values()) for each in doubted] == pytest.approx([0.5, 0.5], abs=1e-3)
+    assert [each.label for each in answers(0.1)] == ["unknown"] * 2
+    paper = recognizer.changed(score="paper")
+    assert [each.scores for each in answers(0.1, paper)] == [each.scores for each in answers(1.0, paper)]

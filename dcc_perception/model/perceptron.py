@@ -1,4 +1,4 @@
-"""Runs the tiny networks that judge a row of features: a grasp, or a pair of pieces."""
+"""Runs the tiny networks that judge a row of features: a grasp, a segment, or a pair of pieces."""
 
 from functools import cache
 

@@ -38,21 +38,9 @@ def pairs_of(pieces: Pieces) -> Pairs:
     both = np.array(np.nonzero(near & (ranks[:, None] < ranks)))
     larger, smaller = both
 
-    x, y, _ = means[PLACE]
-    xx, xy, yy = means[MOMENTS] - (x * x, x * y, y * y)
-    spread = (xx + yy).clip(min=0) + 0.5
-    outline = lengths.sum(axis=1)
-    own = np.array(
-        [
-            np.log(sizes),
-            np.log(spread / sizes),
-            np.hypot(xx - yy, 2 * xy) / spread,  # 1 for a line
-            means[VOTE][3],
-            means[SURENESS],
-            means[BORDER],
-            np.log1p(near.sum(axis=1)),
-        ]
-    )
+    xx, xy, yy = _moments(means)
+    spread, outline = _spread(means), lengths.sum(axis=1)
+    own = np.array([*_traits(means, sizes), np.log1p(near.sum(axis=1))])
 
     way = means[PLACE][:, smaller] - means[PLACE][:, larger]
     apart = np.hypot(way[0], way[1]) + 0.1
@@ -80,6 +68,38 @@ def pairs_of(pieces: Pieces) -> Pairs:
         ]
     )
     return Pairs(larger, smaller, features.T.astype(np.float32))
+
+
+def wholeness_features(pieces: Pieces) -> Floats:
+    """`[pieces, features]`: what tells a whole object from a scrap of one, or from two as one."""
+    sizes = pieces.sums[SIZE]
+    means = pieces.sums / sizes
+    column, row, depth = (means[VOTE][:3] - means[PLACE]) / np.sqrt(_spread(means))
+    alike = np.exp(-discord(means[VOTE], means[VOTE]).clip(min=0) / 2) * (1 - np.eye(len(sizes)))
+    features = [
+        *_traits(means, sizes),
+        np.log(np.hypot(column, row) + 0.03),  # a scrap votes for a centre outside itself
+        np.arctan(depth),
+        np.log(alike @ sizes / sizes + 0.01),  # how much else votes as it does
+        np.log1p(pieces.contacts[0].sum(axis=1) / np.sqrt(sizes)),
+    ]
+    return np.array(features, np.float32).T
+
+
+def _traits(means: Floats, sizes: Floats) -> list[Floats]:
+    (xx, xy, yy), spread = _moments(means), _spread(means)
+    slenderness = np.hypot(xx - yy, 2 * xy) / spread  # 1 for a line
+    return [np.log(sizes), np.log(spread / sizes), slenderness, means[VOTE][3], *means[[SURENESS, BORDER]]]
+
+
+def _moments(means: Floats) -> Floats:
+    x, y, _ = means[PLACE]
+    return means[MOMENTS] - (x * x, x * y, y * y)
+
+
+def _spread(means: Floats) -> Floats:
+    xx, _, yy = _moments(means)
+    return (xx + yy).clip(min=0) + 0.5
 
 
 def owners(count: int, pairs: Pairs, chances: Floats) -> Ints:

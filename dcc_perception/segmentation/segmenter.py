@@ -1,6 +1,7 @@
 """Cuts a frame into segments: by its own ids, by the network, or not at all."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -54,8 +55,11 @@ class Segmenter:
                 f"{frame.topic}: the limit is {MAX_OBJECTS} objects a frame, and any more are left out; "
                 "narrow the view with `workspace`"
             )
-        objects = enumerate(found.objects[:MAX_OBJECTS], 1)
-        return [_segment(frame, number, rows, frame.points(rows)) for number, rows in objects], found.supports
+        objects = enumerate(zip(found.objects[:MAX_OBJECTS], found.wholeness, strict=False), 1)
+        return [
+            replace(_segment(frame, number, rows, frame.points(rows)), wholeness=wholeness)
+            for number, (rows, wholeness) in objects
+        ], found.supports
 
     def _by_id(self, frame: Frame, ids: Ints) -> list[Segment]:
         if isinstance(frame.geometry, DepthImage):

@@ -1,5 +1,6 @@
 """What the segmenter answers."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ class Segmentation(NamedTuple):
     objects: list[Ints]  # each one's rows of the flattened input, ascending; all of them valid points
     supports: list[Plane]  # the one that carries most comes first
     shape: tuple[int, ...]  # of the input, less a cloud's last axis
+    wholeness: Sequence[float] = ()  # each object's chance of being one whole object
 
     @property
     def table(self) -> Plane | None:

@@ -83,18 +83,20 @@ def _segment(
     features = features_of(image.depth, image.intrinsics, image.colour)
     prediction = predict(runner or segmenter_runner(), features)
     height, width = image.depth.shape
-    ids = group(prediction, features)[:height, :width] * (image.depth > 0)
+    ids, wholeness = group(prediction, features)
+    ids = ids[:height, :width] * (image.depth > 0)
     up = None if up is None else up / np.linalg.norm(up)
     supports = find_supports(image, ids, prediction.backdrop, up, previous and previous.seen_from(camera))
     objects = _objects(image, ids, workspace and workspace.seen_from(camera))
-    return Segmentation(objects, [plane.seen_from(-camera) for plane in supports], shape)
+    supports = [plane.seen_from(-camera) for plane in supports]
+    return Segmentation([*objects.values()], supports, shape, [float(wholeness[n - 1]) for n in objects])
 
 
-def _objects(image: RangeImage, ids: Ints, workspace: Workspace | None) -> list[Ints]:
-    """The rows of those that are within range and in the workspace, largest first."""
+def _objects(image: RangeImage, ids: Ints, workspace: Workspace | None) -> dict[int, Ints]:
+    """The rows of those that are within range and in the workspace, by id and largest first."""
     cells = np.flatnonzero(ids > 0)
     if not len(cells):
-        return []
+        return {}
     owners = ids.take(cells)
     some = np.argsort(owners, kind="stable")
     sizes = np.bincount(owners)
@@ -113,5 +115,5 @@ def _objects(image: RangeImage, ids: Ints, workspace: Workspace | None) -> list[
     parts = np.split(
         rows.take(by_owner), np.searchsorted(owners.take(by_owner), numbers[1:].astype(ids.dtype))
     )
-    objects = [own for own in compress(parts, wanted) if len(own) >= MIN_POINTS]
-    return sorted(objects, key=len, reverse=True)
+    objects = sorted(compress(zip(numbers, parts, strict=True), wanted), key=lambda each: -len(each[1]))
+    return {number: own for number, own in objects if len(own) >= MIN_POINTS}

@@ -43,12 +43,12 @@ def same_partition(ids, truth):
 
 def test_touching_objects_are_parted_and_keep_their_border_pixels():
     truth = blocks((1, 4, 20), (2, 20, 40))
-    assert same_partition(group(prediction_of(truth), FEATURES), truth)
+    assert same_partition(group(prediction_of(truth), FEATURES).ids, truth)
 
 
 def test_an_object_whose_middle_is_hidden_is_one():
     truth = blocks((1, 4, 16), (2, 16, 26), (1, 26, 60))
-    assert same_partition(group(prediction_of(truth), FEATURES), truth)
+    assert same_partition(group(prediction_of(truth), FEATURES).ids, truth)
 
 
 def test_the_clearer_a_border_the_less_likely_a_join_though_the_votes_agree():
@@ -63,11 +63,11 @@ def test_the_clearer_a_border_the_less_likely_a_join_though_the_votes_agree():
 def test_a_faint_border_does_not_part_them():
     prediction = prediction_of(blocks((1, 4, 40)))
     prediction.masks[1, :, 20:22] = -1
-    assert same_partition(group(prediction, FEATURES), blocks((1, 4, 40)))
+    assert same_partition(group(prediction, FEATURES).ids, blocks((1, 4, 40)))
 
 
 def test_a_thing_two_pixels_wide_is_kept():
-    assert same_partition(group(prediction_of(blocks((1, 4, 6))), FEATURES), blocks((1, 4, 6)))
+    assert same_partition(group(prediction_of(blocks((1, 4, 6))), FEATURES).ids, blocks((1, 4, 6)))
 
 
 def test_what_is_unsure_or_a_robot_or_has_no_depth_is_no_instance():
@@ -76,8 +76,15 @@ def test_what_is_unsure_or_a_robot_or_has_no_depth_is_no_instance():
     prediction.backdrop[AGENT, :, 4:6] = 3
     depth = np.ones(SIZE, np.float32)
     depth[:, 32:40] = 0
-    assert same_partition(group(prediction, features_of(depth, INTRINSICS)), blocks((1, 48, 56)))
+    assert same_partition(group(prediction, features_of(depth, INTRINSICS)).ids, blocks((1, 48, 56)))
 
 
 def test_an_empty_frame_has_no_instance():
-    assert not group(prediction_of(blocks()), FEATURES).any()
+    assert not group(prediction_of(blocks()), FEATURES).ids.any()
+
+
+def test_a_segment_that_votes_for_a_centre_outside_itself_is_less_likely_whole():
+    truth = blocks((1, 4, 16))
+    (whole,) = group(prediction_of(truth), FEATURES).wholeness
+    (scrap,) = group(prediction_of(truth, voting_as=blocks((1, 4, 60))), FEATURES).wholeness
+    assert 1 - scrap > 3 * (1 - whole) and whole > 0.9

@@ -7,20 +7,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import torch
-from rich.progress import track
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.files import check_output
-from dcc_perception.model.runners import segmenter_runner
-from dcc_perception.segmentation.features import features_of
-from dcc_perception.segmentation.grouping import ROUNDS, predict
+from dcc_perception.segmentation.grouping import ROUNDS
 from dcc_perception.segmentation.joining import MIN_CHANCE, merged, owners, pairs_of
-from dcc_perception.segmentation.pieces import Pieces, cut
+from dcc_perception.segmentation.pieces import Pieces
 from training import command
 from training.perceptron import fit_perceptron
-from training.segmenter.batches import draw_crop
-from training.segmenter.store import SIZE, ViewRecipe, stored_views
+from training.segmenter.cuts import cut_views, shared_pixels
+from training.segmenter.store import ViewRecipe
 from training.worlds import Kind
 
 _HIDDEN, _NOISE = (64, 32), 0.15
@@ -66,16 +62,9 @@ def train(
         cache: Where generated views are kept.
     """
     check_output(out, ".safetensors")
-    torch.set_num_threads(1)
-    runner, rng = segmenter_runner(weights=weights), np.random.default_rng(0)
-    rows: list[tuple[Floats, Floats]] = []
-    for record in track(stored_views(ViewRecipe(views, seed), cache), "Cutting views"):
-        crop, label = draw_crop(record, SIZE, 1, rng)
-        features = features_of(*crop)
-        if pieces := cut(predict(runner, features), features):
-            shape = (int(pieces.ids.max()) + 1, int(label.max()) + 1)
-            cells = np.ravel_multi_index((pieces.ids[features.valid], label[features.valid]), shape)
-            rows += judged_pairs(pieces, np.bincount(cells, minlength=np.prod(shape)).reshape(shape)[1:], rng)
+    rng, rows = np.random.default_rng(0), list[tuple[Floats, Floats]]()
+    for pieces, labels in cut_views(ViewRecipe(views, seed), weights, cache, rng):
+        rows += judged_pairs(pieces, shared_pixels(pieces.ids, labels)[1:], rng)
     pairs, same = map(np.concatenate, zip(*rows, strict=True))
     fit_perceptron(pairs, same, _HIDDEN, _NOISE, out)
 

@@ -9,12 +9,12 @@ from safetensors.torch import load_file, save_file
 from dcc_perception.errors import DccError
 from dcc_perception.model.networks.segmenter import SegmenterNetwork, load_segmenter
 from dcc_perception.model.weights import read_provenance
-from dcc_perception.resources import JOINER, SEGMENTER, shipped
+from dcc_perception.resources import JOINER, SEGMENTER, WHOLENESS, shipped
 from dcc_perception.segmentation.joining import pairs_of
 from dcc_perception.segmentation.pieces import cut
 from test.segmentation.test_grouping import FEATURES, blocks, prediction_of
 from training.loop import Machine
-from training.segmenter import joiner, store
+from training.segmenter import joiner, store, wholeness
 from training.segmenter.batches import Crop, example_of
 from training.segmenter.losses import mask_losses
 from training.segmenter.store import ViewRecipe, stored_views
@@ -85,9 +85,17 @@ def test_the_joiner_is_taught_that_only_pieces_of_one_object_belong_together():
     assert same.tolist() == ((larger == 1) & (smaller == 2)).tolist() and 0 < same.mean() < 1
 
 
-def test_a_new_joiner_has_the_shipped_ones_layout(tmp_path, cache):
-    joiner.train(tmp_path / "joiner.safetensors", views=DATA.views, cache=cache)
-    new, old = map(load_file, (tmp_path / "joiner.safetensors", shipped(JOINER)))
+def test_a_segment_is_whole_if_it_and_one_object_are_mostly_the_same_pixels():
+    first = Kind.OBJECT
+    ids = np.repeat([1, 2, 3, 3, 4, 0, 4], [6, 2, 4, 4, 3, 1, 9])
+    labels = np.repeat([first, first, first + 1, first + 2, first + 3, first + 3, -1], [6, 2, 4, 4, 3, 1, 9])
+    assert wholeness.is_whole(ids, labels).tolist() == [True, False, False, True]
+
+
+@pytest.mark.parametrize(("module", "weights"), [(joiner, JOINER), (wholeness, WHOLENESS)])
+def test_a_new_judge_of_pieces_has_the_shipped_ones_layout(tmp_path, cache, module, weights):
+    module.train(tmp_path / "new.safetensors", views=DATA.views, cache=cache)
+    new, old = map(load_file, (tmp_path / "new.safetensors", shipped(weights)))
     assert {name: own.shape for name, own in new.items()} == {name: own.shape for name, own in old.items()}
     assert all(own.isfinite().all() for own in new.values())
 
