@@ -5,6 +5,7 @@ quick and can weigh many more classes against each other. A model of 0.3.0 learn
 """
 
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -22,19 +23,20 @@ from dcc_perception.model.weights import read_provenance
 from dcc_perception.recognition.prior import PartPrior
 from training import command, processes
 from training.batches import draw_batch, unpacked, with_siblings
-from training.clouds import Clouds
+from training.clouds import Clouds, stacked
 from training.command import Flat
+from training.cutouts import bare_patches
 from training.export import exporting
 from training.generate import training_prior
 from training.lineups import Lineups
 from training.loop import Machine, Schedule, Task, fit
 from training.losses import decomposition_loss
 from training.recipe import SEEN, DataRecipe
-from training.shapes.shape import PARTS
+from training.shapes.shape import PARTS, Dice
 from training.supply import load_clouds
 
 _HELD_OUT_SEED = 1_000_003
-_BATCH, _RATE = 96, 2e-3
+_BATCH, _RATE, _BARE_SHARE = 96, 2e-3, 0.06
 _HANDLE_POINTS, _AS_CUPS = 4, 0.9
 # A data set's model has only the terms' weights to fit.
 _FEW_CLOUDS, _BRIEFLY = 4000, Schedule(150, 0.1)
@@ -89,6 +91,9 @@ def calibrate(
         raise DccError(f"{model}: has parts or shapes that the generator lacks; its training calibrated it")
     recipe = DataRecipe(seen_only=set(provenance["classes"]) <= set(SEEN), clouds=clouds, seed=_HELD_OUT_SEED)
     fresh = named_as_seen(load_clouds(recipe, cache, machine.workers))
+    if not recipe.seen_only:
+        bare = stacked(islice(bare_patches(Dice(_HELD_OUT_SEED)), 1 + int(_BARE_SHARE * clouds)))
+        fresh = {key: np.concatenate([rows, bare[key]]) for key, rows in fresh.items()}
     torch.manual_seed(0)
     task = ScoreTask(network.with_reading(), training_prior(recipe), fresh, machine)
     notes = {"calibration": {"clouds": clouds, "steps": steps}}

@@ -12,9 +12,10 @@ from dcc_perception.camera import DepthImage
 from dcc_perception.recognition.prior import load_prior
 from dcc_perception.segmentation.tabletop import segment_depth
 from training.camera import BACKGROUND
-from training.clouds import Row, facts_of, sampled_row
-from training.objects import FRAGMENT, INVENTED, invented_name
-from training.shapes.shape import PARTS, Dice
+from training.clouds import Row, facts_of, related, sampled_row
+from training.objects import FRAGMENT, INVENTED, SURFACE, invented_name
+from training.shapes.mesh import box
+from training.shapes.shape import PARTS, Dice, Shape
 from training.worlds import Kind, View, generate_world, views_of
 from training.worlds.things import BLANK
 
@@ -24,6 +25,7 @@ _MIN_POINTS = 120
 _MASKED, _SEGMENTED = 0.7, 0.8  # how often each kind of cut-out is kept
 _HELD, _SECOND = 0.5, 0.15  # of a body's pixels; and of a segment's, which then shows two bodies
 _TIPPED = 0.2
+_PATCHES, _PATCH_PIXELS, _BARE = 24, (10, 110), 0.9  # tries a view; each side; the share on a support
 
 
 def cut_out_families(dice: Dice) -> Iterator[list[Row]]:
@@ -47,11 +49,30 @@ def cut_out_families(dice: Dice) -> Iterator[list[Row]]:
             yield [row | facts for row in rows]
 
 
+def bare_patches(dice: Dice) -> Iterator[Row]:
+    """Table or floor under a false detection. Without them, whatever is flat in a scene is a box."""
+    facts = facts_of(SURFACE, Shape().add("surface", box(0.1, 0.1, 0.001)), np.eye(3), 0)
+    while True:
+        world = generate_world(dice, dice.pick(table=7, floor=1), "spaced")
+        for view in islice(views_of(world, dice, _SIZE), _VIEWS):
+            bare = (view.kind == Kind.SUPPORT) & (view.depth > 0)
+            for _ in range(_PATCHES):
+                sides = np.array([dice.log(*_PATCH_PIXELS) for _ in _SIZE], int)
+                corner = [dice.randrange(room) for room in _SIZE - sides]
+                places = np.indices(sides).reshape(2, -1).T
+                places = places[(np.hypot(*(places / sides - 0.5).T) < 0.5) | dice.chance(0.5)]
+                pixels = np.ravel_multi_index((places + corner).T, _SIZE)
+                pixels = pixels[bare.take(pixels)]
+                is_bare = len(pixels) > max(_MIN_POINTS, _BARE * len(places))
+                if is_bare and (row := _sampled(view, pixels, np.ones(len(pixels), bool))):
+                    yield from related([row | facts])
+
+
 def _masks(view: View, owners: Ints, dice: Dice) -> Iterator[tuple[Ints, list[int], bool]]:
     """A detector's, which may be a little loose."""
-    for number, box in enumerate(ndimage.find_objects(owners.reshape(view.depth.shape) + 1)):
-        if box and dice.chance(_MASKED):
-            window = tuple(slice(max(side.start - 3, 0), side.stop + 3) for side in box)
+    for number, bounds in enumerate(ndimage.find_objects(owners.reshape(view.depth.shape) + 1)):
+        if bounds and dice.chance(_MASKED):
+            window = tuple(slice(max(side.start - 3, 0), side.stop + 3) for side in bounds)
             mask = view.instance[window] == number
             if grown := dice.choice([0, 0, 1, 2]):
                 mask = ndimage.binary_dilation(mask, iterations=grown)
