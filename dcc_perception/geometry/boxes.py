@@ -7,12 +7,14 @@ import numpy as np
 from dcc_perception.arrays import Floats
 from dcc_perception.geometry.points import subsample
 from dcc_perception.geometry.poses import matrix_of, quaternion_of
+from dcc_perception.geometry.regions import Plane
 from dcc_perception.geometry.vectors import cross
 
 _YAWS = np.radians(np.arange(0, 180, 3))
 HEADINGS = np.stack([np.cos(_YAWS), np.sin(_YAWS)], axis=1)
 QUARTER_TURN = len(_YAWS) // 2
 _SAMPLES = 256
+_LEVEL, _RESTS = 0.99, 0.02  # a cosine; metres
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,14 @@ class Box:
     def axes(self) -> Floats:
         """`[3, 3]`, as rows."""
         return matrix_of((0, 0, 0), self.quaternion)[:3, :3].T
+
+    def rested_on(self, support: Plane) -> "Box":
+        """With its foot on the support, if it ends about there. A segmenter cuts an object's foot off."""
+        axes, (length, breadth, height) = self.axes, self.size
+        gap = float(support.heights(np.array(self.center))) - height / 2
+        if axes[2] @ support.normal < _LEVEL or not -min(_RESTS, height / 2) < gap < _RESTS:
+            return self
+        return Box.of(self.center - axes[2] * gap / 2, axes, np.array([length, breadth, height + gap]))
 
 
 def fit_box(offsets: Floats, origin: Floats, up: Floats | None = None) -> Box:

@@ -15,7 +15,7 @@ from dcc_perception.grasping.candidates import Candidates, candidates
 from dcc_perception.grasping.frame_planner import FramePlanner
 from dcc_perception.grasping.gripper import PRESETS, Gripper
 from dcc_perception.grasping.parts import likings
-from dcc_perception.grasping.planner import Planner, Surroundings, around, sites
+from dcc_perception.grasping.planner import Planner, Surroundings, around, rested, sites
 from dcc_perception.inputs.arrays import ArrayReader
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.results import Recognition
@@ -97,7 +97,7 @@ def _searched(
     result: Recognition, points: Floats, surroundings: Surroundings, gripper: Gripper
 ) -> Iterator[Candidates]:
     """What may be a blade is searched too: it shows best how flat things hold."""
-    for site, rows in sites(result, points, surroundings):
+    for site, rows in sites(rested(result, surroundings), points, surroundings):
         found = candidates(replace(site, sharp=np.zeros_like(site.sharp)), gripper, likings(result, rows))
         if len(found.tips):
             yield found

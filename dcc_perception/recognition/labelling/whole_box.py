@@ -9,6 +9,7 @@ from dcc_perception.geometry.vectors import cross
 
 _TRIMMED, _LEAST = 1.035, 0.85  # times the extent of the points without their strays
 _DOUBT, _HIDDEN_DOUBT, _NOISE = 0.05, 0.15, 0.0022  # shares of a side; metres for each metre of distance
+_ROOM, _MOST_ERROR = 0.3, 0.25  # of a level side's error; a planner is better served by too much
 _STRAYS = 0.01  # the share of the points, at each end of each side, that the whole box may leave out
 _HEADING_SAMPLES = 128
 _OVERHANG_COST, _WALL_COST = 2, 8  # against the cost of a side that looks shorter than its estimate
@@ -49,6 +50,7 @@ def whole_box(
     doubt = doubt + _NOISE * distance / measured
     trust = doubt**2 / (doubt**2 + errors**2)
     size = np.maximum(sides**trust * measured ** (1 - trust), _LEAST * measured)
+    size[:2] *= 1 + _ROOM * np.minimum(errors[:2], _MOST_ERROR)
     towards = np.tanh(_FACING_SLOPE * facing)
     if up is not None and viewpoint is not None:
         towards[2] = _DOWNWARDS
