@@ -37,6 +37,7 @@ from training.supply import load_clouds
 
 _HELD_OUT_SEED = 1_000_003
 _BATCH, _RATE, _BARE_SHARE = 96, 2e-3, 0.06
+_SURER = 1.1  # at one confidence, the tune scans are named rightly more often than generated ones
 _HANDLE_POINTS, _AS_CUPS = 4, 0.9
 # A data set's model has only the terms' weights to fit.
 _FEW_CLOUDS, _BRIEFLY = 4000, Schedule(150, 0.1)
@@ -97,7 +98,10 @@ def calibrate(
     torch.manual_seed(0)
     task = ScoreTask(network.with_reading(), training_prior(recipe), fresh, machine)
     notes = {"calibration": {"clouds": clouds, "steps": steps}}
-    save_model(task.run(Schedule(steps, _RATE)), out, provenance | notes)
+    network = task.run(Schedule(steps, _RATE))
+    for weight in (*network.score_weights.values(), network.unknown_score):
+        weight.data *= _SURER
+    save_model(network, out, provenance | notes)
 
 
 def named_as_seen(clouds: Clouds) -> Clouds:
