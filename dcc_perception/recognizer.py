@@ -32,7 +32,7 @@ from dcc_perception.recognition.prior.fields import identifier
 from dcc_perception.recognition.scorer import ClassScorer
 from dcc_perception.recognition.workers import Workers
 from dcc_perception.resources import DEFAULT_MODEL, demo_objects, shipped
-from dcc_perception.results import DEFAULT_MIN_CONFIDENCE, DROPPED, UNKNOWN, Recognition
+from dcc_perception.results import DEFAULT_MIN_CONFIDENCE, DROPPED, UNKNOWN, Recognition, is_blade
 
 PriorSource = str | PathLike[str] | PartPrior
 Score = Literal["default", "paper"]
@@ -177,6 +177,8 @@ class Recognizer:
             box=labelling.box,
             has_named_parts=bool(named) or self.unknown_affordances,
             blade_chance=sum(probabilities[row] for row in prior.bladed) if prior.bladed else None,
+            blade_by_shape=1
+            - float(output.count_probabilities[self._blades, 0].min(initial=bool(self._blades))),
             whole_box=whole_box(
                 labelling.subsample,
                 output.extents,
@@ -249,6 +251,9 @@ class Recognizer:
         if not isinstance(prior, PartPrior):
             prior = load_prior(Path(prior).expanduser() if prior else None, self.part_names)
         self.prior, self.appearance = prior, Appearance(prior, self._image_model)
+        self._blades = [
+            row for row, name in enumerate(self.part_names) if is_blade(name, prior.affordances.get(name, ()))
+        ]
         self._scorer: ClassScorer = ClassScorer(
             self.runner, prior, paper=self.score == "paper", before=before
         )

@@ -105,6 +105,7 @@ class Recognition:
     track: int | None = None
     # That it is of a class with a blade, whether or not that is among `scores`. None if the prior has none.
     blade_chance: float | None = None
+    blade_by_shape: float = 1.0  # the network's chance that it has one, whatever its class
     has_named_parts: bool = True  # whether a class vouches for them, or the user does
     offer: Offering = field(default=Offer(), compare=False, repr=False)
 

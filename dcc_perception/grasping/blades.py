@@ -9,12 +9,10 @@ import numpy as np
 
 from dcc_perception.arrays import Floats, Mask
 from dcc_perception.geometry.points import subsample
-from dcc_perception.results import UNKNOWN, Recognition
+from dcc_perception.results import Recognition
 
 # The probability of a blade that a thing this thick may have. It grows with the square of the thickness.
 _TOLERATED, _FLAT = 0.0005, 0.015
-# On a slender thing, the share of `unknown` that is taken for a blade: if the prior has none; otherwise.
-_OF_UNDESCRIBED, _OF_UNKNOWN = 0.1, 0.01
 _SLENDER, _BROADEST, _THICKEST = 1.5, 0.1, 0.045
 
 _SUBSAMPLE = 1024
@@ -65,10 +63,9 @@ def may_have_a_blade(recognition: Recognition) -> bool:
     thickness, breadth, length = sorted(recognition.whole_box.size)
     chance = recognition.blade_chance or 0.0
     if breadth < min(length / _SLENDER, _BROADEST):
-        if recognition.blade_chance is None:
-            chance += _OF_UNDESCRIBED * (1 - sum(recognition.scores.values()))
-        elif recognition.label == UNKNOWN:
-            chance += _OF_UNKNOWN * recognition.confidence
+        # As far as no class speaks for it, the network does. A prior with no blades speaks for nothing.
+        named = 0 if recognition.blade_chance is None else sum(recognition.scores.values())
+        chance += recognition.blade_by_shape * (1 - named)
     return thickness < _THICKEST and chance > _TOLERATED * (thickness / _FLAT) ** 2
 
 

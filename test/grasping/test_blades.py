@@ -55,7 +55,7 @@ def labelled(points, label, *names, at=(0,), scores=None, thickness=0.012):
     scores = scores or {"knife": 0, "scissors": 0, label: 0.95}
     chance = scores["knife"] + scores["scissors"] if "knife" in scores else None
     result = Recognition(label, scores[label], scores, ids, names, len(points), True, (*parts,))
-    return replace(result, whole_box=whole, blade_chance=chance)
+    return replace(result, whole_box=whole, blade_chance=chance, blade_by_shape=0.005)
 
 
 def grasps(result, points, **options):
@@ -157,6 +157,12 @@ def test_a_blade_is_protected_under_another_name(mesh, label, names, scores):
     points = view(mesh)
     result = labelled(points, label, *names, at=(0.1 if label == "cleaver" else 0,), scores=scores)
     assert protects_the_blade(result, points)
+
+
+def test_an_unknown_thing_is_sharp_only_if_the_network_may_see_a_blade():
+    points = view(rod(0.007, 0.14))
+    unknown = labelled(points, "unknown", "lump", scores={"unknown": 0.0, "knife": 0, "scissors": 0})
+    assert grasps(replace(unknown, blade_by_shape=1e-5), points) and not grasps(unknown, points)
 
 
 def test_an_earlier_grasp_goes_once_its_place_may_be_a_blade():
