@@ -164,6 +164,10 @@ class Recognizer:
         sure = self.score == "paper" or winner(judgement.scores, self.min_confidence) < len(names)
         named = best if sure and best.name in scores else None
         labelling = label_points(observation, output, named, self._tags(named, prior), self.part_names)
+        # A model that knows no blades cannot rule one out.
+        bladed_by_shape = 1 - float(
+            output.count_probabilities[self._blades, 0].min(initial=bool(self._blades))
+        )
         result = Recognition(
             label=named.name if named else UNKNOWN,
             confidence=scores[named.name] if named else max(0.0, 1 - sum(scores.values())),
@@ -176,9 +180,7 @@ class Recognizer:
             missing_parts=labelling.missing_parts,
             box=labelling.box,
             has_named_parts=bool(named) or self.unknown_affordances,
-            blade_chance=sum(probabilities[row] for row in prior.bladed) if prior.bladed else None,
-            blade_by_shape=1
-            - float(output.count_probabilities[self._blades, 0].min(initial=bool(self._blades))),
+            blade_chance=max(sum(probabilities[row] for row in prior.bladed), bladed_by_shape),
             whole_box=whole_box(
                 labelling.subsample,
                 output.extents,

@@ -103,9 +103,7 @@ class Recognition:
     whole_box: Box | None = None  # `box`, with an estimate of the hidden side
     instance: int | None = None  # in a scene: its number among the `ids`
     track: int | None = None
-    # That it is of a class with a blade, whether or not that is among `scores`. None if the prior has none.
-    blade_chance: float | None = None
-    blade_by_shape: float = 1.0  # the network's chance that it has one, whatever its class
+    blade_chance: float = 0.0  # by its classes, among `scores` or not, or by its shape if that says more
     has_named_parts: bool = True  # whether a class vouches for them, or the user does
     offer: Offering = field(default=Offer(), compare=False, repr=False)
 

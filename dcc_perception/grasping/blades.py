@@ -11,9 +11,10 @@ from dcc_perception.arrays import Floats, Mask
 from dcc_perception.geometry.points import subsample
 from dcc_perception.results import Recognition
 
-# The probability of a blade that a thing this thick may have. It grows with the square of the thickness.
-_TOLERATED, _FLAT = 0.0005, 0.015
-_SLENDER, _BROADEST, _THICKEST = 1.5, 0.1, 0.045
+# The chance of a blade that a thing this flat and this long may have: half that of any partly hidden blade of
+# the tune splits that would get a grasp.
+_TOLERATED, _FLAT, _LONG = 0.0035, 0.015, 0.1
+_THICKEST = 0.045
 
 _SUBSAMPLE = 1024
 _LONGEST = 2.0  # no hand tool is longer, and slices and cells stay few
@@ -54,19 +55,15 @@ def sharp_points(recognition: Recognition, points: Floats, up: Floats | None) ->
 
 
 def may_have_a_blade(recognition: Recognition) -> bool:
-    """The flatter a thing is, the surer its name must be."""
+    """The flatter and longer a thing is, the less doubt there may be."""
     if not recognition.parts:
         return False
     if "blade" in recognition.missing_parts or any(part.cuts for part in recognition.parts):
         return True
     assert recognition.whole_box
-    thickness, breadth, length = sorted(recognition.whole_box.size)
-    chance = recognition.blade_chance or 0.0
-    if breadth < min(length / _SLENDER, _BROADEST):
-        # As far as no class speaks for it, the network does. A prior with no blades speaks for nothing.
-        named = 0 if recognition.blade_chance is None else sum(recognition.scores.values())
-        chance += recognition.blade_by_shape * (1 - named)
-    return thickness < _THICKEST and chance > _TOLERATED * (thickness / _FLAT) ** 2
+    thickness, _, length = sorted(recognition.whole_box.size)
+    tolerated = _TOLERATED * (thickness / _FLAT) ** 3 * (_LONG / length) ** 2
+    return thickness < _THICKEST and recognition.blade_chance > tolerated
 
 
 def _handle(local: Floats, blade: Mask, up: Floats | None) -> Mask:

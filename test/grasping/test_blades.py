@@ -53,9 +53,9 @@ def labelled(points, label, *names, at=(0,), scores=None, thickness=0.012):
     size = np.array([*np.ptp(points[:, :2], axis=0), thickness])
     whole = replace(whole_box(points, size, np.zeros(3), UP, CAMERA), size=tuple(size))
     scores = scores or {"knife": 0, "scissors": 0, label: 0.95}
-    chance = scores["knife"] + scores["scissors"] if "knife" in scores else None
+    chance = scores["knife"] + scores["scissors"] if "knife" in scores else 0.01
     result = Recognition(label, scores[label], scores, ids, names, len(points), True, (*parts,))
-    return replace(result, whole_box=whole, blade_chance=chance, blade_by_shape=0.005)
+    return replace(result, whole_box=whole, blade_chance=chance)
 
 
 def grasps(result, points, **options):
@@ -148,7 +148,7 @@ def test_wrong_labels_put_no_grasp_on_the_blades_of_scissors(mesh, names, at):
         (TABLE_KNIFE, "fork", ("tines", "handle"), {"fork": 0.9, "scissors": 0, "knife": 0.01}),
         (BLADE, "pen", ("barrel",), {"pen": 0.97, "scissors": 0, "knife": 0.002}),
         (BLADE, "pen", ("barrel",), {"pen": 0.9}),
-        (BLADE, "unknown", ("handle",), {"unknown": 0.9, "scissors": 0, "knife": 0}),
+        (BLADE, "unknown", ("handle",), {"unknown": 0.9}),
         (BLADE, "cleaver", ("handle", "blade"), None),
     ],
     ids=["spoon", "fork", "pen", "a prior with no blades", "unknown", "a user's class"],
@@ -159,10 +159,13 @@ def test_a_blade_is_protected_under_another_name(mesh, label, names, scores):
     assert protects_the_blade(result, points)
 
 
-def test_an_unknown_thing_is_sharp_only_if_the_network_may_see_a_blade():
-    points = view(rod(0.007, 0.14))
-    unknown = labelled(points, "unknown", "lump", scores={"unknown": 0.0, "knife": 0, "scissors": 0})
-    assert grasps(replace(unknown, blade_by_shape=1e-5), points) and not grasps(unknown, points)
+def test_a_short_block_may_have_more_doubt_than_a_long_one():
+    def is_sharp(length):
+        points = view(box(length, 0.03, 0.02))
+        result = labelled(points, "box", "case", scores={"box": 0.9}, thickness=0.02)
+        return sharp_points(result, points, UP).any()
+
+    assert is_sharp(0.2) and not is_sharp(0.06)
 
 
 def test_an_earlier_grasp_goes_once_its_place_may_be_a_blade():
@@ -229,4 +232,6 @@ def test_a_blade_counts_under_any_name_and_outside_the_wanted_classes(recognizer
     usual = recognizer.recognize(points, UP, CAMERA)
     renamed = PartPrior(tuple(replace(entry, name=f"my_{entry.name}") for entry in recognizer.prior.classes))
     other = recognizer.changed(prior=renamed).recognize(points, UP, CAMERA, classes=["my_pen"])
-    assert other.blade_chance == usual.blade_chance == usual.scores["knife"] + usual.scores["scissors"] > 0.01
+    assert other.blade_chance == usual.blade_chance >= usual.scores["knife"] + usual.scores["scissors"] > 0.01
+    blunt = recognizer.changed(prior=recognizer.prior.only({"pen", "spoon"}))
+    assert blunt.recognize(points, UP, CAMERA).blade_chance > 0.01
