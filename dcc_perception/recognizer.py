@@ -23,6 +23,7 @@ from dcc_perception.model.weights import read_model
 from dcc_perception.recognition.appearance.terms import Appearance
 from dcc_perception.recognition.judgement import Judgement, winner
 from dcc_perception.recognition.labelling.advice import shortfall, winning_changes
+from dcc_perception.recognition.labelling.blade_chance import blade_chance
 from dcc_perception.recognition.labelling.explanation import Explanation, explain_class
 from dcc_perception.recognition.labelling.parts import label_points
 from dcc_perception.recognition.labelling.whole_box import whole_box
@@ -32,7 +33,7 @@ from dcc_perception.recognition.prior.fields import identifier
 from dcc_perception.recognition.scorer import ClassScorer
 from dcc_perception.recognition.workers import Workers
 from dcc_perception.resources import DEFAULT_MODEL, demo_objects, shipped
-from dcc_perception.results import DEFAULT_MIN_CONFIDENCE, DROPPED, UNKNOWN, Recognition, is_blade
+from dcc_perception.results import DEFAULT_MIN_CONFIDENCE, DROPPED, UNKNOWN, Recognition
 
 PriorSource = str | PathLike[str] | PartPrior
 Score = Literal["default", "paper"]
@@ -164,10 +165,6 @@ class Recognizer:
         sure = self.score == "paper" or winner(judgement.scores, self.min_confidence) < len(names)
         named = best if sure and best.name in scores else None
         labelling = label_points(observation, output, named, self._tags(named, prior), self.part_names)
-        # A model that knows no blades cannot rule one out.
-        bladed_by_shape = 1 - float(
-            output.count_probabilities[self._blades, 0].min(initial=bool(self._blades))
-        )
         result = Recognition(
             label=named.name if named else UNKNOWN,
             confidence=scores[named.name] if named else max(0.0, 1 - sum(scores.values())),
@@ -180,7 +177,7 @@ class Recognizer:
             missing_parts=labelling.missing_parts,
             box=labelling.box,
             has_named_parts=bool(named) or self.unknown_affordances,
-            blade_chance=max(sum(probabilities[row] for row in prior.bladed), bladed_by_shape),
+            blade_chance=blade_chance(judgement, self.part_names),
             whole_box=whole_box(
                 labelling.subsample,
                 output.extents,
@@ -253,9 +250,6 @@ class Recognizer:
         if not isinstance(prior, PartPrior):
             prior = load_prior(Path(prior).expanduser() if prior else None, self.part_names)
         self.prior, self.appearance = prior, Appearance(prior, self._image_model)
-        self._blades = [
-            row for row, name in enumerate(self.part_names) if is_blade(name, prior.affordances.get(name, ()))
-        ]
         self._scorer: ClassScorer = ClassScorer(
             self.runner, prior, paper=self.score == "paper", before=before
         )

@@ -13,7 +13,7 @@ from dcc_perception.geometry.points import valid_rows
 UNKNOWN = "unknown"
 DROPPED = -1
 DEFAULT_MIN_CONFIDENCE = 0.3
-DEFAULT_MIN_GRASP_CHANCE = 0.6
+DEFAULT_MIN_GRASP_CHANCE = 0.5
 NoGrasp = Literal["too wide", "blocked", "unsure", "sharp"]
 
 
@@ -103,7 +103,7 @@ class Recognition:
     whole_box: Box | None = None  # `box`, with an estimate of the hidden side
     instance: int | None = None  # in a scene: its number among the `ids`
     track: int | None = None
-    blade_chance: float = 0.0  # by its classes, among `scores` or not, or by its shape if that says more
+    blade_chance: float = 0.0
     has_named_parts: bool = True  # whether a class vouches for them, or the user does
     offer: Offering = field(default=Offer(), compare=False, repr=False)
 

@@ -11,10 +11,11 @@ from dcc_perception.arrays import Floats, Mask
 from dcc_perception.geometry.points import subsample
 from dcc_perception.results import Recognition
 
-# The chance of a blade that a thing this flat and this long may have: half that of any partly hidden blade of
-# the tune splits that would get a grasp.
+# The chance of a blade that a thing this flat and this long may have: half that of any partly hidden one of
+# the tune splits whose blade would be grasped.
 _TOLERATED, _FLAT, _LONG = 0.0035, 0.015, 0.1
-_THICKEST = 0.045
+_MOST_TOLERATED, _THICKEST = 0.02, 0.06  # a blade may be cut out together with what it lies on
+_SHORTEST_HANDLE, _HIDDEN_CAUTION = 0.12, 8
 
 _SUBSAMPLE = 1024
 _LONGEST = 2.0  # no hand tool is longer, and slices and cells stay few
@@ -34,7 +35,8 @@ _HOLE_TO_PIVOT = 0.06
 def sharp_points(recognition: Recognition, points: Floats, up: Floats | None) -> Mask:
     """The rows of `points`, `[N, 3]`, that a gripper must keep away from. Only parts are judged."""
     sharp = np.zeros(len(points), bool)
-    if may_have_a_blade(recognition):
+    is_doubtful = may_have_a_blade(recognition)
+    if is_doubtful or _may_be_a_handle(recognition):
         parts = recognition.parts
         rows, sizes = np.concatenate([part.rows for part in parts]), [len(part.rows) for part in parts]
         blade = np.repeat([part.cuts for part in parts], sizes)
@@ -44,6 +46,8 @@ def sharp_points(recognition: Recognition, points: Floats, up: Floats | None) ->
         local = axes.T @ offsets.T
         if np.ptp(local[0]) > _LONGEST:
             blunt = np.zeros(len(rows), bool)
+        elif not is_doubtful:
+            blunt = (local[0] > local[0].min() + _CELL) & (local[0] < local[0].max() - _CELL)
         elif ring.any():
             blunt = _rings(local[:2], ring, blade)
         else:
@@ -54,7 +58,7 @@ def sharp_points(recognition: Recognition, points: Floats, up: Floats | None) ->
     return sharp
 
 
-def may_have_a_blade(recognition: Recognition) -> bool:
+def may_have_a_blade(recognition: Recognition, caution: float = 1.0) -> bool:
     """The flatter and longer a thing is, the less doubt there may be."""
     if not recognition.parts:
         return False
@@ -62,8 +66,14 @@ def may_have_a_blade(recognition: Recognition) -> bool:
         return True
     assert recognition.whole_box
     thickness, _, length = sorted(recognition.whole_box.size)
-    tolerated = _TOLERATED * (thickness / _FLAT) ** 3 * (_LONG / length) ** 2
-    return thickness < _THICKEST and recognition.blade_chance > tolerated
+    tolerated = min(_TOLERATED * (thickness / _FLAT) ** 3 * (_LONG / length) ** 2, _MOST_TOLERATED)
+    return thickness < _THICKEST and caution * recognition.blade_chance > tolerated
+
+
+def _may_be_a_handle(recognition: Recognition) -> bool:
+    """With its blade wholly hidden, at either end."""
+    is_long = recognition.whole_box is not None and max(recognition.whole_box.size) > _SHORTEST_HANDLE
+    return is_long and may_have_a_blade(recognition, _HIDDEN_CAUTION)
 
 
 def _handle(local: Floats, blade: Mask, up: Floats | None) -> Mask:

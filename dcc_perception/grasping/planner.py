@@ -176,7 +176,8 @@ class Planner:
             and (candidates(site.alone(), self.gripper, liked).chances >= self.min_chance).any()
         ):
             return "blocked"
-        return "too wide" if site.sides[:2].min() > self.gripper.opening else "unsure"
+        might_hold = (found.chances >= _STILL_HOLDS * self.min_chance).any()
+        return "too wide" if site.sides[:2].min() > self.gripper.opening and not might_hold else "unsure"
 
 
 def _distinct(found: Candidates, order: Ints, waiting: Mask, chosen: Sequence[int]) -> list[int]:

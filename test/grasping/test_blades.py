@@ -168,6 +168,14 @@ def test_a_short_block_may_have_more_doubt_than_a_long_one():
     assert is_sharp(0.2) and not is_sharp(0.06)
 
 
+def test_the_ends_of_what_may_be_a_bare_handle_are_kept_away_from():
+    points = view(box(0.15, 0.03, 0.03))
+    handle = replace(labelled(points, "pen", "barrel", thickness=0.03), blade_chance=0.008)
+    sharp, aside = sharp_points(handle, points, UP), np.abs(points[:, 0])
+    assert sharp[aside > 0.073].all() and not sharp[aside < 0.065].any()
+    assert not sharp_points(replace(handle, blade_chance=0.0005), points, UP).any()
+
+
 def test_an_earlier_grasp_goes_once_its_place_may_be_a_blade():
     points = view(rod(0.007, 0.14))
     earlier = grasps(sure := labelled(points, "pen", "barrel"), points)
@@ -208,8 +216,8 @@ def test_a_blade_may_begin_where_the_view_breaks_off(mesh, label, names):
 
 
 def test_what_is_too_thick_for_a_blade_is_left_alone():
-    points = view(rod(0.025, 0.18))
-    result = labelled(points, "bottle", "barrel", scores={"bottle": 0.5}, thickness=0.05)
+    points = view(rod(0.035, 0.18))
+    result = labelled(points, "bottle", "barrel", scores={"bottle": 0.5}, thickness=0.07)
     assert not sharp_points(result, points, UP).any()
 
 

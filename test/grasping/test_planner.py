@@ -167,11 +167,12 @@ def test_the_frame_does_not_matter():
     result, points = seen("mug")
     turn, shift = Rotation.from_rotvec([1.9, -0.4, 0.7]), np.array([500_000.0, 4e6, 30])
     up, camera, moved = turn.apply(UP), turn.apply(CAMERA) + shift, turn.apply(points) + shift
-    elsewhere = replace(
-        result, whole_box=whole_box(moved, np.array(result.whole_box.size), np.zeros(3), up, camera)
-    )
-    here = with_grasps(result, points, UP, CAMERA).parts[1].grasps[0]
-    there = with_grasps(elsewhere, moved, up, camera).parts[1].grasps[0]
+
+    def best(points, up, camera):
+        box = whole_box(points, np.array(result.whole_box.size), np.zeros(3), up, camera)
+        return with_grasps(replace(result, whole_box=box), points, up, camera).parts[1].grasps[0]
+
+    here, there = best(points, UP, CAMERA), best(moved, up, camera)
     assert outline(there) == pytest.approx(turn.apply(outline(here)) + shift, abs=1e-3)
 
 
