@@ -9,8 +9,10 @@ from scipy.spatial.transform import Rotation
 
 from dcc_perception.errors import DccError
 from dcc_perception.geometry.boxes import fit_box
+from dcc_perception.geometry.poses import matrix_of, moved
 from dcc_perception.grasping import Gripper, outline, with_grasps
 from dcc_perception.grasping.gripper import PRESETS
+from dcc_perception.motion import Motion
 from dcc_perception.recognition.labelling.whole_box import whole_box
 from dcc_perception.results import Grasp, Part, Recognition
 from test.grasping.views import scanned
@@ -165,15 +167,17 @@ def test_an_unknown_object_has_grasps_of_its_own_and_its_parts_have_them_only_if
 
 def test_the_frame_does_not_matter():
     result, points = seen("mug")
-    turn, shift = Rotation.from_rotvec([1.9, -0.4, 0.7]), np.array([500_000.0, 4e6, 30])
-    up, camera, moved = turn.apply(UP), turn.apply(CAMERA) + shift, turn.apply(points) + shift
-
-    def best(points, up, camera):
-        box = whole_box(points, np.array(result.whole_box.size), np.zeros(3), up, camera)
-        return with_grasps(replace(result, whole_box=box), points, up, camera).parts[1].grasps[0]
-
-    here, there = best(points, UP, CAMERA), best(moved, up, camera)
-    assert outline(there) == pytest.approx(turn.apply(outline(here)) + shift, abs=1e-3)
+    motion = matrix_of((500_000.0, 4e6, 30), Rotation.from_rotvec([1.9, -0.4, 0.7]).as_quat())
+    elsewhere = (
+        Motion(motion).recognition(result),
+        moved(points, motion),
+        motion[:3, 2],
+        moved(CAMERA, motion),
+    )
+    here, there = (
+        with_grasps(*each).parts[1].grasps[0] for each in ((result, points, UP, CAMERA), elsewhere)
+    )
+    assert outline(there) == pytest.approx(moved(outline(here), motion), abs=1e-3)
 
 
 def test_earlier_grasps_stay_while_they_hold_and_go_when_the_object_moves():
