@@ -56,6 +56,7 @@ class CameraPose:
     viewpoint: Floats | None = None
     camera: Floats | None = None  # the best guess at the viewpoint, for segmenting, which needs one
     fixed_frame: str = ""  # the stillest frame that is known; cameras that share it share tracks
+    anchor: str = ""  # its name in TF, if it is more than the camera's own
     to_fixed: Floats = field(default_factory=lambda: np.eye(4))
     target_frame: str = ""  # the frame of the results, if it is not the input's
     to_target: Floats | None = None

@@ -13,6 +13,8 @@ from dcc_perception.camera import CameraPose, DepthImage
 from dcc_perception.geometry.points import valid_rows
 from dcc_perception.segment import Segment
 
+BACKGROUND = -1
+
 
 class Fields(Protocol):
     """A cloud's other fields."""
@@ -62,6 +64,13 @@ class Frame:
 
     def colours_of(self, segment: Segment) -> Colours | None:
         return None if self.colour is None else self.colour.reshape(-1, 3)[segment.rows]
+
+    def owners(self, segments: Sequence[Segment]) -> Ints:
+        """Each row's place among the segments, or BACKGROUND."""
+        owners = np.full(self.size, BACKGROUND, np.int16)
+        for number, segment in enumerate(segments):
+            owners[segment.rows] = number
+        return owners
 
     @property
     def size(self) -> int:

@@ -106,7 +106,8 @@ class Perception:
             result, grasps = track.steadied(rules.recognizer.label(judgement, rules.wanted, grasps=False))
             results[segment] = planner.with_grasps(segment, result, grasps)
             track.keep(results[segment], judgement, evidence, rules)
-        return self._scene(rules.recognizer, frame, segments, tracks, results)
+        remembered = tracker.remember(tracks, results, planner.allows)
+        return Scene.of(frame, self._found(rules.recognizer, frame, segments, tracks, results), remembered)
 
     def _evidence(self, rules: Rules, frame: Frame, segment: Segment, track: Track) -> Mapping[str, Floats]:
         """What a detector and the image model say of it, as far as that is known now."""
@@ -116,14 +117,14 @@ class Perception:
             evidence = {**evidence, **self._images.evidence(frame, segment, track.notes, appearance.looks)}
         return evidence
 
-    def _scene(
+    def _found(
         self,
         recognizer: Recognizer,
         frame: Frame,
         segments: Sequence[Segment],
         tracks: Mapping[Segment, Track],
         results: Mapping[Segment, Recognition],
-    ) -> Scene:
+    ) -> list[Found]:
         def found(segment: Segment) -> Found:
             if segment.refusal:
                 unjudged = Recognition.unjudged(
@@ -137,7 +138,7 @@ class Perception:
         self._detections.check(frame, segments, recognizer.appearance.hints)
         for problem in () if frame.earlier else frame.pose.warnings:
             self._warn(problem)
-        return Scene.of(frame, map(found, segments))
+        return [found(segment) for segment in segments]
 
 
 def _by_shape(rules: Rules, frame: Frame, segments: Sequence[Segment]) -> Iterator[Judgement]:

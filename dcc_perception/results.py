@@ -14,6 +14,8 @@ UNKNOWN = "unknown"
 DROPPED = -1
 DEFAULT_MIN_CONFIDENCE = 0.3
 DEFAULT_MIN_GRASP_CHANCE = 0.5
+_CLEAR_SCORE, _CLEAR_POINTS = 0.8, 30
+_NO_ROWS = np.empty(0, np.int32)
 NoGrasp = Literal["too wide", "blocked", "unsure", "sharp"]
 
 
@@ -75,6 +77,11 @@ class Part:
     def cuts(self) -> bool:
         return is_blade(self.name, self.affordances)
 
+    @property
+    def is_clear(self) -> bool:
+        """Whether it was seen well enough to be believed when it is hidden."""
+        return self.score >= _CLEAR_SCORE and self.points >= _CLEAR_POINTS
+
     def to_json(self) -> dict[str, Any]:
         return {
             "name": self.name,
@@ -134,6 +141,10 @@ class Recognition:
     def best_grasps(self) -> Sequence[Grasp]:
         """That of each part, or else its own."""
         return [part.grasps[0] for part in self.parts if part.grasps] or self.grasps[:1]
+
+    def without_rows(self) -> "Recognition":
+        parts = tuple(replace(part, rows=_NO_ROWS) for part in self.parts)
+        return replace(self, part_ids=_NO_ROWS, parts=parts)
 
     def without_grasps(self, reason: NoGrasp) -> "Recognition":
         parts = tuple(replace(part, grasps=()) for part in self.parts)

@@ -1,6 +1,6 @@
 """What comes out of perception: the objects of one frame."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,10 +11,12 @@ from dcc_perception.arrays import Colours, Floats, Ints, Mask
 from dcc_perception.camera import CameraPose
 from dcc_perception.frame import Frame
 from dcc_perception.geometry.points import valid_rows
+from dcc_perception.geometry.poses import inverse
 from dcc_perception.motion import Motion
 from dcc_perception.recognition.judgement import Judgement
 from dcc_perception.results import Recognition
 from dcc_perception.segment import Segment
+from dcc_perception.tracking.presence import Remembered
 
 
 @dataclass
@@ -68,12 +70,29 @@ class Scene:
     pose: CameraPose
     shape: tuple[int, ...]  # of the input
     found: list[Found] = field(default_factory=list)
-    latest: float = 0.0  # when its last message arrived, in seconds
+    remembered: Sequence[Remembered] = ()  # every live track, of any camera
+    frame: Frame | None = None  # the first, of a burst
+    opened: float = 0.0  # when its first message arrived, in seconds
+    latest: float = 0.0  # and its last
 
     @classmethod
-    def of(cls, frame: Frame, found: Iterable[Found]) -> "Scene":
+    def of(cls, frame: Frame, found: list[Found], remembered: Sequence[Remembered]) -> "Scene":
         frame_id = frame.pose.target_frame or frame.frame_id
-        return cls(frame.topic, frame.stamp, frame_id, frame.pose, frame.shape, list(found))
+        return cls(frame.topic, frame.stamp, frame_id, frame.pose, frame.shape, found, remembered, frame)
+
+    @property
+    def from_fixed(self) -> Floats:
+        """Into the frame of the results."""
+        back = inverse(self.pose.to_fixed)
+        return back if self.pose.to_target is None else self.pose.to_target @ back
+
+    @property
+    def still_frame(self) -> tuple[str, Floats]:
+        """The frame in which a planner is told of things, and the matrix from the fixed frame into it."""
+        is_own = self.frame is None or self.frame_id == self.frame.frame_id
+        return (
+            (self.pose.anchor, np.eye(4)) if is_own and self.pose.anchor else (self.frame_id, self.from_fixed)
+        )
 
     @property
     def objects(self) -> list[Recognition]:

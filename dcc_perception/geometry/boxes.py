@@ -1,10 +1,11 @@
 """Oriented boxes."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
-from dcc_perception.arrays import Floats
+from dcc_perception.arrays import Floats, Mask
 from dcc_perception.geometry.points import subsample
 from dcc_perception.geometry.poses import matrix_of, quaternion_of
 from dcc_perception.geometry.regions import Plane
@@ -14,6 +15,7 @@ _YAWS = np.radians(np.arange(0, 180, 3))
 HEADINGS = np.stack([np.cos(_YAWS), np.sin(_YAWS)], axis=1)
 QUARTER_TURN = len(_YAWS) // 2
 _SAMPLES = 256
+_CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 _LEVEL, _RESTS = 0.99, 0.02  # a cosine; metres
 
 
@@ -41,6 +43,15 @@ class Box:
     def axes(self) -> Floats:
         """`[3, 3]`, as rows."""
         return matrix_of((0, 0, 0), self.quaternion)[:3, :3].T
+
+    @property
+    def corners(self) -> Floats:
+        """`[8, 3]`. The bits of a row's number are its sides along x, y and z."""
+        return (_CORNERS * self.size) @ self.axes + self.center
+
+    def holds(self, points: Floats, margin: float = 0.0) -> Mask:
+        local = self.axes @ (points - self.center).T
+        return np.asarray((np.abs(local) < np.array(self.size)[:, None] / 2 + margin).all(axis=0))
 
     def rested_on(self, support: Plane) -> "Box":
         """With its foot on the support, if it ends about there. A segmenter cuts an object's foot off."""

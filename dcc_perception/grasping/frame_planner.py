@@ -8,12 +8,13 @@ from math import dist, gcd
 
 import numpy as np
 
-from dcc_perception.arrays import Floats, Ints
+from dcc_perception.arrays import Floats, Ints, Mask
 from dcc_perception.errors import Notices
-from dcc_perception.frame import Frame
+from dcc_perception.frame import BACKGROUND, Frame
+from dcc_perception.geometry.boxes import Box
 from dcc_perception.geometry.points import subsample, valid_rows
 from dcc_perception.geometry.regions import Plane
-from dcc_perception.grasping.obstacles import BACKGROUND, MOST_POINTS, Clearance, Obstacles
+from dcc_perception.grasping.obstacles import MOST_POINTS, Clearance, Obstacles
 from dcc_perception.grasping.planner import Planner, Surroundings
 from dcc_perception.results import Grasp, Recognition
 from dcc_perception.segment import Segment
@@ -45,26 +46,30 @@ class FramePlanner:
             return False
         return not self.surroundings(segment, result).clearance.allows(grasps, self.planner.gripper).all()
 
+    def allows(self, grasps: Sequence[Grasp], box: Box, segment: Segment | None) -> Mask:
+        """Of an object that is remembered to be in this box. `segment` is what shows of it now."""
+        owner = BACKGROUND - 1 if segment is None else self.segments.index(segment)
+        return self._around(owner, box.corners, box).clearance.allows(grasps, self.planner.gripper)
+
     def surroundings(self, segment: Segment, result: Recognition) -> Surroundings:
+        return self._around(self.segments.index(segment), segment.subsample + segment.centre, result.box)
+
+    def _around(self, owner: int, points: Floats, box: Box | None) -> Surroundings:
         """Its table is the highest support under it, on which it may rest or not."""
-        owner, points = self.segments.index(segment), segment.subsample + segment.centre
         gaps = [np.sort(plane.heights(points))[len(points) // _LOWEST] for plane in self.supports]
         below = [(abs(gap), row) for row, gap in enumerate(gaps) if gap > -_SUNK]
         if not below:
-            return Surroundings(Clearance(self._obstacles, owner, result.box), None)
+            return Surroundings(Clearance(self._obstacles, owner, box), None)
         _, row = min(below)
         if row not in self._above:
             self._above[row] = self._obstacles.without_table(self.supports[row])
-        return Surroundings(Clearance(self._above[row], owner, result.box), self.supports[row])
+        return Surroundings(Clearance(self._above[row], owner, box), self.supports[row])
 
     @cached_property
     def _obstacles(self) -> Obstacles:
         frame, pose = self.frame, self.frame.pose
-        owners = np.full(frame.size, BACKGROUND, np.int16)
-        for number, segment in enumerate(self.segments):
-            owners[segment.rows] = number
         rows = frame.with_reading(_thinned(frame.shape))
-        points, owners = frame.points(rows), owners.take(rows)
+        points, owners = frame.points(rows), frame.owners(self.segments).take(rows)
         is_whole = bool((owners == BACKGROUND).any())
         if not is_whole:
             self.warn.once(f"{frame.topic}: {_ONLY_OBJECTS}")

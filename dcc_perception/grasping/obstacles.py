@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dcc_perception.arrays import Floats, Ints, Mask
+from dcc_perception.frame import BACKGROUND
 from dcc_perception.geometry.boxes import Box
 from dcc_perception.geometry.poses import matrix_of
 from dcc_perception.geometry.regions import Plane
@@ -16,7 +17,6 @@ from dcc_perception.geometry.voxels import one_per_cell
 from dcc_perception.grasping.gripper import Gripper
 from dcc_perception.results import Grasp
 
-BACKGROUND = -1
 WAY_IN = 0.1  # metres of straight approach that must be clear
 _MARGIN = 0.002
 _FRINGE = 0.006  # a mask leaves out this much of its object's outline

@@ -146,7 +146,11 @@ class Planner:
         scores[is_earlier] = [previous[row].score for row in found.earlier[is_earlier]]
         # A fresh grasp passes one that is kept only if it is much better, or noise would reorder them.
         waiting = found.chances >= np.where(is_earlier, _STILL_HOLDS, 1) * self.min_chance
-        order = np.argsort(-scores - _MUCH_BETTER * is_earlier, kind="stable")
+        # A handle that has only now come into reach is no such rival.
+        is_favoured = is_earlier | (
+            liked[found.pieces] > liked[found.pieces[is_earlier & waiting]].max(initial=0)
+        )
+        order = np.argsort(-scores - _MUCH_BETTER * is_favoured, kind="stable")
         chosen: list[tuple[int, Grasp]] = []
         for _ in range(_ROUNDS):
             if not (rows := _distinct(found, order, waiting, [row for row, _ in chosen])):

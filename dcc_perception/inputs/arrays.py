@@ -66,6 +66,7 @@ class ArrayReader:
             viewpoint=np.zeros(3),
             camera=np.zeros(3),
             fixed_frame="" if pose is None else _WORLD,
+            anchor="" if pose is None else _WORLD,
             to_fixed=to_world,
             target_frame="" if pose is None else _WORLD,
             to_target=None if pose is None else to_world,

@@ -40,8 +40,8 @@ class Emitter:
 
     def emit(self, part: Scene, burst: Burst, now: float, seconds: float) -> None:
         """Adds one message's objects to the burst's scene."""
-        _, scene = self._open.setdefault(burst.topic, (burst, replace(part, found=[])))
-        scene.latest, number = now, next(burst.numbers)
+        _, scene = self._open.setdefault(burst.topic, (burst, replace(part, found=[], opened=burst.opened)))
+        scene.latest, scene.remembered, number = now, part.remembered, next(burst.numbers)
         self.newest[burst.topic] = replace(scene, found=[])
         for found in part.found:
             found.number, found.seconds = number, seconds / len(part.found)

@@ -3,24 +3,31 @@
 from collections.abc import Mapping
 from typing import Any
 
-from dcc_perception.geometry.poses import inverse
 from dcc_perception.motion import Motion
-from dcc_perception.scene import Scene, as_reported
-from dcc_perception.tracking.tracker import MEMORY_SECONDS, Tracker
+from dcc_perception.scene import Scene
+from dcc_perception.tracking.presence import Remembered
+from dcc_perception.tracking.tracker import MEMORY_SECONDS
+
+SILENT_SECONDS = 5.0  # after which a camera is no longer taken to see anything
 
 
-def live_tracks(tracker: Tracker, newest: Mapping[str, Scene], now: float) -> list[dict[str, Any]]:
-    """Each one's last answer, placed in the newest frame of the camera that saw it, which may have moved."""
-    entries = []
-    for track in tracker.tracks.values():
-        scene = newest.get(track.segment.topic)
-        if not (track.shown and scene):
-            continue
-        unseen = tracker.unseen_for(track) + max(now - scene.latest, 0)
-        if unseen > MEMORY_SECONDS:
-            continue
-        segment, result = track.shown
-        result = Motion(inverse(scene.pose.to_fixed) @ segment.to_fixed).recognition(result)
-        own = {"track": track.id, "unseen_for": round(unseen, 3)}
-        entries.append(as_reported(result, scene.pose).to_json() | scene.source | own)
-    return entries
+def live_tracks(newest: Mapping[str, Scene], now: float) -> list[tuple[Remembered, Scene]]:
+    """Each comes with the newest scene of the camera that saw it. `now` is on the clock of the arrivals."""
+    scenes = dict(newest)  # Another thread may add to it.
+    last, tracks = max(scenes.values(), key=lambda scene: scene.latest, default=None), []
+    for each in last.remembered if last else ():
+        if scene := scenes.get(each.topic):
+            silence = max(now - scene.latest, 0)
+            is_visible, unseen_for = each.is_visible and silence < SILENT_SECONDS, each.unseen_for + silence
+            if each.is_held or unseen_for <= MEMORY_SECONDS:
+                tracks.append((each._replace(is_visible=is_visible, unseen_for=unseen_for), scene))
+    return tracks
+
+
+def track_json(track: Remembered, scene: Scene) -> dict[str, Any]:
+    """In the frame of the results, which may have moved."""
+    result = track.memory.offered
+    result = result.without_grasps("unsure") if scene.pose.lost_target else result
+    state = "visible" if track.is_visible else "hidden"
+    own = {"track": track.track, "state": state, "unseen_for": round(track.unseen_for, 3)}
+    return Motion(scene.from_fixed).recognition(result).to_json() | scene.source | own

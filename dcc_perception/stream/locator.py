@@ -96,7 +96,7 @@ class _Survey:
         camera = self._camera() if viewpoint is None else viewpoint
         to_target = self._or_else("answering in the input's own frame, and with no grasps", self._to_target)
         lacks_target = to_target is None and frame_name(settings.target_frame) not in ("", self._frame)
-        fixed_frame, to_fixed = self._fixed()
+        fixed_frame, anchor, to_fixed = self._fixed()
         workspace = self._workspace()
         uses_tf = to_target is not None or workspace is not None or (up is not None and not settings.up)
         return CameraPose(
@@ -107,6 +107,7 @@ class _Survey:
             viewpoint=viewpoint,
             camera=camera,
             fixed_frame=fixed_frame,
+            anchor=anchor,
             to_fixed=to_fixed,
             target_frame="" if to_target is None else settings.target_frame,
             to_target=to_target,
@@ -167,17 +168,18 @@ class _Survey:
         target = frame_name(self._settings.target_frame)
         return None if target in ("", self._frame) else self._to(target, "target_frame")
 
-    def _fixed(self) -> tuple[str, Floats]:
+    def _fixed(self) -> tuple[str, str, Floats]:
         """A late transform is near enough for following objects, so the latest stands in for it."""
         top, namespace = self._tree.fixed_frame(self._frame, self._stamp)
         if top != self._frame and self._settings.tracking:
             with suppress(NoTransformError):
-                return f"{namespace}/{top}", self._to(top, "")
+                return f"{namespace}/{top}", top, self._to(top, "")
             with suppress(NoTransformError):
-                return f"{namespace}/{top}", self._tree.lookup(top, self._frame, LATEST)
+                return f"{namespace}/{top}", top, self._tree.lookup(top, self._frame, LATEST)
         # Two bare cameras may well use the same name.
         own = self._topic if self._is_optical or not self._frame else ""
-        return f"{own}/{self._frame}", np.eye(4)
+        anchor = self._frame if self._frame.rpartition("/")[2] in _NEVER_A_CAMERA else ""
+        return f"{own}/{self._frame}", anchor, np.eye(4)
 
     def _workspace(self) -> Workspace | None:
         if (box := self._settings.workspace_box) is None:

@@ -1,7 +1,6 @@
 """Takes one frame's messages through perception to a listener."""
 
 from dataclasses import replace
-from threading import Lock
 from time import perf_counter
 from typing import Any
 
@@ -15,7 +14,7 @@ from dcc_perception.recognizer import Recognizer
 from dcc_perception.stream.bursts import Burst
 from dcc_perception.stream.emitting import Emitter, Listener
 from dcc_perception.stream.hint_buffer import HintBuffer
-from dcc_perception.stream.live_tracks import live_tracks
+from dcc_perception.stream.live_tracks import live_tracks, track_json
 from dcc_perception.stream.settings import Settings
 
 
@@ -29,7 +28,6 @@ class Pipeline:
         self.emitter = Emitter(listener)
         self._reader = FrameReader(settings.scale, settings.instance_field, warn, settings.segment)
         self._first_arrivals: dict[str, tuple[int, float]] = {}  # of each topic's newest stamp
-        self._busy = Lock()
 
     @property
     def recognizer(self) -> Recognizer:
@@ -49,10 +47,9 @@ class Pipeline:
             previous=previous if self._tracking else (),
         )
         decoded = perf_counter()
-        with self._busy:
-            scene = self.perception.step(frame)
-            recognised = perf_counter()
-            self.emitter.emit(scene, burst, messages.time, recognised - started)
+        scene = self.perception.step(frame)
+        recognised = perf_counter()
+        self.emitter.emit(scene, burst, messages.time, recognised - started)
         return {
             "decode": decoded - started,
             "recognize": recognised - decoded,
@@ -63,8 +60,7 @@ class Pipeline:
         """Every live track as JSON. Any thread may ask. `now` is on the clock of the arrivals."""
         if not self._tracking:
             raise DccError("there is no scene without tracks; set tracking:=true")
-        with self._busy:
-            return live_tracks(self.perception.tracker, self.emitter.newest, now)
+        return [track_json(*each) for each in live_tracks(self.emitter.newest, now)]
 
     def _time_of(self, burst: Burst) -> float:
         """A publisher whose stamp never changes is timed by its arrivals."""

@@ -15,6 +15,7 @@ _HIDDEN = 0.35  # radii of misfit that a radian of new viewing angle excuses
 # Misfits. In real recordings, one of two successive segments lies within 0.9 of the other.
 _PART_OF, _ALIKE, _LOOSE_FIT, _ABRUPT = 0.7, 1.2, 1.35, 1.5
 _UNANIMOUS, _SAME_NAME, _DOUBTFUL, _CLASH = 0.9, 0.8, 0.75, 0.15  # overlaps of two beliefs
+_HALF_SIZE = 0.65  # of a radius
 SAME_SIZE = 0.2  # between radii, as a logarithm
 
 
@@ -31,8 +32,13 @@ class Misfit(NamedTuple):
     most: float  # low if they show the same
 
 
-def likeness(earlier: Segment, later: Segment, overlaps: Floats) -> Likeness:
-    """`overlaps` are those of the two beliefs, by class and with `unknown` last; they add up to 1 at most."""
+def likeness(earlier: Segment, later: Segment, overlaps: Floats, *, has_left: bool) -> Likeness:
+    """`overlaps` are those of the two beliefs, by class and with `unknown` last; they add up to 1 at most.
+
+    `has_left` says that the earlier one's place is seen to be empty, so that none of it is hidden there.
+    """
+    if has_left and later.radius < _HALF_SIZE * earlier.radius:
+        return Likeness.ANOTHER
     least, most = misfit(earlier, later)
     agreement = overlaps.sum()
     if 1 < least < _LOOSE_FIT and agreement > _DOUBTFUL:

@@ -14,9 +14,10 @@ from dcc_perception.segment import Segment
 from dcc_perception.tracking.carrying import KeptAnswer
 from dcc_perception.tracking.headings import steadied
 from dcc_perception.tracking.likeness import Likeness, likeness
+from dcc_perception.tracking.presence import Presence
+from dcc_perception.tracking.sight import Sight
 from dcc_perception.tracking.views import Views
 
-_NO_ROWS = np.empty(0, np.int32)
 _STEADY_SECONDS = 0.5  # for which a speed is taken to hold
 _WANDER = 0.1  # radii
 
@@ -31,6 +32,7 @@ class Track:
     notes: dict[str, Any] = field(default_factory=dict)  # what each source of evidence remembers of it
     kept: dict[str, KeptAnswer] = field(default_factory=dict)  # by topic
     shown: tuple[Segment, Recognition] | None = None  # the newest answer, of those with parts if any had
+    presence: Presence = field(default_factory=Presence)
 
     def expected_at(self, time: float) -> Floats:
         elapsed = time - self.segment.time
@@ -44,12 +46,14 @@ class Track:
         )
         self.segment, self.hits = segment, self.hits + 1
 
-    def likeness_to(self, segment: Segment, judgement: Judgement) -> Likeness:
+    def likeness_to(self, segment: Segment, judgement: Judgement, sight: Sight) -> Likeness:
         if self.views is None or judgement.output is None:
             return Likeness.SAME
         own = judgement.probabilities
         overlaps = self.views.overlaps(own) if self.views.prior is judgement.prior else own / 2
-        return likeness(self.segment, segment, overlaps)
+        memory = self.presence.memory
+        has_left = memory is not None and memory.is_vacated(sight.look(memory.points))
+        return likeness(self.segment, segment, overlaps, has_left=has_left)
 
     def earlier_views(self, so_far: Judgement) -> Floats | None:
         """A term of the score: adds this view to the others, and returns what those add to it."""
@@ -97,12 +101,15 @@ class Track:
         kept = [segment for each in self.kept.values() for segment in (each.segment, each.newest)]
         for segment in {self.segment, *kept, *(self.shown[:1] if self.shown else ())}:
             segment.shift_world(motion)
+        self.presence.shift_world(motion)
 
     def rest(self) -> None:
-        """Lets go of the points while the object is out of view."""
+        """Lets go of the points while the object is out of view. It is known again by its fullest view."""
         if self.shown and len(self.segment.points):
-            segment, result = self.shown
-            parts = tuple(replace(part, rows=_NO_ROWS) for part in result.parts)
-            self.shown = segment.without_points(), replace(result, part_ids=_NO_ROWS, parts=parts)
-            self.segment = self.segment.without_points()
+            (segment, result), memory, last = self.shown, self.presence.memory, self.segment
+            self.shown = segment.without_points(), result.without_rows()
+            self.segment = replace(
+                memory.view if memory else last.without_points(), time=last.time, topic=last.topic
+            )
+            self.segment.pose = replace(self.segment.pose, fixed_frame=last.pose.fixed_frame)
         self.kept.clear()

@@ -1,6 +1,6 @@
 """Says which track each segment belongs to."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -12,12 +12,15 @@ from dcc_perception.camera import CameraPose
 from dcc_perception.frame import Frame
 from dcc_perception.geometry.poses import moved
 from dcc_perception.recognition.judgement import Judgement
+from dcc_perception.results import Recognition
 from dcc_perception.segment import Segment
 from dcc_perception.tracking.association import assign, costs, places_of, scene_motion
 from dcc_perception.tracking.likeness import SAME_SIZE, Likeness, looks_the_same
+from dcc_perception.tracking.presence import Clearing, Remembered
+from dcc_perception.tracking.sight import Sight
 from dcc_perception.tracking.track import Track
 
-MEMORY_SECONDS = 10.0
+MEMORY_SECONDS = 10.0  # for a track that has gone, or whose going no frame could show
 MAX_TRACKS = 1024
 _JUMP_SECONDS = 0.25  # back in time; less is a message that was overtaken
 _REST_SECONDS = 0.5
@@ -26,6 +29,7 @@ _TWIN = 0.3  # the cost under which a second object of a frame is the first one 
 # How far a hand takes an object: at once, each second, and at most.
 _LEAP, _SPEED, _FARTHEST = 0.1, 1.5, 0.5
 _MOST_TRIES = 3
+_PROVEN = 3  # hits
 _HALF_GROWN = 4  # hits, after which a track's youth costs half as much
 _STILL_METRES, _STILL_RADII, _STILL_SHARE = 0.004, 0.05, 1 / 3
 
@@ -52,10 +56,12 @@ class Tracker:
         self._clocks: dict[str, _Clock] = {}
         self._ids = count(1)
         self._taken: set[Track] = set()  # by the objects of the newest frame
+        self._sight: Sight
 
     def update(self, segments: Sequence[Segment], frame: Frame) -> dict[Segment, Track]:
         """The track that each segment seems to be of, by place and size. Call it for every frame."""
         self._advance(frame)
+        self._sight = Sight(frame, segments)
         seen, earlier = [each for each in segments if not each.refusal], set(frame.earlier)
         self._taken = {track for track in self.tracks.values() if track.segment in earlier}
         matches = self._match(seen, self._taken)
@@ -65,19 +71,60 @@ class Tracker:
     def confirm(self, proposed: Track, segment: Segment, judgement: Judgement) -> Track:
         """The track that `update` proposed, unless the judgement shows another object to be in its place."""
         track: Track | None = proposed
-        likeness = proposed.likeness_to(segment, judgement) if proposed.id else Likeness.ANOTHER
+        likeness = proposed.likeness_to(segment, judgement, self._sight) if proposed.id else Likeness.ANOTHER
         if likeness is Likeness.ANOTHER:
             track, likeness = self._returning(segment, judgement, self._taken)
         if track and likeness is Likeness.ALTERED:
             track.views, track.notes = None, {}
         if track is None:
             if len(self.tracks) >= MAX_TRACKS:
-                self._end([max(self.tracks.values(), key=self.unseen_for)])
+                self._end(
+                    [
+                        max(
+                            self.tracks.values(),
+                            key=lambda each: (each.presence.is_gone, self.unseen_for(each)),
+                        )
+                    ]
+                )
             track = Track(segment, next(self._ids))
             self.tracks[track.id] = track
         self._taken.add(track)
         track.see(segment)
         return track
+
+    def remember(
+        self, tracks: Mapping[Segment, Track], results: Mapping[Segment, Recognition], clearing: Clearing
+    ) -> list[Remembered]:
+        """Ends a frame: takes its answers, and looks for the tracks that have none. Gives all that stay."""
+        sight, frame = self._sight, self._sight.frame
+        answered = {tracks[segment]: segment for segment, result in results.items() if result.parts}
+        for track, segment in answered.items():
+            is_fresh = track.kept[frame.topic].segment is segment
+            track.presence.see(segment, results[segment] if is_fresh else None, sight, clearing)
+        settled = [memory for track in answered if (memory := track.presence.memory)]
+        in_burst = {*frame.earlier, *frame.previous}
+        for track in self._in_frame_of(frame.pose):
+            presence, last = track.presence, track.segment
+            if track not in answered and last not in in_burst:
+                presence.is_visible &= last.topic != frame.topic
+                newcomers = [each.box for each in settled if each.since > presence.seen_at]
+                scrap = last if last in tracks else None
+                presence.miss(scrap, sight, clearing, newcomers, self.period, is_proven=track.hits >= _PROVEN)
+            if last.topic == frame.topic:
+                presence.hold(sight)
+        return [
+            Remembered(
+                track.id,
+                track.segment.topic,
+                track.segment.instance,
+                own.is_visible,
+                self._clocks[track.segment.topic].time - own.seen_at,
+                own.is_held,
+                own.memory,
+            )
+            for track in self.tracks.values()
+            if (own := track.presence).memory and not own.is_gone
+        ]
 
     def unseen_for(self, track: Track) -> float:
         """By the clock of the camera that saw it last, since two cameras' clocks may differ."""
@@ -98,8 +145,12 @@ class Tracker:
         for track in (track for track, seconds in unseen.items() if seconds > _REST_SECONDS):
             track.rest()
         self._end(
-            [track for track, seconds in unseen.items() if seconds > MEMORY_SECONDS + min(clock.period, 1)]
+            [track for track in unseen if self._unheld_for(track) > MEMORY_SECONDS + min(clock.period, 1)]
         )
+
+    def _unheld_for(self, track: Track) -> float:
+        since = max(track.presence.held_at, track.segment.time)
+        return 0 if track.presence.is_held else self._clocks[track.segment.topic].time - since
 
     def _match(self, seen: Sequence[Segment], taken: Collection[Track]) -> list[Track | None]:
         """`taken` are the tracks that earlier clouds of the same burst have had."""
@@ -168,11 +219,17 @@ class Tracker:
         radii = np.log([track.segment.radius for track in tracks])
         unlike = np.abs(radii[:, None] - np.log([each.radius for each in seen]))
         seconds = np.array([self.unseen_for(track) for track in tracks])
-        # What left the view of a camera that has moved on is more likely still there than carried here.
-        stillness = [_stood_still(track.segment.pose, seen[0].pose) for track in tracks]
-        reach = np.minimum(_LEAP + _SPEED * seconds * ((seconds < _REST_SECONDS) | stillness), _FARTHEST)
+        may_have_gone = [self._may_have_gone(track) for track in tracks]
+        reach = np.minimum(_LEAP + _SPEED * seconds * ((seconds < _REST_SECONDS) | may_have_gone), _FARTHEST)
         cost = distances / _FARTHEST + unlike / SAME_SIZE
         return np.where((distances < reach[:, None]) & (unlike < SAME_SIZE), cost, np.inf)
+
+    def _may_have_gone(self, track: Track) -> bool:
+        sight, memory = self._sight, track.presence.memory
+        if memory and track.presence.is_held:
+            return memory.is_vacated(sight.look(memory.points))
+        # What left the view of a camera that has moved on is more likely still there than carried off.
+        return track.presence.is_gone or _stood_still(track.segment.pose, sight.frame.pose)
 
     def _returning(
         self, segment: Segment, judgement: Judgement, taken: Collection[Track]
@@ -187,7 +244,7 @@ class Tracker:
             is_alike = looks_the_same(track.segment, segment)
             if not (is_alike or self.unseen_for(track) <= last_frame):
                 continue
-            likeness = track.likeness_to(segment, judgement)
+            likeness = track.likeness_to(segment, judgement, self._sight)
             if likeness and track.views and track.views.agrees_with(judgement):
                 return track, likeness
         return None, Likeness.ANOTHER

@@ -21,7 +21,7 @@ _LEAST_CHANCE = 1e-3  # so that no one view can rule a class out
 # One network's errors repeat from view to view, so any number of views counts as two at most.
 _MOST_CERTAINTY = 2.0
 _HYSTERESES = (0.0, 0.25, 0.5, 0.75, 1.0)  # log-odds that may be added to the name that an object has
-_CLEAR_CHANCE, _CLEAR_POINTS = 0.8, 30
+_CLEAR_CHANCE = 0.8
 _LOOK_ALIKE = 0.005  # a class this much less likely than another is not that one with a part hidden
 
 
@@ -87,9 +87,7 @@ class Views:
         row = int(belief[:-1].argmax())
         if belief[row] < _CLEAR_CHANCE or result.label != self.prior.names[row]:
             return
-        seen = {
-            part.name for part in result.parts if part.score >= _CLEAR_CHANCE and part.points >= _CLEAR_POINTS
-        }
+        seen = {part.name for part in result.parts if part.is_clear}
         own = set(self.prior.classes[row].all_parts)
         lacking = [
             other
