@@ -99,11 +99,14 @@ class Perception:
             if planner.is_blocked(segment, result):
                 results[segment] = planner.with_grasps(segment, result, result.every_grasp)
                 tracks[segment].keep_replanned(results[segment])
-        for segment, judgement in zip(due, _by_shape(rules, frame, due), strict=True):
-            track = tracks[segment] = tracker.confirm(tracks[segment], segment, judgement)
+        label = partial(rules.recognizer.label, wanted=rules.wanted, grasps=False)
+        for segment, alone in zip(due, _by_shape(rules, frame, due), strict=True):
+            track = tracks[segment] = tracker.confirm(tracks[segment], segment, alone)
             evidence = self._evidence(rules, frame, segment, track)
-            judgement = judgement.with_terms(_other_terms(rules, frame, track, evidence))
-            result, grasps = track.steadied(rules.recognizer.label(judgement, rules.wanted, grasps=False))
+            judgement = alone.with_terms(_other_terms(rules, frame, track, evidence))
+            result, grasps = track.steadied(label(judgement))
+            if track.views and track.views.shows_more_than(result.label):
+                track.views.note_parts(label(alone))
             results[segment] = planner.with_grasps(segment, result, grasps)
             track.keep(results[segment], judgement, evidence, rules)
         remembered = tracker.remember(tracks, results, planner.allows)

@@ -111,11 +111,12 @@ class Memory:
         own = sorted([*now.grasps, *(recalled if self.answer.grasps else ())], key=lambda each: -each.score)
         names = {part.name for part in parts}
         points = np.r_[newer.points, self.points[rows]]
+        kept = np.concatenate([points, *(parts[place].box.corners for place in places if place != _NO_PART)])
         answer = replace(
             now,
             parts=tuple(parts),
             missing_parts=tuple(name for name in now.missing_parts if name not in names),
-            whole_box=Box.around((points - origin).T, origin, newer.box.axes, newer.box)
+            whole_box=Box.around((kept - origin).T, origin, newer.box.axes, newer.box)
             if len(rows)
             else newer.box,
             offer=Offer(tuple(own), None) if recalled and own else now.offer,

@@ -81,6 +81,13 @@ class Views:
         self._name = winner(scores, min_confidence)
         return np.zeros(len(scores))
 
+    def shows_more_than(self, label: str) -> bool:
+        """Whether the newest view is clearly of a class that has all the parts of this one, and others."""
+        row, names = int(self._newest[:-1].argmax()), self.prior.names
+        if self._newest[row] < _CLEAR_CHANCE or label not in names or label == names[row]:
+            return False
+        return set(self.prior.classes[row].all_parts) > set(self.prior.classes[names.index(label)].parts)
+
     def note_parts(self, result: Recognition) -> None:
         """Takes the answer to the newest view. A handle once seen clearly is still there when hidden."""
         belief = self._newest
@@ -95,6 +102,8 @@ class Views:
             if entry.parts and own.issuperset(entry.parts) and not seen.issubset(entry.all_parts)
         ]
         self._proofs[row] = sorted({*self._proofs.get(row, ()), *lacking})
+        if self._name in lacking:
+            self._name = row
 
     def _pooled(self, radius: float) -> Floats:
         beliefs = np.array([self._with_proofs(view.belief) for view in self._views])

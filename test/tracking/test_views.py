@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from dcc_perception.recognition.prior import load_prior
+from dcc_perception.results import Part
 from dcc_perception.tracking.views import Views
 
 PRIOR = "classes: {mug: {parts: [container, handle]}, cup: {parts: [container]}, can: {parts: [body]}}"
@@ -41,7 +42,7 @@ def test_a_glimpse_does_not_overturn_a_full_view(views):
 @pytest.mark.parametrize(("handle_score", "name"), [(0.95, "mug"), (0.5, "cup")])
 def test_a_handle_once_seen_clearly_keeps_a_mug_a_mug(views, handle_score, name):
     views.add(view(), np.array([0.95, 0.02, 0.01, 0.02]))
-    handle = SimpleNamespace(name="handle", score=handle_score, points=200)
+    handle = Part("handle", 200, handle_score, (), (0, 0, 0), None, np.arange(200))
     views.note_parts(SimpleNamespace(label="mug", parts=[handle]))
     for step in range(100):
         belief = views.add(view(90 + 40 * (step % 4)), np.array([0.1, 0.85, 0.03, 0.02]))
