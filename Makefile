@@ -25,7 +25,7 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# The ROS wheels lack tf2_msgs and vision_msgs. Without them the tests of TF and detections skip.
+# The ROS wheels lack the messages of TF, detections and MoveIt. Without them their tests skip.
 messages: $(READY)
 	@(command -v cmake && command -v c++) >/dev/null || ($(APT) cmake g++ python3-dev)
 	$(BIN)/python .ci/messages.py

@@ -69,9 +69,12 @@ GripperSource = Gripper | str | PathLike[str]
 def load_gripper(source: GripperSource = "", width: float | None = None) -> Gripper:
     """A preset, or a file of measures. `width` takes the place of its opening."""
     if not isinstance(source, Gripper):
-        name = identifier(str(source) or "default").replace("2f_85", "2f85")
-        source = PRESETS.get(name) or _read(Path(source).expanduser())
+        source = PRESETS.get(preset_name(str(source))) or _read(Path(source).expanduser())
     return source if width is None else replace(source, opening=width)
+
+
+def preset_name(typed: str) -> str:
+    return identifier(typed or "default").replace("2f_85", "2f85")
 
 
 def _read(path: Path) -> Gripper:

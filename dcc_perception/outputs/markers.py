@@ -1,75 +1,114 @@
-"""What RViz draws: each object's whole box and name, and a gripper at each part's best grasp."""
+"""What RViz draws of the objects. Each kind of marker has a namespace, so that it can be turned off."""
 
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+from heapq import nsmallest
 from typing import Any
 
 import numpy as np
 
 from dcc_perception.arrays import Floats
+from dcc_perception.geometry.boxes import Box
 from dcc_perception.grasping import outline
 from dcc_perception.inputs.message_types import Make, Message
-from dcc_perception.outputs.geometry import pose_of, xyz_of
-from dcc_perception.results import Grasp
-from dcc_perception.scene import Found, Scene
+from dcc_perception.motion import Motion
+from dcc_perception.outputs.geometry import xyz_of
+from dcc_perception.outputs.palette import part_colour
+from dcc_perception.results import UNKNOWN, Recognition
+from dcc_perception.scene import Scene
 
-_CUBE, _LINES, _TEXT, _DELETE = 1, 5, 9, 2
-_SECONDS = 1
-_NO_TURN = (0.0, 0.0, 0.0, 1.0)
-_LINE_WIDTH = 0.003
+Fields = dict[str, Any]
+_LINES, _TEXT, _DELETE, _DELETE_ALL = 5, 9, 2, 3
+_NAME, _PART_NAME, _SPACE, _LEADING = 0.038, 0.026, 0.3, 1.15  # metres; and shares of a line's height
+_BOX_LINE, _GRIPPER_LINE = 0.0012, 0.004
+_WHITE, _GREY, _GREEN = (255, 255, 255), (135, 145, 160), (110, 235, 80)
+_EDGES = [end for corner in range(8) for bit in (1, 2, 4) if not corner & bit for end in (corner, corner | bit)]
+_MOST_PARTS, _MOST_HIDDEN = 5, 64
+_IDS_A_CAMERA, _REPEATS = 100_000, 3
+
+
+def text_marker(make: Make, text: str, place: Sequence[float], height: float, rgb: Sequence[int]) -> Fields:
+    return {
+        "type": _TEXT,
+        "text": text,
+        "pose": make("geometry_msgs/Pose", position=xyz_of(make, "Point", place)),
+        "scale": xyz_of(make, "Vector3", (_SPACE * height, 0.0, height)),  # x is the width of a space
+        "color": _colour(make, rgb),
+    }
+
+
+def _colour(make: Make, rgb: Sequence[int]) -> Message:
+    return make("std_msgs/ColorRGBA", r=rgb[0] / 255, g=rgb[1] / 255, b=rgb[2] / 255, a=1.0)
 
 
 class Markers:
+    """They do not expire, so that a paused bag can be studied."""
+
     def __init__(self, make: Make) -> None:
         self._make = make
-        self._counts: dict[str, int] = {}
-        self._lifetime = make("builtin_interfaces/Duration", sec=_SECONDS)
-        self._glass, self._white, self._green = (
-            make("std_msgs/ColorRGBA", r=red, g=1.0, b=blue, a=alpha)
-            for red, blue, alpha in ((1.0, 1.0, 0.15), (1.0, 1.0, 1.0), (0.2, 0.4, 1.0))
-        )
+        # By camera: how many markers each namespace had lately. A deletion is repeated, in case it is lost.
+        self._counts: dict[str, dict[str, deque[int]]] = {}
 
     def of(self, scene: Scene, header: Message) -> Message:
-        up, to_target = scene.pose.up, scene.pose.to_target
-        up = np.zeros(3) if up is None else up / np.linalg.norm(up)
-        up = up if to_target is None else to_target[:3, :3] @ up
-        shown = [fields for found in scene.found for fields in self._object(found, up)]
-        if best := [grasp for found in scene.found for grasp in found.reported.best_grasps]:
-            shown.append(self._grippers(best))
-        gone = [{"action": _DELETE}] * (self._counts.get(scene.topic, 0) - len(shown))
-        self._counts[scene.topic] = len(shown)
-        common = {"header": header, "ns": scene.topic, "lifetime": self._lifetime}
-        markers = [
-            self._make("visualization_msgs/Marker", id=number, **common, **fields)
-            for number, fields in enumerate(shown + gone)
-        ]
+        def marker(**fields: Any) -> Message:
+            return self._make("visualization_msgs/Marker", header=header, **fields)
+
+        markers = [] if self._counts else [marker(action=_DELETE_ALL)]  # of an earlier run
+        counts = self._counts.setdefault(scene.topic, defaultdict(lambda: deque(maxlen=_REPEATS)))
+        first = [*self._counts].index(scene.topic) * _IDS_A_CAMERA
+        for namespace, shown in self._shown(scene).items():
+            gone = [{"action": _DELETE}] * (max(counts[namespace], default=0) - len(shown))
+            counts[namespace].append(len(shown))
+            markers += [marker(ns=namespace, id=n, **fields) for n, fields in enumerate(shown + gone, first)]
         return self._make("visualization_msgs/MarkerArray", markers=markers)
 
-    def _object(self, found: Found, up: Floats) -> list[dict[str, Any]]:
-        make, result = self._make, found.reported
-        if (box := result.whole_box) is None:
-            return []
-        height = min(max(max(box.size) / 6, 0.02), 0.12)
-        above = (box.center + up * (box.size[2] / 2 + 1.5 * height)).tolist()
-        sides = xyz_of(make, "Vector3", [max(side, 0.001) for side in box.size])
-        # RViz draws a space about a metre wide.
-        text = f"{result.label}{'' if found.track is None else f'#{found.track}'}\n{result.confidence:.2f}"
-        letters = xyz_of(make, "Vector3", (0.0, 0.0, height))
-        return [
-            {
-                "type": _CUBE,
-                "pose": pose_of(make, box.center, box.quaternion),
-                "scale": sides,
-                "color": self._glass,
-            },
-            {
-                "type": _TEXT,
-                "text": text,
-                "pose": pose_of(make, above, _NO_TURN),
-                "scale": letters,
-                "color": self._white,
-            },
+    def _shown(self, scene: Scene) -> dict[str, list[Fields]]:
+        up, to_target = scene.pose.up, scene.pose.to_target
+        up = np.array([0.0, -1, 0]) if up is None else up / np.linalg.norm(up)
+        up = up if to_target is None else to_target[:3, :3] @ up
+        seen = [(result, box) for result in scene.objects if (box := result.whole_box)]
+        names, parts = [], []
+        for result, box in seen:
+            place = _above(box, up)
+            for name, text in reversed(list(_part_names(result))):
+                parts.append(self._text(text, place, up, _PART_NAME, part_colour(name)))
+                place = place + up * _PART_NAME * _LEADING
+            text = "?" if result.label == UNKNOWN else f"{result.label} {result.confidence:.2f}"
+            names.append(self._text(text, place, up, _NAME, _WHITE))
+        grippers = [outline(grasp) for result, _ in seen for grasp in result.best_grasps]
+        return {
+            "names": names,
+            "parts": parts,
+            "boxes": self._lines([box.corners[_EDGES] for _, box in seen], _BOX_LINE, _WHITE),
+            "grasps": self._lines(grippers, _GRIPPER_LINE, _GREEN),
+            "hidden": self._hidden(scene, up),
+        }
+
+    def _hidden(self, scene: Scene, up: Floats) -> list[Fields]:
+        tracks = (each for each in scene.remembered if each.topic == scene.topic and not each.is_visible)
+        latest = nsmallest(_MOST_HIDDEN, (each for each in tracks if each.is_held), lambda t: t.unseen_for)
+        boxes = [Motion(scene.from_fixed).box(each.memory.box) for each in latest]
+        labels = [each.memory.answer.label for each in latest]
+        return self._lines([box.corners[_EDGES] for box in boxes], _BOX_LINE, _GREY) + [
+            self._text("?" if label == UNKNOWN else label, _above(box, up), up, _PART_NAME, _GREY)
+            for label, box in zip(labels, boxes, strict=True)
         ]
 
-    def _grippers(self, grasps: list[Grasp]) -> dict[str, Any]:
-        ends = [xyz_of(self._make, "Point", end) for grasp in grasps for end in outline(grasp).tolist()]
-        width = xyz_of(self._make, "Vector3", (_LINE_WIDTH, 0.0, 0.0))
-        return {"type": _LINES, "points": ends, "scale": width, "color": self._green}
+    def _text(self, text: str, foot: Floats, up: Floats, height: float, rgb: Sequence[int]) -> Fields:
+        return text_marker(self._make, text, (foot + up * height * _LEADING / 2).tolist(), height, rgb)
+
+    def _lines(self, ends: Sequence[Floats], width: float, rgb: Sequence[int]) -> list[Fields]:
+        points = [xyz_of(self._make, "Point", end) for own in ends for end in own.tolist()]
+        scale, colour = xyz_of(self._make, "Vector3", (width, 0.0, 0.0)), _colour(self._make, rgb)
+        return [{"type": _LINES, "points": points, "scale": scale, "color": colour}] if points else []
+
+
+def _above(box: Box, up: Floats) -> Floats:
+    return box.center + up * (np.abs(box.axes @ up) @ box.size / 2 + _PART_NAME / 2)
+
+
+def _part_names(result: Recognition) -> Iterator[tuple[str, str]]:
+    """Each with its text. Those of an unknown object are guesses, which only explain its colours."""
+    names = [*dict.fromkeys(part.name for part in result.parts)][:_MOST_PARTS]
+    for name in names if result.has_named_parts or len(names) > 1 else ():
+        yield name, name if result.has_named_parts else f"{name}?"

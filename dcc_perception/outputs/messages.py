@@ -13,7 +13,7 @@ from dcc_perception.inputs.message_types import Make, Message
 from dcc_perception.inputs.pointcloud2 import XYZ, point_cloud
 from dcc_perception.outputs.geometry import header_of, pose_of, xyz_of
 from dcc_perception.outputs.markers import Markers
-from dcc_perception.outputs.palette import colour_table, part_colour
+from dcc_perception.outputs.palette import colour_table, packed, part_colour
 from dcc_perception.scene import Found, Scene
 
 NO_ID = 65535
@@ -37,9 +37,8 @@ class Outputs:
 
     def register(self, class_names: Iterable[str], part_names: Sequence[str]) -> None:
         """Call this before the first message, and whenever the prior changes."""
-        rgb = colour_table(part_names).astype("<u4")
-        rows = np.zeros(len(rgb), _PART_POINT)
-        rows["rgb"] = (rgb[:, 0] << 16 | rgb[:, 1] << 8 | rgb[:, 2]).view("<f4")
+        rows = np.zeros(len(part_names) + 1, _PART_POINT)
+        rows["rgb"] = packed(colour_table(part_names))
         rows["part_id"] = [*range(len(part_names)), NO_ID]
         self._part_names, self._rows_by_part = part_names, rows
         for name in class_names:

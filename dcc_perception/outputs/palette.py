@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from colorsys import hsv_to_rgb
 from functools import cache
+from typing import Any
 from zlib import crc32
 
 import numpy as np
@@ -41,6 +42,12 @@ def _table(part_names: tuple[str, ...]) -> NDArray[np.uint8]:
 def colour_table(part_names: Sequence[str]) -> NDArray[np.uint8]:
     """RGB rows to index with `part_ids`. The last row, for -1, is grey."""
     return _table(tuple(part_names))
+
+
+def packed(colours: NDArray[Any]) -> NDArray[np.float32]:
+    """RGB rows as a cloud's `rgb` field."""
+    rgb = colours.astype("<u4")
+    return (rgb[:, 0] << 16 | rgb[:, 1] << 8 | rgb[:, 2]).view("<f4")
 
 
 def distinct_colours(count: int) -> NDArray[np.uint8]:

@@ -4,6 +4,7 @@ OUTPUTS = {
     "labels": "std_msgs/String",
     "parts": "sensor_msgs/PointCloud2",
     "markers": "visualization_msgs/MarkerArray",
+    "backdrop": "sensor_msgs/PointCloud2",
     "grasps": "geometry_msgs/PoseArray",
     "names": "std_msgs/String",
     "detections": "vision_msgs/Detection3DArray",

@@ -1,6 +1,6 @@
 """What the launch plan needs to know from the user's parameter file and bag."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -10,10 +10,8 @@ import yaml
 from dcc_perception.errors import DccError
 from dcc_perception.inputs.bags import Bag
 from dcc_perception.inputs.pairing import is_compressed
-from dcc_perception.inputs.transforms import SECOND, frame_name
 
 _MISTAKEN_NAMES = ("dcc_node", "dcc_perception")
-_TF_SHOWS_WITHIN = 5 * SECOND
 
 
 def node_parameters(path: Path, namespace: str) -> dict[str, Any]:
@@ -45,19 +43,3 @@ def live_name(bag: Bag, topic: str) -> str:
     if "Image" not in bag.types[topic] or compressed == is_compressed(topic):
         return topic
     return f"{topic}/{'compressed' if compressed else 'raw'}"
-
-
-def frame_to_draw_in(bag: Bag, topics: Collection[str], preferred: str) -> str:
-    """RViz shows nothing in a frame that TF lacks, so then the input's own serves."""
-    first = next((record for record in bag.read(topics) if record.message), None)
-    if first is None:
-        return preferred
-    moving, static = bag.tf_topics(topics)
-    for topic in static + moving:
-        for record in bag.read([topic]):
-            if topic in moving and record.time > first.time + _TF_SHOWS_WITHIN:
-                break
-            for link in record.message.transforms if record.message else ():
-                if preferred in (frame_name(link.header.frame_id), frame_name(link.child_frame_id)):
-                    return preferred
-    return frame_name(first.message.header.frame_id) or preferred

@@ -8,9 +8,10 @@ from typing import Any
 
 from dcc_perception.errors import DccError
 from dcc_perception.inputs.bags import Bag
+from dcc_perception.inputs.demo_frame import DEMO_INPUTS
 from dcc_perception.parameters import as_bool
 from dcc_perception.resources import shipped
-from dcc_perception.ros.launch_inputs import frame_to_draw_in, live_name, node_parameters
+from dcc_perception.ros.launch_inputs import live_name, node_parameters
 from dcc_perception.stream.bag_inputs import choose_inputs
 from dcc_perception.stream.settings import IMAGE_TOPICS, Settings
 
@@ -19,10 +20,11 @@ _VIEW_FRAME = "dcc_view"
 ARGUMENTS = {
     "params_file": "YAML file of node parameters. Launch arguments override it.",
     "rviz": "Open RViz with the shipped layout.",
-    "fixed_frame": "The frame that RViz draws in. Default: the table with camera, else upright_frame.",
+    "fixed_frame": "The frame that RViz draws in. Default: one on the table, under the objects.",
+    "collision_topic": "Publish the collision objects here, such as MoveIt's /collision_object.",
     "use_sim_time": "Follow /clock. On by itself with bag:=.",
     "bag": "Play this bag's clouds or images, and its TF.",
-    "demo": "Publish a generated scene, so that no camera is needed.",
+    "demo": "Play a generated camera, and print the answers.",
     "respawn": "Start the node again if it ends, as it does on a lasting GPU fault.",
     **_SETTINGS,
 }
@@ -57,27 +59,20 @@ def plan(arguments: Mapping[str, str]) -> list[Process]:
     chosen = filed | given
     values = {name: chosen[name] for name in _SETTINGS if name in chosen}
     settings = Settings().updated(values)
-    if "demo" in on and ("bag" in given or settings.segment or settings.depth_topic or settings.camera):
-        raise DccError(
-            "demo:=true brings its own objects; leave out camera:=, bag:=, segment:= and depth_topic:="
-        )
+    if "demo" in on:
+        if "bag" in given or settings.depth_topic or settings.camera or settings.topics:
+            raise DccError("demo:=true is the camera; leave out camera:=, bag:=, topics:= and depth_topic:=")
+        values |= DEMO_INPUTS
     clock: dict[str, Any] = {}
     if "bag" in given or "use_sim_time" in chosen:
         clock["use_sim_time"] = _switch(given if "bag" in given else chosen, "use_sim_time", True)
 
-    upright = settings.upright_frame if settings.has_upright_frame else Settings.upright_frame
-    frame = settings.target_frame or upright
-    if settings.camera and "rviz" in on and not (settings.target_frame or "fixed_frame" in given):
-        frame = values["view_frame"] = settings.view_frame or _VIEW_FRAME
+    if "rviz" in on:
+        values["view_frame"] = settings.view_frame or _VIEW_FRAME
     played: dict[str, str] = {}
     if "bag" in given:
         with Bag(Path(given["bag"]).expanduser()) as bag:
             found = choose_inputs(bag, settings, launch=True)
-            frame = (
-                frame_to_draw_in(bag, found.sources, frame)
-                if "rviz" in on and "view_frame" not in values
-                else frame
-            )
             for name in IMAGE_TOPICS:
                 if topics := getattr(found, name):
                     played[name] = ",".join(live_name(bag, topic) for topic in topics)
@@ -91,17 +86,15 @@ def plan(arguments: Mapping[str, str]) -> list[Process]:
     texts = {name: _as_text(value) for name, value in values.items()}
 
     plain = {name: value for name, value in filed.items() if isinstance(value, bool | int | float | str)}
-    processes = [
-        Process(
-            "dcc_node", plain | clock | texts | played, required="respawn" not in on, respawn="respawn" in on
-        )
-    ]
+    moveit = {"~/collision_objects": given["collision_topic"]} if "collision_topic" in given else {}
+    again = "respawn" in on
+    processes = [Process("dcc_node", plain | clock | texts | played, moveit, required=not again, respawn=again)]
     if "bag" in given:
         processes.append(Process("bag_player", texts | {"bag": given["bag"], "use_sim_time": False}))
     if "demo" in on:
-        processes.append(Process("demo_camera", clock, {"objects": settings.cloud_topics[0]}))
+        processes.append(Process("demo_camera", clock))
     if "rviz" in on:
-        options = ["-d", str(shipped("config/dcc.rviz")), "-f", given.get("fixed_frame", frame)]
+        options = ["-d", str(shipped("config/dcc.rviz")), "-f", given.get("fixed_frame", values["view_frame"])]
         processes.append(Process("rviz2", clock, arguments=options, package="rviz2", required=False))
     return processes
 

@@ -1,6 +1,7 @@
 """Log lines that do not flood."""
 
 from collections import OrderedDict
+from math import inf
 from threading import Lock
 from time import monotonic
 from typing import Any
@@ -18,11 +19,13 @@ class Throttled:
         self._logger, self._lock = logger, Lock()
         self._said: OrderedDict[str, float] = OrderedDict()
         self._withheld = 0
+        self.latest = -inf, ""  # when it was, and what; logged or not
 
     def warning(self, text: str) -> None:
         line = " ".join(text.split())
         kind, now = problem_kind(line), monotonic()
         with self._lock:
+            self.latest = now, line
             while self._said and now - next(iter(self._said.values())) >= _QUIET_SECONDS:
                 self._said.popitem(last=False)
             if kind in self._said:

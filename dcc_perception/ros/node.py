@@ -22,9 +22,11 @@ from dcc_perception.ros import parameters
 from dcc_perception.ros.camera_finder import CameraFinder
 from dcc_perception.ros.inputs import PoseInputs, resolve, subscribe_to_sensors
 from dcc_perception.ros.log import Throttled
+from dcc_perception.ros.moveit import MoveItBridge
 from dcc_perception.ros.publishers import Publishers
 from dcc_perception.ros.subscriber import Subscriber
 from dcc_perception.ros.transport import message_class, wall_clock
+from dcc_perception.ros.viewer import Viewer
 from dcc_perception.stream.locator import Locator
 from dcc_perception.stream.pipeline import Pipeline
 from dcc_perception.stream.settings import Settings
@@ -38,7 +40,12 @@ class DccNode(LifecycleNode):
         self._settings = parameters.declare_settings(self)
         self._log = Throttled(self.get_logger())
         self._statistics = Statistics()
-        self._results = Publishers(self, self._log, self._statistics)
+        self._viewer = Viewer(self, self._log)
+        self._viewer.open(self._settings.view_frame)
+        self._results = Publishers(self, self._log, self._statistics, self._viewer)
+        self._moveit: MoveItBridge | None = None
+        if message_class("moveit_msgs/CollisionObject"):
+            self._moveit = MoveItBridge(self, self._results.newest, self._log.warning)
         self._pipeline: Pipeline | None = None
         self._worker: Worker | None = None
         self._pose_inputs: PoseInputs | None = None
@@ -73,6 +80,8 @@ class DccNode(LifecycleNode):
     def destroy_node(self) -> None:
         self._stop_listening()
         self._loader.shutdown(cancel_futures=True)
+        if self._moveit:
+            self._moveit.destroy()
         super().destroy_node()
 
     def _offer_scene(self) -> None:
@@ -117,6 +126,8 @@ class DccNode(LifecycleNode):
         return TransitionCallbackReturn.SUCCESS
 
     def _load(self) -> None:
+        self._viewer.open(self._settings.view_frame)
+        self._viewer.say("loading the model...")
         self._settings.check_inputs()
         settings = self._settings.with_camera(None).with_full_names(partial(resolve, self))
         recognizer = settings.recognizer()
@@ -124,7 +135,8 @@ class DccNode(LifecycleNode):
         pipeline = Pipeline(settings, recognizer, self._results, live=True)
         if not settings.camera:
             self._hear_poses(settings)
-        self._results.show_view(settings.view_frame)
+        if self._moveit:
+            self._moveit.configure(settings)
         self._results.announce(recognizer.prior.names, recognizer.part_names, settings.min_confidence)
         self._pipeline, self._prior = pipeline, recognizer.prior
         classes = len(recognizer.prior.names)
@@ -180,6 +192,9 @@ class DccNode(LifecycleNode):
         if self._pose_inputs:
             self._pose_inputs.destroy()
         self._pipeline = self._pose_inputs = None
+        self._results.newest.clear()
+        if self._moveit:
+            self._moveit.forget()
         # The model is held in cycles, which would otherwise pile up over many clean-ups.
         # The executable froze the first one, along with the libraries' own objects.
         gc.unfreeze()
@@ -227,9 +242,18 @@ class DccNode(LifecycleNode):
         except Exception as error:  # Nobody waits for this thread's result.
             self.get_logger().error(f"kept the old prior: {error}")
 
+    def _explain(self) -> None:
+        if self._worker or self._finder:
+            troubles = [self._finder and self._finder.trouble, *(s.explanation for s in self._sensor_inputs)]
+            topics = self._settings.sources or [self._settings.camera]
+            self._viewer.explain(topics, next(filter(None, troubles), ""))
+        else:
+            self._viewer.say("the node is inactive" if self._pipeline else "the node is not configured")
+
     def _report(self) -> None:
         if self._worker and self._worker.fatal:
             raise DccError(self._worker.fatal)
+        self._explain()
         if self._pose_inputs:
             self._pose_inputs.find_namespaced_tf()
         counts = self._statistics.counts

@@ -1,13 +1,15 @@
 """Publishes what the pipeline finds, building only what somebody subscribes to."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
+from dcc_perception.outputs.backdrop import backdrop
 from dcc_perception.outputs.messages import Outputs
 from dcc_perception.outputs.topics import LATCHED_OUTPUTS, OUTPUTS
-from dcc_perception.outputs.view import View
 from dcc_perception.ros.log import Throttled
 from dcc_perception.ros.transport import LATCHED, make, message_class
+from dcc_perception.ros.viewer import Viewer
 from dcc_perception.scene import Found, Scene
 from dcc_perception.segmentation.instances import MAX_OBJECTS
 from dcc_perception.stream.statistics import Statistics
@@ -16,22 +18,16 @@ _QUEUES = {"labels": 2 * MAX_OBJECTS} | dict.fromkeys(LATCHED_OUTPUTS, LATCHED)
 
 
 class Publishers:
-    def __init__(self, node: Any, log: Throttled, statistics: Statistics) -> None:
+    def __init__(self, node: Any, log: Throttled, statistics: Statistics, viewer: Viewer) -> None:
+        self.newest: dict[str, Scene] = {}  # by topic
         self.troubles: dict[str, str] = {}  # of each topic's last frame
         self._log, self._counts = log, statistics.counts
-        self._node, self._outputs = node, Outputs(make)
-        self._view: View | None = None
+        self._viewer, self._outputs = viewer, Outputs(make)
         self._publishers = {
             name: node.create_publisher(message_class(kind), f"~/{name}", _QUEUES.get(name, 20))
             for name, kind in OUTPUTS.items()
             if message_class(kind)
         }
-
-    def show_view(self, name: str) -> None:
-        kind = message_class("tf2_msgs/TFMessage")
-        self._view = View(make, name) if name and kind else None
-        if self._view and "tf" not in self._publishers:
-            self._publishers["tf"] = self._node.create_publisher(kind, "/tf", 100)
 
     def announce(self, class_names: Sequence[str], part_names: Sequence[str], threshold: float) -> None:
         self._outputs.register(class_names, part_names)
@@ -48,9 +44,9 @@ class Publishers:
         self._counts["frames"] += 1
         self._counts["frames without gravity"] += scene.pose.up is None
         self.troubles[scene.topic] = "; ".join(scene.pose.warnings)
-        if self._view:
-            self._publishers["tf"].publish(self._view.transforms(scene))
-        for name, build in self._outputs.per_scene.items():
+        self.newest[scene.topic] = scene
+        self._viewer.on_scene(scene)
+        for name, build in (*self._outputs.per_scene.items(), ("backdrop", partial(backdrop, make))):
             if self._wanted(name):
                 self._publishers[name].publish(build(scene))
 

@@ -54,7 +54,7 @@ class Subscriber:
         self._node, self._kind, self._callback = node, kind, callback
         self._topic, self._full_name = topic, str(node.resolve_topic_name(topic))
         self._on_damaged, self._on_lost = on_damaged or Throttled(node.get_logger()).warning, on_lost
-        self._reliability, self._explanation = reliability, ""
+        self._reliability, self.explanation = reliability, ""
         self._copies, self._gaps, self._reader_numbers = Copies(), Gaps(), count()
         self._timer = node.create_timer(_PATIENCE_SECONDS, self._explain_silence, clock=wall_clock())
         self._depth, self._readers = depth, self._new_readers(depth)
@@ -83,6 +83,7 @@ class Subscriber:
     def _receive(self, reader: int, raw: bytes, info: Mapping[str, int | None]) -> None:
         now, clock = monotonic(), time_ns()
         sent, number = info.get("source_timestamp"), info.get("publication_sequence_number")
+        self.explanation = ""
         if not self._retiring:
             self._stop_timer()
         self._fit_queue(len(raw))
@@ -153,8 +154,8 @@ class Subscriber:
 
     def _explain_silence(self) -> None:
         explanation = explain_silence(self._node, self._kind, self._full_name, self._reliability)
-        if explanation and explanation != self._explanation:
-            self._explanation = explanation
+        if explanation and explanation != self.explanation:
+            self.explanation = explanation
             self._node.get_logger().warning(explanation)
 
 

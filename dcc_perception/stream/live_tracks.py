@@ -26,8 +26,6 @@ def live_tracks(newest: Mapping[str, Scene], now: float) -> list[tuple[Remembere
 
 def track_json(track: Remembered, scene: Scene) -> dict[str, Any]:
     """In the frame of the results, which may have moved."""
-    result = track.memory.offered
-    result = result.without_grasps("unsure") if scene.pose.lost_target else result
     state = "visible" if track.is_visible else "hidden"
     own = {"track": track.track, "state": state, "unseen_for": round(track.unseen_for, 3)}
-    return Motion(scene.from_fixed).recognition(result).to_json() | scene.source | own
+    return Motion(scene.from_fixed).recognition(track.offered(scene.pose)).to_json() | scene.source | own

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from itertools import zip_longest
+from math import hypot, inf
 from typing import TYPE_CHECKING, Any
 
 from dcc_perception.errors import DccError
@@ -33,6 +34,13 @@ class Settings(Parameters):
     segment: bool = parameter(False, "Cut the objects out of whole camera frames.")
     target_frame: str = parameter("", "TF frame of the results. Empty is the input's.")
     view_frame: str = parameter("", "Publish a TF frame of this name under the objects, for RViz to draw in.")
+    gripper_joints: tuple[str, ...] = parameter((), "The joints of MoveIt's postures. Empty is the preset's.")
+    gripper_travel: tuple[float, ...] = parameter(
+        (), "A joint's value when closed, and when open. Empty is the preset's, or half the width."
+    )
+    gripper_tcp: tuple[float, ...] = parameter(
+        (), "A grasp's frame in the gripper's parent link: x, y, z, roll, pitch, yaw. Empty is the preset's."
+    )
     hints_topic: tuple[str, ...] = parameter(
         (), "A detector's Detection2DArray, whose labels add to the score."
     )
@@ -134,6 +142,11 @@ class Settings(Parameters):
     def __post_init__(self) -> None:
         if self.up and (len(self.up) != 3 or not 1e-5 < sum(map(abs, self.up)) < 1e12):
             raise DccError(f"up must be three numbers, not all zero, such as 0,-1,0; not {list(self.up)}")
+        travel, tcp = self.gripper_travel, self.gripper_tcp
+        if travel and not (len(travel) == 2 and 0 < abs(travel[0] - travel[1]) < inf):
+            raise DccError(f"gripper_travel is two values, closed and open, such as 0,0.04; not {[*travel]}")
+        if tcp and not (len(tcp) == 6 and hypot(*tcp[:3]) < 1 and all(abs(turn) < 7 for turn in tcp[3:])):
+            raise DccError(f"gripper_tcp is x, y, z in metres, then roll, pitch, yaw in radians; not {[*tcp]}")
         if self.camera and (self.depth_topic or self.topics or len(as_list(self.camera)) > 1):
             raise DccError("camera finds one camera's topics; leave out either it, or depth_topic and topics")
         if self.up and self.imu_topic:

@@ -7,6 +7,7 @@ from math import inf
 from typing import NamedTuple
 
 from dcc_perception.arrays import Floats, Mask
+from dcc_perception.camera import CameraPose
 from dcc_perception.geometry.boxes import Box
 from dcc_perception.geometry.poses import inverse
 from dcc_perception.motion import Motion
@@ -31,6 +32,10 @@ class Remembered(NamedTuple):
     unseen_for: float
     is_held: bool
     memory: Memory
+
+    def offered(self, pose: CameraPose) -> Recognition:
+        """In the fixed frame. With the target frame lost, nothing says where a grasp is."""
+        return self.memory.offered.without_grasps("unsure") if pose.lost_target else self.memory.offered
 
 
 @dataclass(eq=False)
