@@ -23,7 +23,7 @@ _BLADE_MARGIN = 0.012  # round the fingers
 _BLADE_DISTANCE = 0.05  # from the grasp itself: a scan does not show just where a handle ends
 _SHARP_POINTS = 300
 _HANDLE_SEEDS = 0.5  # for each other seed
-_LEVEL_APPROACH = 0.97  # how much it is liked, beside one from above
+_LEVEL_APPROACH = 0.995  # how much it is liked, beside one from above
 
 
 @dataclass(frozen=True, eq=False)

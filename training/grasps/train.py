@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import torch
 from rich.progress import track
+from safetensors.numpy import load_file, save_file
 
 from dcc_perception.arrays import Floats
 from dcc_perception.files import check_output
@@ -23,11 +24,10 @@ from training.shapes.shape import Dice
 
 _HIDDEN, _NOISE = (192, 96), 0.03
 _FIRST_SHARE = 0.1
-_KEPT, _LIKED, _AMONG = (
-    56,
-    36,
-    70,
-)  # of an object's candidates; of those; and the best that they are drawn from
+# Of an object's candidates; of those; and the best that they are drawn from.
+_KEPT, _LIKED, _AMONG = 56, 36, 70
+# The judge averages over loads and grips, so it is less sure than physics. From 668 picks of the tune meshes.
+_SHARPNESS, _SHIFT = 2.0, 1.0
 
 
 def tried(recognizer: Recognizer, scenes: Iterable[int], scorer: Path | None) -> tuple[Floats, Floats]:
@@ -46,6 +46,14 @@ def tried(recognizer: Recognizer, scenes: Iterable[int], scorer: Path | None) ->
     return np.concatenate(features, dtype=np.float32), np.concatenate(truths, dtype=np.float32)
 
 
+def calibrate(weights: Path) -> None:
+    """Platt scaling, folded into the last layer."""
+    tensors, last = load_file(weights), len(_HIDDEN)
+    tensors[f"weight{last}"] *= _SHARPNESS
+    tensors[f"bias{last}"] = _SHARPNESS * tensors[f"bias{last}"] + _SHIFT
+    save_file(tensors, weights)
+
+
 def train(out: Path, /, model: Path | None = None, scenes: int = 6000) -> None:
     """Writes the weights to `out`. `model` is the recognition model, whose whole boxes the scorer reads."""
     check_output(out, ".safetensors")
@@ -57,6 +65,7 @@ def train(out: Path, /, model: Path | None = None, scenes: int = 6000) -> None:
         late = tried(recognizer, track(range(split, scenes), "The best"), first)
     features, truths = map(np.concatenate, zip(early, late, strict=True))
     fit_perceptron(features, truths, _HIDDEN, _NOISE, out)
+    calibrate(out)
 
 
 if __name__ == "__main__":
