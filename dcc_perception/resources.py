@@ -15,6 +15,7 @@ GRASP_SCORER = "models/grasps.safetensors"
 DEFAULT_PRIOR = "config/part_prior.yaml"
 CHECK_SCANS = "config/check_scans.npz"
 DEMO_SCENE = "config/demo_scene.npz"
+DEMO_FRAME = "config/demo_frame.npz"
 
 
 def shipped(relative: str) -> Path:

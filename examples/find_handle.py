@@ -3,7 +3,7 @@
 ros2 launch dcc_perception dcc.launch.py demo:=true target_frame:=base_link
 python3 examples/find_handle.py
 
-docs/grasps.md shows how a grasp becomes a MoveIt goal.
+pick_mug.py does the same with MoveIt's messages.
 """
 
 import json

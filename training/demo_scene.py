@@ -1,4 +1,4 @@
-"""Writes the scene that `dcc demo` publishes: `python -m training.demo_scene`."""
+"""Writes the cut-out objects that the benchmark and the tests use: `python -m training.demo_scene`."""
 
 from functools import partial
 from pathlib import Path

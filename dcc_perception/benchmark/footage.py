@@ -12,7 +12,8 @@ from scipy.spatial.transform import Rotation
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
 from dcc_perception.inputs.message_types import Make, Message
-from dcc_perception.outputs.geometry import header_of, xyz_of
+from dcc_perception.outputs.camera_messages import camera_info_of, image_of, link_of
+from dcc_perception.outputs.geometry import header_of
 from dcc_perception.resources import demo_objects
 
 SIZE = (480, 640)
@@ -41,30 +42,17 @@ class Footage(NamedTuple):
         return Footage(self.name, depth, self.scale, intrinsics, None, None)
 
     def camera_info(self, make: Make) -> Message:
-        _, height, width = self.depth.shape
-        return make("sensor_msgs/CameraInfo", width=width, height=height, k=self.intrinsics.ravel())
+        return camera_info_of(make, header_of(make, 0, ""), self.intrinsics, self.depth.shape[1:])
 
     def image(self, make: Make, frame: int, stamp: int) -> Message:
-        pixels = self.depth[frame]
-        size = {"height": pixels.shape[0], "width": pixels.shape[1], "step": pixels[0].nbytes}
-        header, data = header_of(make, stamp, OPTICAL), pixels.ravel().view(np.uint8)
-        return make("sensor_msgs/Image", header=header, encoding="16UC1", data=data, **size)
+        return image_of(make, header_of(make, stamp, OPTICAL), self.depth[frame])
 
 
 def link_message(make: Make, pose: Floats, stamp: int) -> Message:
     """The camera's pose in the world, for TF."""
-    x, y, z, w = Rotation.from_matrix(pose[:3, :3]).as_quat().tolist()
-    shift, turn = (
-        xyz_of(make, "Vector3", pose[:3, 3].tolist()),
-        make("geometry_msgs/Quaternion", x=x, y=y, z=z, w=w),
+    return make(
+        "tf2_msgs/TFMessage", transforms=[link_of(make, header_of(make, stamp, WORLD), OPTICAL, pose)]
     )
-    link = make(
-        "geometry_msgs/TransformStamped",
-        header=header_of(make, stamp, WORLD),
-        child_frame_id=OPTICAL,
-        transform=make("geometry_msgs/Transform", translation=shift, rotation=turn),
-    )
-    return make("tf2_msgs/TFMessage", transforms=[link])
 
 
 def load_footage(places: Sequence[Path]) -> list[Footage]:

@@ -70,9 +70,3 @@ def print_table(rows: Sequence[Sequence[str]], title: str | None = None) -> None
 
 def warn(text: str) -> None:
     console(stderr=True).print(f"dcc: {text}", soft_wrap=True)
-
-
-def describe_parts(result: dict[str, Any]) -> str:
-    """From a result's JSON: `container (2538), handle (203)`, and what is missing."""
-    found = [f"{part['name']} ({part['points']})" for part in result["parts"]]
-    return ", ".join(found + [f"{name} (not seen)" for name in result["missing_parts"]])

@@ -17,6 +17,7 @@ from dcc_perception.geometry.points import as_vector, valid_rows
 from dcc_perception.inputs.cloud_files import WRITABLE, is_organised, read_coloured_cloud, write_cloud
 from dcc_perception.inputs.frame_files import FRAME_ENDINGS, read_frame
 from dcc_perception.outputs.palette import colour_table
+from dcc_perception.outputs.text import describe_parts
 from dcc_perception.results import Recognition
 from dcc_perception.stream.settings import Settings
 
@@ -116,7 +117,7 @@ def predict(
                 print(json.dumps(answer), flush=True)
             elif reasons:
                 print_explanations(reasons, name)
-            rows.append([name, result.label, f"{result.confidence:.2f}", common.describe_parts(answer)])
+            rows.append([name, result.label, f"{result.confidence:.2f}", describe_parts(answer)])
             if png:
                 drawn = [(reason.part_ids, explanation_lines(reason)) for reason in reasons]
                 caption = [f"{result.label} {result.confidence:.2f}", Path(name).name]

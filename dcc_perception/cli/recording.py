@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 
-from dcc_perception.cli.common import describe_parts, warn
+from dcc_perception.cli.common import warn
 from dcc_perception.cli.explain import explanation_json, print_explanations
 from dcc_perception.errors import Notices
 from dcc_perception.evaluation.draft import TruthDraft
@@ -14,6 +14,7 @@ from dcc_perception.inputs.transforms import SECOND
 from dcc_perception.outputs.bag_writer import BagWriter
 from dcc_perception.outputs.messages import Outputs
 from dcc_perception.outputs.object_folder import ObjectFolder
+from dcc_perception.outputs.text import describe_parts
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.scene import Found, Scene
 

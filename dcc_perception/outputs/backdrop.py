@@ -30,7 +30,9 @@ def backdrop(make: Make, scene: Scene) -> Message:
     else:
         colours = frame.colour.reshape(-1, 3).take(rows, axis=0)
     cloud = np.empty(len(rows), _POINT)
-    cloud["x"], cloud["y"], cloud["z"] = (points if pose.to_target is None else moved(points, pose.to_target)).T
+    cloud["x"], cloud["y"], cloud["z"] = (
+        points if pose.to_target is None else moved(points, pose.to_target)
+    ).T
     cloud["rgb"] = packed(colours * _BRIGHTNESS)
     return point_cloud(make, header_of(make, scene.stamp, scene.frame_id), cloud)
 
@@ -41,5 +43,7 @@ def _light(frame: Frame, grid: Ints) -> Floats:
         return np.ones(grid.size)
     with np.errstate(all="ignore"):
         normals = np.cross(*np.gradient(frame.points(grid.ravel()).reshape(*grid.shape, 3), axis=(0, 1)))
-        lit = np.abs(normals @ frame.pose.up) / np.linalg.norm(normals, axis=2) / np.linalg.norm(frame.pose.up)
+        lit = (
+            np.abs(normals @ frame.pose.up) / np.linalg.norm(normals, axis=2) / np.linalg.norm(frame.pose.up)
+        )
     return 1 - _SHADED + _SHADED * np.nan_to_num(lit).clip(0, 1)

@@ -22,7 +22,9 @@ _LINES, _TEXT, _DELETE, _DELETE_ALL = 5, 9, 2, 3
 _NAME, _PART_NAME, _SPACE, _LEADING = 0.038, 0.026, 0.3, 1.15  # metres; and shares of a line's height
 _BOX_LINE, _GRIPPER_LINE = 0.0012, 0.004
 _WHITE, _GREY, _GREEN = (255, 255, 255), (135, 145, 160), (110, 235, 80)
-_EDGES = [end for corner in range(8) for bit in (1, 2, 4) if not corner & bit for end in (corner, corner | bit)]
+_EDGES = [
+    end for corner in range(8) for bit in (1, 2, 4) if not corner & bit for end in (corner, corner | bit)
+]
 _MOST_PARTS, _MOST_HIDDEN = 5, 64
 _IDS_A_CAMERA, _REPEATS = 100_000, 3
 

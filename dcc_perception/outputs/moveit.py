@@ -66,7 +66,9 @@ def graspable_object(
     up = None if up is None else (motion @ scene.pose.to_fixed)[:3, :3] @ up / np.linalg.norm(up)
     grasps = [
         _grasp(make, header, f"{solid.name}/{grasp.part or 'object'}/{rank}", grasp, mount, up)
-        for rank, grasp in enumerate(Motion(motion).grasps(sorted(answer.every_grasp, key=lambda g: -g.score)))
+        for rank, grasp in enumerate(
+            Motion(motion).grasps(sorted(answer.every_grasp, key=lambda g: -g.score))
+        )
         if mount
     ]
     return make("grasping_msgs/GraspableObject", object=thing, grasps=grasps)

@@ -5,10 +5,10 @@ from textwrap import fill
 import numpy as np
 
 from dcc_perception.arrays import Floats
-from dcc_perception.geometry.poses import quaternion_of
 from dcc_perception.geometry.vectors import cross, lengths
 from dcc_perception.inputs.message_types import Make, Message
-from dcc_perception.outputs.geometry import header_of, xyz_of
+from dcc_perception.outputs.camera_messages import link_of
+from dcc_perception.outputs.geometry import header_of
 from dcc_perception.outputs.markers import text_marker
 from dcc_perception.scene import Scene
 
@@ -39,7 +39,9 @@ class View:
         if scene.topic != self._topic or not scene.frame_id:
             return False
         is_held = self._is_settled and pose.fixed_frame == self._fixed_frame
-        feet = [box.center - _up(scene) * box.size[2] / 2 for each in scene.found if (box := each.recognition.box)]
+        feet = [
+            box.center - _up(scene) * box.size[2] / 2 for each in scene.found if (box := each.recognition.box)
+        ]
         if feet or not is_held:
             wanted = pose.to_fixed @ _under(np.array(feet), scene)
             if not (is_held and _is_near(self._pose, wanted)):
@@ -60,14 +62,7 @@ class View:
         return self._make("visualization_msgs/Marker", header=header, ns="notice", **fields)
 
     def _stamped(self, parent: str, child: str, matrix: Floats) -> Message:
-        make, turn = self._make, dict(zip("xyzw", quaternion_of(matrix[:3, :3]), strict=True))
-        transform = make(
-            "geometry_msgs/Transform",
-            translation=xyz_of(make, "Vector3", matrix[:3, 3].tolist()),
-            rotation=make("geometry_msgs/Quaternion", **turn),
-        )
-        header = header_of(make, 0, parent)
-        return make("geometry_msgs/TransformStamped", header=header, child_frame_id=child, transform=transform)
+        return link_of(self._make, header_of(self._make, 0, parent), child, matrix)
 
 
 def _is_near(one: Floats, other: Floats) -> bool:

@@ -1,24 +1,30 @@
-"""A node that publishes the bundled scene, in place of a camera and a segmenter."""
+"""A node that plays the generated frame in place of a camera, and logs the answers as they change."""
 
-import numpy as np
+import json
+
 from rclpy.node import Node
-from sensor_msgs.msg import PointCloud2
-from std_msgs.msg import Header
+from std_msgs.msg import String
 
-from dcc_perception.inputs.pointcloud2 import instance_cloud
-from dcc_perception.resources import DEMO_SCENE, shipped
-from dcc_perception.ros.transport import make
+from dcc_perception.outputs.text import describe_grasp, describe_parts
+from dcc_perception.ros.played_camera import PlayedCamera, demo_frame
 
 
 class DemoCamera(Node):
     def __init__(self) -> None:
         super().__init__("demo_camera")
-        with np.load(shipped(DEMO_SCENE)) as scene:
-            header = Header(frame_id="base_link")
-            self._cloud = instance_cloud(make, header, scene["points"], scene["instance"])
-        self._objects = self.create_publisher(PointCloud2, "objects", 10)
+        self._frame, self._camera = demo_frame(), PlayedCamera(self)
+        self._said: dict[int, str] = {}  # by object
+        self.create_subscription(String, "dcc/labels", self._on_label, 100)
         self.create_timer(0.5, self._publish)
 
     def _publish(self) -> None:
-        self._cloud.header.stamp = self.get_clock().now().to_msg()
-        self._objects.publish(self._cloud)
+        arrays = (self._frame[name] for name in ("depth", "colour", "K", "pose"))
+        self._camera.show(self.get_clock().now().nanoseconds, *arrays)
+
+    def _on_label(self, message: String) -> None:
+        answer = json.loads(message.data)
+        number, label = answer["track"] or answer["instance"], answer["label"]
+        if self._said.get(number) != label:
+            self._said[number] = label
+            name = f"{number:>2} {label:<11} {answer['confidence']:.2f}"
+            self.get_logger().info(f"{name}  grasp: {describe_grasp(answer):<17}  {describe_parts(answer)}")

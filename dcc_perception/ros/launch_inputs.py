@@ -11,6 +11,12 @@ from dcc_perception.errors import DccError
 from dcc_perception.inputs.bags import Bag
 from dcc_perception.inputs.pairing import is_compressed
 
+DEMO_INPUTS = {
+    "depth_topic": "demo/depth/image",
+    "camera_info_topic": "demo/depth/camera_info",
+    "image_topic": "demo/color/image",
+    "segment": "true",
+}
 _MISTAKEN_NAMES = ("dcc_node", "dcc_perception")
 
 

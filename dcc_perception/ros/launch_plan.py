@@ -8,10 +8,9 @@ from typing import Any
 
 from dcc_perception.errors import DccError
 from dcc_perception.inputs.bags import Bag
-from dcc_perception.inputs.demo_frame import DEMO_INPUTS
 from dcc_perception.parameters import as_bool
 from dcc_perception.resources import shipped
-from dcc_perception.ros.launch_inputs import live_name, node_parameters
+from dcc_perception.ros.launch_inputs import DEMO_INPUTS, live_name, node_parameters
 from dcc_perception.stream.bag_inputs import choose_inputs
 from dcc_perception.stream.settings import IMAGE_TOPICS, Settings
 
@@ -88,13 +87,20 @@ def plan(arguments: Mapping[str, str]) -> list[Process]:
     plain = {name: value for name, value in filed.items() if isinstance(value, bool | int | float | str)}
     moveit = {"~/collision_objects": given["collision_topic"]} if "collision_topic" in given else {}
     again = "respawn" in on
-    processes = [Process("dcc_node", plain | clock | texts | played, moveit, required=not again, respawn=again)]
+    processes = [
+        Process("dcc_node", plain | clock | texts | played, moveit, required=not again, respawn=again)
+    ]
     if "bag" in given:
         processes.append(Process("bag_player", texts | {"bag": given["bag"], "use_sim_time": False}))
     if "demo" in on:
         processes.append(Process("demo_camera", clock))
     if "rviz" in on:
-        options = ["-d", str(shipped("config/dcc.rviz")), "-f", given.get("fixed_frame", values["view_frame"])]
+        options = [
+            "-d",
+            str(shipped("config/dcc.rviz")),
+            "-f",
+            given.get("fixed_frame", values["view_frame"]),
+        ]
         processes.append(Process("rviz2", clock, arguments=options, package="rviz2", required=False))
     return processes
 

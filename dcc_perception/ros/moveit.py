@@ -67,7 +67,7 @@ class MoveItBridge:
         self._mount = Mount.of(settings.gripper, gripper, *given)
 
     def forget(self) -> None:
-        self._supports.known, self._slabs = [], []
+        self._supports.known, self._slabs, self._mount = [], [], None
 
     def destroy(self) -> None:
         if self._server:
@@ -100,8 +100,8 @@ class MoveItBridge:
     def _settle(self, request: _Request, scenes: Mapping[str, Scene], now: float) -> bool:
         """Whether it is over. Every camera that is running must have had a new frame."""
         running = [scene for scene in scenes.values() if now - scene.latest < SILENT_SECONDS]
-        if not self._tracking:
-            self._warn(f"find_objects: {_NEEDS_TRACKS}")
+        if not (self._tracking and self._mount):
+            self._warn(f"find_objects: {_NEEDS_TRACKS if self._mount else 'the node is not configured'}")
         elif running and all(map(request.precedes, running)):
             self._answers[bytes(request.goal.goal_id.uuid)] = self._result(request.goal.request, scenes, now)
         elif now - request.time > PATIENCE_SECONDS:

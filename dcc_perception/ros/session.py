@@ -79,9 +79,20 @@ class NodeSession:
                 raise DccError(f"gave up waiting for {what} after {seconds:g} s")
             self._executor.spin_once(timeout_sec=0.02)
 
-    def wait_for_node(self) -> None:
+    def wait_for_node(self, is_heard: Callable[[], object] | None = None) -> None:
+        """`is_heard` says whether it has subscribed, if the input is not `objects`."""
+
         def connected() -> bool:
             heard = all(self.node.count_publishers(each.topic_name) for each in self._subscriptions)
-            return heard and self.objects.get_subscription_count() > 0
+            return heard and bool((is_heard or self.objects.get_subscription_count)())
 
         self.wait_until(connected, "the node to start")
+
+    def call(self, kind: Any, name: str, request: Any) -> Any:
+        """One of the node's services."""
+        client = self.node.create_client(kind, f"dcc/{name}")
+        self.wait_until(client.service_is_ready, name)
+        answer = client.call_async(request)
+        self.wait_until(answer.done, name)
+        self.node.destroy_client(client)
+        return answer.result()

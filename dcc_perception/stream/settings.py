@@ -146,7 +146,9 @@ class Settings(Parameters):
         if travel and not (len(travel) == 2 and 0 < abs(travel[0] - travel[1]) < inf):
             raise DccError(f"gripper_travel is two values, closed and open, such as 0,0.04; not {[*travel]}")
         if tcp and not (len(tcp) == 6 and hypot(*tcp[:3]) < 1 and all(abs(turn) < 7 for turn in tcp[3:])):
-            raise DccError(f"gripper_tcp is x, y, z in metres, then roll, pitch, yaw in radians; not {[*tcp]}")
+            raise DccError(
+                f"gripper_tcp is x, y, z in metres, then roll, pitch, yaw in radians; not {[*tcp]}"
+            )
         if self.camera and (self.depth_topic or self.topics or len(as_list(self.camera)) > 1):
             raise DccError("camera finds one camera's topics; leave out either it, or depth_topic and topics")
         if self.up and self.imu_topic:

@@ -65,14 +65,6 @@ class Live(NodeSession):
         self.diagnostics()
         return [json.loads(message.data) for message in labels[:answers]]
 
-    def call(self, kind, name, request):
-        client = self.node.create_client(kind, f"dcc/{name}")
-        self.wait_until(client.service_is_ready, name)
-        answer = client.call_async(request)
-        self.wait_until(answer.done, name)
-        self.node.destroy_client(client)
-        return answer.result()
-
     def set(self, name, value):
         request = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
         return self.call(SetParameters, "set_parameters", request).results[0]

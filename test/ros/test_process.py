@@ -66,8 +66,8 @@ def test_a_missing_gpu_is_one_line_at_start_up(tmp_path):
 
 def test_the_demo_prints_results_and_saves_a_picture(tmp_path):
     out = subprocess.check_output([*DCC, "demo"], cwd=tmp_path, text=True)
-    [mug] = [line for line in out.splitlines() if line.split()[1:3] == ["mug", "mug"]]
-    assert mug.rpartition(")")[2].split(), "it names a part to grasp"
+    [mug] = [line for line in out.splitlines() if line.split()[:2] == ["mug", "mug"]]
+    assert mug.split()[3] == "handle"
     assert (tmp_path / "dcc_demo.png").stat().st_size > 10_000
 
 

@@ -21,9 +21,9 @@ from dcc_perception.cli.common import print_table
 from dcc_perception.geometry.boxes import Box
 from dcc_perception.geometry.vectors import lengths, standing
 from dcc_perception.inputs.bag_messages import make
-from dcc_perception.inputs.message_types import Message
 from dcc_perception.inputs.pointcloud2 import instance_cloud
 from dcc_perception.inputs.transforms import SECOND
+from dcc_perception.outputs.camera_messages import image_of
 from dcc_perception.outputs.geometry import header_of, xyz_of
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.resources import DEMO_SCENE, demo_objects, shipped
@@ -55,13 +55,6 @@ class Collector(list[Found]):
         return
 
 
-def image_of(pixels: Any, encoding: str, header: Message) -> Message:
-    size = {"height": pixels.shape[0], "width": pixels.shape[1], "step": pixels[0].nbytes}
-    return make(
-        "sensor_msgs/Image", header=header, encoding=encoding, data=pixels.ravel().view(np.uint8), **size
-    )
-
-
 def play(
     recognizer: Recognizer, data: Mapping[str, Any], *, segment: bool, poses: bool, tracking: bool
 ) -> Iterator[list[Found]]:
@@ -90,10 +83,10 @@ def play(
         else:
             force = xyz_of(make, "Vector3", (9.8 * up).tolist())
             player.locator.add_imu(make("sensor_msgs/Imu", header=header, linear_acceleration=force))
-        player.show("depth", image_of(depth, "16UC1", header), time)
+        player.show("depth", image_of(make, header, depth), time)
         if not segment:
             shuffled = np.append(0, 1 + rng.permutation(255)).astype(np.uint8)[mask]
-            player.show("mask", image_of(shuffled, "mono8", header), time)
+            player.show("mask", image_of(make, header, shuffled), time)
         yield list(heard)
         heard.clear()
 
