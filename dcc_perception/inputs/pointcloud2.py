@@ -70,7 +70,7 @@ class Cloud:
             end = field.offset + dtype.itemsize
             raise DccError(f"field {name!r} ends at byte {end}, past point_step {message.point_step}")
         shape, strides = (message.height, message.width), (self._row_step, message.point_step)
-        return np.ndarray(shape, dtype, message.data, field.offset, strides)
+        return np.ndarray(shape, dtype, message.data, field.offset * bool(self.size), strides)
 
 
 def _row_step(message: PointCloud2) -> int:

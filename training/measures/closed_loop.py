@@ -36,7 +36,8 @@ from training.worlds.sight import camera_pose
 
 _PERIOD, _LOOKS, _AWAY_SECONDS = 0.1, 5, 12  # so a look lasts half a second
 _SHELF, _PITCH, _REACH = np.array([0, 1.2, 0]), 0.22, 0.4
-_PLACED, _NEAR, _MOSTLY = 100, 0.06, 0.5
+_PLACED, _EARLIER = 100, -2  # added to the number of an object on the shelf; and that of an earlier table's
+_NEAR, _MOSTLY = 0.06, 0.5
 _Aim = tuple[float, ...]  # the target's x and y, heading, elevation and distance
 _AT_THE_SHELF = (0, _SHELF[1], 0, 55, 0.9)
 
@@ -50,9 +51,11 @@ class Wrist:
         self.owners: dict[int, int] = {}  # of each track, when it was last seen
         session.wait_for_node(self._camera.is_heard)
 
-    def begin(self) -> None:
-        """A jump back in time ends every track."""
-        self._time, self.owners = 0.0, {}
+    def see_bare_table(self) -> None:
+        for aim in (_AT_THE_SHELF, (0, 0, 90, 60, 0.8)):
+            self.move({}, aim, 1)
+            self.move({}, aim, _LOOKS)
+        self.owners = dict.fromkeys(self.owners, _EARLIER)
 
     def move(self, shapes: Mapping[int, Shape], aim: _Aim, frames: int, seconds: float = 0) -> dict[int, int]:
         """Gives the track of each object that the last frame mostly shows as one segment."""
@@ -93,7 +96,7 @@ def clear(table: Table, wrist: Wrist, rng: np.random.Generator) -> Counter[str]:
         counts.update({"objects seen again": len(again), "under another track": sum(again)})
         known.update(tracks)
 
-    wrist.begin()
+    wrist.see_bare_table()
     while True:
         shapes, view = table.shapes() | shelf, (0, 0, rng.uniform(60, 120), rng.uniform(40, 60), 0.6)
         wrist.move(shapes, view, 3, 1.5)
