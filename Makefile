@@ -17,7 +17,7 @@ demo: $(READY)
 	$(BIN)/dcc demo
 
 test: open3d
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from heapq import nsmallest
+from math import dist
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,8 @@ from dcc_perception.scene import Scene
 
 Fields = dict[str, Any]
 _LINES, _TEXT, _DELETE, _DELETE_ALL = 5, 9, 2, 3
-_NAME, _PART_NAME, _SPACE, _LEADING = 0.038, 0.026, 0.3, 1.15  # metres; and shares of a line's height
+_NAME, _PART_NAME, _SPACE, _LEADING = 0.038, 0.026, 0.4, 1.15  # metres; and shares of a line's height
+_FAR_EDGE, _GAP, _CROWDED, _PALER = 0.35, 0.015, 0.08, 0.35
 _BOX_LINE, _GRIPPER_LINE = 0.0012, 0.004
 _WHITE, _GREY, _GREEN = (255, 255, 255), (135, 145, 160), (110, 235, 80)
 _EDGES = [
@@ -69,14 +71,15 @@ class Markers:
         up = np.array([0.0, -1, 0]) if up is None else up / np.linalg.norm(up)
         up = up if to_target is None else to_target[:3, :3] @ up
         seen = [(result, box) for result in scene.objects if (box := result.whole_box)]
-        names, parts = [], []
-        for result, box in seen:
-            place = _above(box, up)
+        names, parts, taken = [], [], list[tuple[Floats, float]]()
+        for result, box in sorted(seen, key=lambda pair: _above(pair[1], up) @ up):
+            place = _clear_of(taken, _above(box, up), up)
             for name, text in reversed(list(_part_names(result))):
-                parts.append(self._text(text, place, up, _PART_NAME, part_colour(name)))
+                parts.append(self._text(text, place, up, _PART_NAME, _lightened(part_colour(name))))
                 place = place + up * _PART_NAME * _LEADING
             text = "?" if result.label == UNKNOWN else f"{result.label} {result.confidence:.2f}"
             names.append(self._text(text, place, up, _NAME, _WHITE))
+            taken.append((place, place @ up + _NAME * _LEADING))
         grippers = [outline(grasp) for result, _ in seen for grasp in result.best_grasps]
         return {
             "names": names,
@@ -106,7 +109,20 @@ class Markers:
 
 
 def _above(box: Box, up: Floats) -> Floats:
-    return box.center + up * (np.abs(box.axes @ up) @ box.size / 2 + _PART_NAME / 2)
+    """RViz looks down, so a text must also clear the object's far edge."""
+    return box.center + up * (np.abs(box.axes @ up) @ box.size / 2 + _FAR_EDGE * min(box.size[:2]) + _GAP)
+
+
+def _clear_of(taken: Sequence[tuple[Floats, float]], place: Floats, up: Floats) -> Floats:
+    """Above the texts of objects in much the same place. Each of those comes with the height of its top."""
+    height = place @ up
+    tops = [top for other, top in taken if dist(other - up * (other @ up - height), place) < _CROWDED]
+    return place + up * (max([height, *tops]) - height)
+
+
+def _lightened(rgb: Sequence[int]) -> list[int]:
+    """So that it can be read against its own part."""
+    return [round(value + _PALER * (255 - value)) for value in rgb]
 
 
 def _part_names(result: Recognition) -> Iterator[tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import inf
+from threading import Lock
 from time import monotonic
 from typing import Any
 
@@ -17,7 +18,7 @@ class Viewer:
     def __init__(self, node: Any, log: Throttled) -> None:
         self._node, self._log = node, log
         self._view: View | None = None
-        self._name = self._notice = ""
+        self._name, self._notice, self._saying = "", "", Lock()
         self._publishers: dict[str, Any] = {}
         self._heard = self._answered = -inf  # when a frame last came through; and one with an object
 
@@ -38,13 +39,15 @@ class Viewer:
         self._heard = monotonic()
         if any(found.recognition.parts for found in scene.found):
             self._answered = self._heard
+            self.say("")
         if self._view and self._view.follow(scene):
             self._publishers["tf"].publish(self._view.transforms())
 
     def say(self, text: str) -> None:
-        if self._view and text != self._notice:
-            self._notice = text
-            self._publishers["notice"].publish(self._view.notice(text))
+        with self._saying:
+            if self._view and text != self._notice:
+                self._notice = text
+                self._publishers["notice"].publish(self._view.notice(text))
 
     def explain(self, topics: Sequence[str], trouble: str) -> None:
         """`trouble` is why nothing may be arriving on the topics."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from dcc_perception.arrays import Floats
@@ -42,6 +43,14 @@ def assign(cost: Floats) -> list[tuple[int, int]]:
         if row not in pairs and column not in pairs.values():
             pairs[row] = column
     return list(pairs.items())
+
+
+def best_pairs(gains: Floats) -> list[tuple[int, int]]:
+    """Those that gain most together."""
+    rows, columns = np.nonzero(gains)
+    if len({*rows}) < len(rows) or len({*columns}) < len(rows):
+        rows, columns = linear_sum_assignment(gains, maximize=True)
+    return [pair for pair in zip(rows.tolist(), columns.tolist(), strict=True) if gains[pair]]
 
 
 def scene_motion(known: Sequence[Segment], seen: Sequence[Segment], camera: Floats) -> Floats | None:

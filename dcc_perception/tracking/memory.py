@@ -22,6 +22,7 @@ _EVIDENCE, _EMPTY = 0.2, 0.5  # the share of its points that must show it gone; 
 _WRONG, _HIDDEN, _SHOWN = 0.35, 0.25, 0.7  # shares of an object's points, or a part's
 _LESSER, _LESSER_PART = 0.88, 0.8  # of a radius; of a diagonal
 _SAME_VIEW, _SAME_SIZE, _STIRRED = 0.1, 0.05, 0.006  # radians; the log of radii; metres
+_FEWEST, _IN_PLACE = 8, 0.2  # points, and the share of those that show, on a segment that is it
 _FRINGE, _BEYOND = 0.003, 0.012
 
 
@@ -86,10 +87,25 @@ class Memory:
 
     def is_vacated(self, look: Look, also: Mask | bool = False) -> bool:
         """Whether its place is seen to be empty. `also` are other points that cannot be its own any more."""
-        # Under a flat thing lies a table at much the same depth.
-        empty = look.through | (look.bare & (self.box.size[2] < 2 * look.slack)) | also
-        count = np.count_nonzero(empty)
-        return bool(count > max(_EVIDENCE * len(empty), _EMPTY * np.count_nonzero(empty | ~look.unseen)))
+        # Under a flat thing lies a table at much the same depth, and so it does under the foot of any thing.
+        is_flat = self.box.size[2] < 2 * look.slack
+        empty = look.through | (look.bare & is_flat) | also
+        telling = empty | ~(look.unseen | (look.bare & (self._heights < 2 * look.slack)))
+        return bool(np.count_nonzero(empty) > max(_EVIDENCE * len(empty), _EMPTY * np.count_nonzero(telling)))
+
+    def shares_on(self, look: Look, segments: int) -> Floats:
+        """Of what shows of it, on each of the frame's segments. All are 0 unless it stands where it did."""
+        counts = np.bincount(look.owners[look.owners >= 0], minlength=segments)
+        shares = counts / max(np.count_nonzero(~look.unseen), _FEWEST)
+        return shares * (shares > _IN_PLACE) * (np.count_nonzero(look.through) < _WRONG * counts.sum())
+
+    def covers(self, segment: Segment) -> bool:
+        points = moved(segment.subsample + segment.centre, segment.to_fixed)
+        return np.count_nonzero(~self.box.holds(points, _BEYOND)) < _HIDDEN * len(points)
+
+    @cached_property
+    def _heights(self) -> Floats:
+        return (self.points - self.box.center) @ self.box.axes[2] + self.box.size[2] / 2
 
     def seen_again(self, newer: "Memory", sight: Sight, owner: int) -> "Memory":
         """With a new view, which is that segment of the frame."""

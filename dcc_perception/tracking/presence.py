@@ -44,6 +44,7 @@ class Presence:
     is_visible: bool = False  # in the newest frame of the camera that saw it last
     is_held: bool = False  # whether frames would show that it has gone, so that it needs no timer
     is_adrift: bool = False  # whether its place rests on a guess at the camera's motion
+    is_absorbed: bool = False  # if it is gone, whether only into another segment, from which it may come back
     seen_at: float = -inf
     held_at: float = -inf
     empty_for: float = 0.0
@@ -72,9 +73,12 @@ class Presence:
         is_proven: bool,
     ) -> None:
         """The frame gave no answer for it. `scrap` is a segment of it that was too small for one."""
-        if (memory := self.memory) is None or self.is_gone:
+        if (memory := self.memory) is None or (self.is_gone and not self.is_absorbed):
             return
         look = sight.look(memory.points)
+        self.is_absorbed = is_proven and not memory.is_vacated(look)
+        if self.is_gone:
+            return
         taken = (look.owners >= 0) & (look.owners != (sight.segments.index(scrap) if scrap else -1))
         is_displaced = any(
             box.holds(memory.points).sum() > _DISPLACED * len(memory.points) for box in newcomers
@@ -94,7 +98,8 @@ class Presence:
     def hold(self, sight: Sight) -> None:
         """Takes each frame of the camera that saw it last."""
         is_located = bool(sight.frame.pose.anchor) and not self.is_adrift
-        self.is_held = is_located and self.memory is not None and not self.is_gone and sight.is_whole
+        is_there = self.memory is not None and (self.is_absorbed or not self.is_gone)
+        self.is_held = is_located and is_there and sight.is_whole
         self.held_at = sight.frame.time if self.is_held else self.held_at
 
     def shift_world(self, motion: Floats) -> None:

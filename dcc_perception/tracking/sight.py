@@ -51,6 +51,7 @@ class _Pinhole(NamedTuple):
 class Sight:
     def __init__(self, frame: Frame, segments: Sequence[Segment]) -> None:
         self.frame, self.segments = frame, segments
+        self._looks: dict[int, tuple[Floats, Look]] = {}  # the points are held, so that their id stays theirs
 
     @cached_property
     def is_whole(self) -> bool:
@@ -59,6 +60,11 @@ class Sight:
 
     def look(self, points: Floats) -> Look:
         """`points` are `[N, 3]`, in the fixed frame."""
+        if id(points) not in self._looks:
+            self._looks[id(points)] = points, self._look(points)
+        return self._looks[id(points)][1]
+
+    def _look(self, points: Floats) -> Look:
         if self._pinhole is None:
             return Look(np.full(len(points), _OUTSIDE), _SLACK)
         image, owners, _ = self._pinhole

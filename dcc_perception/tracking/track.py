@@ -27,6 +27,7 @@ class Track:
     segment: Segment  # the newest that is confirmed to be of it
     id: int = 0  # until the tracker has confirmed it
     hits: int = 0
+    weight: float = 0.0  # the sum of its segments' squared radii
     velocity: Floats = field(default_factory=lambda: np.zeros(3))
     views: Views | None = None
     notes: dict[str, Any] = field(default_factory=dict)  # what each source of evidence remembers of it
@@ -45,6 +46,7 @@ class Track:
             (self.velocity + (segment.place - last.place) / elapsed) / 2 if is_next else np.zeros(3)
         )
         self.segment, self.hits = segment, self.hits + 1
+        self.weight += segment.radius**2
 
     def likeness_to(self, segment: Segment, judgement: Judgement, sight: Sight) -> Likeness:
         if self.views is None or judgement.output is None:

@@ -14,7 +14,7 @@ from dcc_perception.geometry.poses import moved
 from dcc_perception.recognition.judgement import Judgement
 from dcc_perception.results import Recognition
 from dcc_perception.segment import Segment
-from dcc_perception.tracking.association import assign, costs, places_of, scene_motion
+from dcc_perception.tracking.association import assign, best_pairs, costs, places_of, scene_motion
 from dcc_perception.tracking.likeness import SAME_SIZE, Likeness, looks_the_same
 from dcc_perception.tracking.presence import Clearing, Remembered
 from dcc_perception.tracking.sight import Sight
@@ -29,6 +29,7 @@ _TWIN = 0.3  # the cost under which a second object of a frame is the first one 
 # How far a hand takes an object: at once, each second, and at most.
 _LEAP, _SPEED, _FARTHEST = 0.1, 1.5, 0.5
 _MOST_TRIES = 3
+_GLIMPSE = 0.8  # of its radius; or the share of it that is out of sight
 _PROVEN = 3  # hits
 _HALF_GROWN = 4  # hits, after which a track's youth costs half as much
 _STILL_METRES, _STILL_RADII, _STILL_SHARE = 0.004, 0.05, 1 / 3
@@ -56,12 +57,13 @@ class Tracker:
         self._clocks: dict[str, _Clock] = {}
         self._ids = count(1)
         self._taken: set[Track] = set()  # by the objects of the newest frame
+        self._in_place: set[Track] = set()  # whose surfaces it shows where they were
         self._sight: Sight
 
     def update(self, segments: Sequence[Segment], frame: Frame) -> dict[Segment, Track]:
         """The track that each segment seems to be of, by place and size. Call it for every frame."""
         self._advance(frame)
-        self._sight = Sight(frame, segments)
+        self._sight, self._in_place = Sight(frame, segments), set()
         seen, earlier = [each for each in segments if not each.refusal], set(frame.earlier)
         self._taken = {track for track in self.tracks.values() if track.segment in earlier}
         matches = self._match(seen, self._taken)
@@ -72,6 +74,10 @@ class Tracker:
         """The track that `update` proposed, unless the judgement shows another object to be in its place."""
         track: Track | None = proposed
         likeness = proposed.likeness_to(segment, judgement, self._sight) if proposed.id else Likeness.ANOTHER
+        if likeness is not Likeness.SAME and self._is_glimpse(proposed, segment):
+            likeness = Likeness.SAME
+        elif proposed in self._in_place:
+            likeness = max(likeness, Likeness.ALTERED)
         if likeness is Likeness.ANOTHER:
             track, likeness = self._returning(segment, judgement, self._taken)
         if track and likeness is Likeness.ALTERED:
@@ -130,6 +136,13 @@ class Tracker:
         """By the clock of the camera that saw it last, since two cameras' clocks may differ."""
         return self._clocks[track.segment.topic].time - track.segment.time
 
+    def _is_glimpse(self, track: Track, segment: Segment) -> bool:
+        """Whether it is a bit of the track's object, which is too small to look like it."""
+        if not (self._sight.is_whole and (memory := track.presence.memory)):
+            return False
+        is_there = track in self._in_place or self._sight.look(memory.points).unseen.mean() > _GLIMPSE
+        return is_there and segment.radius < _GLIMPSE * memory.radius and memory.covers(segment)
+
     def _advance(self, frame: Frame) -> None:
         clock = self._clocks.get(frame.topic)
         if clock and clock.has_jumped_to(frame.time):
@@ -160,6 +173,10 @@ class Tracker:
             return matches
         self._follow_camera(tracks, seen)
         cost = self._costs(tracks, seen)
+        # A surface that is where it was says more than any likeness of centres and sizes.
+        for row, column in best_pairs(self._overlaps(tracks)):
+            cost[row], cost[:, column], cost[row, column] = np.inf, np.inf, 0
+            self._in_place.add(tracks[row])
         cost[np.array([track in taken for track in tracks])[:, None] & (cost > _TWIN + _YOUTH_COST)] = np.inf
         for row, column in assign(cost):
             matches[column] = tracks[row]
@@ -170,6 +187,14 @@ class Tracker:
 
     def _in_frame_of(self, pose: CameraPose) -> list[Track]:
         return [track for track in self.tracks.values() if track.segment.pose.fixed_frame == pose.fixed_frame]
+
+    def _overlaps(self, tracks: Sequence[Track]) -> Floats:
+        """`[tracks, seen]`. Of two tracks on one segment, a scrap's yields to the object's."""
+        sight, shares = self._sight, np.zeros((len(tracks), len(self._sight.segments)))
+        for row, track in enumerate(tracks if sight.is_whole else ()):
+            if memory := track.presence.memory:
+                shares[row] = track.weight * memory.shares_on(sight.look(memory.points), len(sight.segments))
+        return shares[:, [not each.refusal for each in sight.segments]]
 
     def _costs(self, tracks: Sequence[Track], seen: Sequence[Segment]) -> Floats:
         """Of two tracks in one place, the one that was seen lately, and often, is the likelier."""
@@ -242,7 +267,8 @@ class Tracker:
             free[row] for row in np.argsort(cost, kind="stable")[:_MOST_TRIES] if np.isfinite(cost[row])
         ):
             is_alike = looks_the_same(track.segment, segment)
-            if not (is_alike or self.unseen_for(track) <= last_frame):
+            has_left = self._sight.is_whole and self._may_have_gone(track)
+            if not (is_alike or has_left or self.unseen_for(track) <= last_frame):
                 continue
             likeness = track.likeness_to(segment, judgement, self._sight)
             if likeness and track.views and track.views.agrees_with(judgement):

@@ -27,12 +27,7 @@ def test_a_bag_is_played_on_its_own_clock(tmp_path):
     node, player, rviz = plan({"bag": str(bag), "segment": "True", "rviz": "1", "upright_frame": "map"})
     assert player.parameters["topics"] == node.parameters["topics"] == "/camera/points"
     assert node.parameters["use_sim_time"] and not player.parameters["use_sim_time"]
-    assert rviz.arguments[-2:] == ["-f", "map"]
-
-
-def test_rviz_draws_a_bag_without_tf_in_the_clouds_own_frame(tmp_path):
-    bag = write_bag(tmp_path / "bag", [("/points", 1, cloud([], frame=OPTICAL))])
-    assert plan({"bag": str(bag), "rviz": "true"})[-1].arguments[-2:] == ["-f", OPTICAL]
+    assert rviz.parameters["use_sim_time"]
 
 
 @pytest.mark.parametrize(
@@ -47,9 +42,7 @@ def test_the_other_processes_follow_the_parameter_file(tmp_path, section, namesp
     arguments = {"params_file": str(file), "segment": "true", "rviz": "true", "ros_namespace": namespace}
     node, rviz = plan(arguments)
     assert (node.parameters["topics"], node.parameters["scale"]) == ("/cam", "0.001")
-    assert (
-        rviz.arguments[-1] == "odom" and node.parameters["use_sim_time"] and rviz.parameters["use_sim_time"]
-    )
+    assert node.parameters["use_sim_time"] and rviz.parameters["use_sim_time"]
     assert node.parameters["upright_frame"] == "odom"
     assert plan(arguments | {"scale": "1"})[0].parameters["scale"] == "1"
 
@@ -62,7 +55,7 @@ def test_a_parameter_file_that_would_be_ignored_is_refused(tmp_path, content):
 
 
 @pytest.mark.parametrize(
-    "arguments", [{"rviz": "maybe"}, {"demo": "true", "segment": "true"}, {"scale": "x"}]
+    "arguments", [{"rviz": "maybe"}, {"demo": "true", "camera": "/camera"}, {"scale": "x"}]
 )
 def test_bad_arguments_stop_the_launch(arguments):
     with pytest.raises(DccError, match=next(iter(arguments))):
@@ -72,20 +65,21 @@ def test_bad_arguments_stop_the_launch(arguments):
 def test_the_rviz_layout_shows_topics_that_the_node_publishes():
     displays = yaml.safe_load(shipped("config/dcc.rviz").read_text())["Visualization Manager"]["Displays"]
     shown = {each["Topic"]["Value"]: each["Class"].split("/")[1] for each in displays if "Topic" in each}
-    assert shown == {f"/dcc/{name}": OUTPUTS[name].split("/")[1] for name in ("parts", "markers", "grasps")}
+    assert shown.pop("/dcc/notice") == "Marker"
+    names = "backdrop", "parts", "markers", "grasps"
+    assert shown == {f"/dcc/{name}": OUTPUTS[name].split("/")[1] for name in names}
 
 
 def test_a_bag_of_images_tells_the_node_and_the_player_its_topics(tmp_path):
     depth = make("sensor_msgs/Image", header=header(frame=OPTICAL), encoding="16UC1")
     records = [("/arm/depth/image", 1, depth), ("/arm/depth/camera_info", 1, make("sensor_msgs/CameraInfo"))]
     bag = write_bag(tmp_path / "bag", [*records, ("/arm/tf_static", 1, tf())])
-    node, player, rviz = plan({"bag": str(bag), "rviz": "true"})
+    node, player = plan({"bag": str(bag)})
     for process in (node, player):
         assert (process.parameters["depth_topic"], process.parameters["segment"]) == (
             "/arm/depth/image",
             "True",
         )
-    assert rviz.arguments[-1] == "base_link"
 
 
 def test_a_compressed_image_is_played_under_a_name_that_says_so(tmp_path):
@@ -130,6 +124,7 @@ def test_the_launch_file_takes_every_argument_in_a_python_that_has_nothing(
     node, *others = json.loads(run.stdout)
     assert [Path(each["executable"]).name for each in others] == ["bag_player", "rviz2"]
     expected = {"scale": "0.001", "use_sim_time": True, "segment": "1", "device": "0", "topics": "/points"}
+    expected["view_frame"] = "dcc_view"
     assert node["parameters"] == [expected] and node["on_exit"] == ["shutdown"]
 
 
@@ -144,8 +139,13 @@ def test_real_launch_sees_the_arguments(launch_file):
     assert {each.name for each in description.get_launch_arguments()} == set(ARGUMENTS)
 
 
-def test_a_camera_is_drawn_in_a_frame_that_the_node_publishes_unless_one_is_given():
-    node, rviz = plan({"camera": "/camera", "rviz": "true"})
-    assert node.parameters == {"camera": "/camera", "view_frame": rviz.arguments[-1]}
-    node, rviz = plan({"camera": "/camera", "rviz": "true", "target_frame": "map"})
-    assert rviz.arguments[-1] == "map" and "view_frame" not in node.parameters
+@pytest.mark.parametrize("more", [{}, {"camera": "/camera"}, {"demo": "true"}, {"target_frame": "map"}])
+def test_rviz_draws_in_a_frame_that_the_node_publishes_unless_one_is_given(more):
+    node, *_, rviz = plan({"rviz": "true"} | more)
+    assert rviz.arguments[-2:] == ["-f", node.parameters["view_frame"]]
+    assert plan({"rviz": "true", "fixed_frame": "odom"} | more)[-1].arguments[-1] == "odom"
+
+
+def test_the_collision_objects_can_go_straight_to_moveit():
+    [node] = plan({"collision_topic": "/collision_object"})
+    assert node.remappings == {"~/collision_objects": "/collision_object"}
