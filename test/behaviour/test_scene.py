@@ -5,7 +5,7 @@ import pytest
 
 from dcc_perception import Perception
 from dcc_perception.stream.live_tracks import track_json
-from test.behaviour.things import LENS, aimed, around, block, bottle, can, mug, photographed
+from test.behaviour.things import LENS, aimed, around, block, bottle, can, mug, photographed, vessel
 
 RATE = 10
 FRONT = around(180, 0.5)
@@ -168,3 +168,22 @@ def test_a_track_out_of_view_holds_little_memory(desk):
     desk.look_away(2)
     for track in desk.perception.tracker.tracks.values():
         assert not len(track.segment.points) and not track.kept and len(track.presence.memory.points) < 1000
+
+
+def test_a_shallow_bowl_goes_though_its_inside_lay_on_the_table(desk):
+    desk.show(vessel(0.03, 0.045, top=0.07), camera=around(180, 0.2, 0.6))
+    assert not desk.show(frames=RATE // 2, camera=around(180, 0.2, 0.6))
+
+
+def test_a_glimpse_at_the_pictures_edge_is_no_new_object(desk):
+    [track] = desk.show(MUG)
+    for aside in np.arange(0.15, 0.3, 0.015):
+        assert [*desk.show(MUG, frames=1, target=(0, -aside, 0.05), rate=2)] == [track]
+
+
+def test_two_things_that_were_cut_out_as_one_get_their_tracks_back(desk):
+    near = can().at(y=0.02)
+    before = desk.show(MUG, near)
+    assert len(desk.show(MUG, near, frames=15, rate=1, mask=np.sign)) == 1
+    after = desk.show(MUG, near)
+    assert at(near, after)["track"] == at(near, before)["track"] and after.keys() == before.keys()

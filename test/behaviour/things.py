@@ -151,11 +151,13 @@ def shown(thing, rng, heights=(0.3, 0.6)):
 LENS, PIXELS = np.array([[330.0, 0, 159.5], [0, 330.0, 119.5], [0, 0, 1]]), (240, 320)
 
 
-def photographed(things, camera, turn, rng, noise=0.0007):
-    """The depth in millimetres of the things on the table, and which thing each pixel shows, from 1."""
+def photographed(things, camera, turn, rng, noise=0.0007, table=np.inf):
+    """The depth in millimetres, and which thing each pixel shows, from 1. `table` is a square one's side."""
     rows, columns = np.indices(PIXELS).reshape(2, -1)
     rays = turn.apply(np.c_[columns, rows, np.ones(rows.size)] @ np.linalg.inv(LENS).T)
-    table = np.where(rays[:, 2] < -0.1, -camera[2] / np.minimum(rays[:, 2], -0.1), np.inf)
-    ranges = np.array([table, *(thing.ranges(camera, rays) for thing in things)])
+    falls = np.minimum(rays[:, 2], -0.1)
+    is_on = np.abs(camera[:2] - rays[:, :2] * (camera[2] / falls)[:, None]).max(axis=1) < table / 2
+    ground = np.where(rays[:, 2] < -0.1, -(camera[2] + 0.7 * ~is_on) / falls, np.inf)
+    ranges = np.array([ground, *(thing.ranges(camera, rays) for thing in things)])
     depth = np.nan_to_num(ranges.min(axis=0) + rng.normal(0, noise, len(rays)), posinf=0)
     return np.rint(1000 * depth).astype(np.uint16).reshape(PIXELS), ranges.argmin(axis=0).reshape(PIXELS)

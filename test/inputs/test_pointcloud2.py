@@ -88,3 +88,7 @@ def test_clouds_from_real_drivers(real_data):
         else:
             points = Cloud(message).points()
             assert np.allclose(points[valid_rows(points)], np.reshape(case["points"], (-1, 3))), case["name"]
+
+
+def test_an_empty_cloud_has_no_ids():
+    assert not len(Cloud(cloud([], instance=0)).ids("instance"))

@@ -32,8 +32,8 @@ class Live(NodeSession):
             helper.wait()
         super().__exit__(*details)
 
-    def start(self, executable, **parameters):
-        self._helpers.append(start_process(executable, self.namespace, parameters))
+    def start(self, executable, stderr=None, **parameters):
+        self._helpers.append(start_process(executable, self.namespace, parameters, stderr=stderr))
         return self._helpers[-1]
 
     def publisher(self, kind, topic, qos=10):

@@ -6,6 +6,7 @@ from time import monotonic
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
+from visualization_msgs.msg import Marker
 
 from test.messages import OPTICAL, camera_info, image
 from test.ros.live import Live
@@ -14,7 +15,7 @@ from test.stream.rig import can, grasps_of
 
 from sensor_msgs.msg import CameraInfo, Image  # isort: skip
 
-from dcc_perception.ros.transport import make, message_class  # isort: skip
+from dcc_perception.ros.transport import LATCHED, make, message_class  # isort: skip
 
 SEEN = view(can(), size=(240, 320), tilt=0.9)
 
@@ -48,10 +49,14 @@ class Driver:
 
 def test_a_camera_is_found_whenever_its_driver_starts_and_again_when_it_aligns(tmp_path):
     with Live(tmp_path, camera="cam", view_frame="view") as live:
-        links, kind = [], message_class("tf2_msgs/TFMessage")
+        links, notices, kind = [], [], message_class("tf2_msgs/TFMessage")
         if kind:
-            live.node.create_subscription(kind, "/tf", lambda message: links.extend(message.transforms), 10)
+            live.node.create_subscription(
+                kind, "/tf_static", lambda own: links.extend(own.transforms), LATCHED
+            )
+            live.node.create_subscription(Marker, "dcc/notice", notices.append, LATCHED)
         live.wait_until(lambda: "start the driver" in live.log.read_text(), "the node to miss its camera")
+        live.wait_until(lambda: not kind or any("driver" in each.text for each in notices), "RViz to be told")
         driver = Driver(live)
         driver.add("cam/camera/depth/image_rect_raw", SEEN.depth, "32FC1", "depth_optical_frame")
         driver.add("cam/camera/color/image_raw", SEEN.colour, "rgb8")
@@ -72,7 +77,8 @@ def test_a_camera_is_found_whenever_its_driver_starts_and_again_when_it_aligns(t
     link = next(each for each in reversed(links) if each.child_frame_id == "view").transform
     turn = Rotation.from_quat([getattr(link.rotation, axis) for axis in "xyzw"])
     centre = np.subtract(answer["box"]["center"], [getattr(link.translation, axis) for axis in "xyz"])
-    assert np.allclose(turn.inv().apply(centre), (0.8, 0, 0.06), atol=0.02)
+    assert np.allclose(turn.inv().apply(centre), (0, 0, 0.06), atol=0.02)
+    assert notices[-1].action == Marker.DELETE
 
 
 def test_diagnostics_warn_while_tf_lacks_the_target_frame(tmp_path):

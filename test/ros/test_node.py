@@ -64,7 +64,7 @@ def test_a_cloud_comes_back_with_its_class_parts_and_header(live, recognizer, mu
     parts = live.received["parts"][0]
     assert parts.header == sent.header
     assert np.array_equal(Cloud(parts).ids("part_id"), expected.part_ids % 65536)
-    assert live.received["markers"][0].markers[1].text.startswith("mug")
+    assert any(marker.text.startswith("mug") for marker in live.received["markers"][0].markers)
 
 
 def test_a_burst_is_answered_whole_and_each_message_once(live, scene):

@@ -15,6 +15,11 @@ import rclpy  # isort: skip
 from lifecycle_msgs.msg import Transition  # isort: skip
 from lifecycle_msgs.srv import ChangeState, GetState  # isort: skip
 from rclpy.qos import qos_profile_sensor_data  # isort: skip
+from visualization_msgs.msg import Marker
+
+from dcc_perception.ros.launch_inputs import DEMO_INPUTS
+from dcc_perception.ros.transport import STATIC_TF
+
 from sensor_msgs.msg import Image, PointCloud2  # isort: skip
 
 from dcc_perception.ros.node import DccNode  # isort: skip
@@ -99,3 +104,29 @@ def test_clean_up_frees_the_model_that_the_process_started_with():
         gc.unfreeze()
         node.destroy_node()
         context.shutdown()
+
+
+def test_rviz_is_told_while_the_node_loads_and_while_its_input_is_silent_or_refused(tmp_path):
+    pytest.importorskip("tf2_msgs", reason="the view's frame needs tf2_msgs")
+    with Live(tmp_path, view_frame="view", autostart=False, up="0,0,1") as live:
+        notices = []
+        live.node.create_subscription(Marker, "dcc/notice", notices.append, STATIC_TF)
+
+        def is_told(words):
+            return notices and words in " ".join(notices[-1].text.split())
+
+        live.wait_until(lambda: is_told("not configured"), "the first notice")
+        for step in (Transition.TRANSITION_CONFIGURE, Transition.TRANSITION_ACTIVATE):
+            live.call(ChangeState, "change_state", ChangeState.Request(transition=Transition(id=step)))
+        live.wait_until(lambda: is_told("no frames are coming on objects"), "the silence")
+        assert any("loading" in each.text for each in notices)
+        live.wait_for_node()
+        live.objects.publish(PointCloud2(width=5, height=1, point_step=12))
+        live.wait_until(lambda: is_told("skipped a message"), "the refusal")
+
+
+def test_the_demo_camera_logs_the_answers(tmp_path):
+    with Live(tmp_path, **DEMO_INPUTS) as live, (tmp_path / "camera.log").open("w") as log:
+        live.start("demo_camera", stderr=log)
+        said = (tmp_path / "camera.log").read_text
+        live.wait_until(lambda: re.search(r"mug +[\d.]+ +grasp: handle", said()), "the mug")

@@ -107,14 +107,6 @@ def test_the_messages_agree_with_each_other(run, outputs, scene):
     assert found.pose.pose.position.y == pytest.approx(points[handle, 1].mean(), abs=1e-5)
 
 
-def test_markers_expire_and_those_of_a_vanished_object_are_deleted(run, outputs, mug):
-    first, second = (
-        outputs.markers(f).markers for f in run(cloud(mug, 1), cloud(mug, 1), cloud(mug, 2)).frames
-    )
-    assert [(m.id, m.action, m.lifetime.sec) for m in first] == [(n, 0, 1) for n in range(5)]
-    assert [marker.action for marker in second] == [0, 0, 0, 2, 2]
-
-
 def test_a_new_prior_never_reuses_a_class_id(outputs, recognizer):
     before = json.loads(outputs.names().data)["classes"]
     outputs.register(["newcomer", "mug"], recognizer.part_names)

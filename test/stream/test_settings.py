@@ -43,5 +43,6 @@ def test_replay_takes_every_parameter_that_is_not_the_live_nodes_alone():
     from dcc_perception.cli.bag_run import NodeOptions
 
     live_only = {"autostart", "max_latency", "reliability", "view_frame"}
+    live_only |= {"gripper_joints", "gripper_travel", "gripper_tcp"}
     options = {*NodeOptions.__dataclass_fields__, "topics", "classes"}
     assert Settings.__dataclass_fields__.keys() - options == live_only
