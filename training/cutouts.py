@@ -59,7 +59,7 @@ def bare_patches(dice: Dice) -> Iterator[Row]:
             for _ in range(_PATCHES):
                 sides = np.array([dice.log(*_PATCH_PIXELS) for _ in _SIZE], int)
                 corner = [dice.randrange(room) for room in _SIZE - sides]
-                places = np.indices(sides).reshape(2, -1).T
+                places = np.indices(sides.tolist()).reshape(2, -1).T
                 places = places[(np.hypot(*(places / sides - 0.5).T) < 0.5) | dice.chance(0.5)]
                 pixels = np.ravel_multi_index((places + corner).T, _SIZE)
                 pixels = pixels[bare.take(pixels)]

@@ -25,6 +25,7 @@ def backdrop(make: Make, scene: Scene) -> Message:
     points = frame.points(rows).clip(-1e30, 1e30)
     if (camera := pose.camera if pose.viewpoint is None else pose.viewpoint) is not None:
         points = camera + (points - camera) * _FARTHER
+    colours: Floats | Ints
     if frame.colour is None:
         colours = _GREY * _light(frame, grid).take(np.searchsorted(grid.ravel(), rows))[:, None].repeat(3, 1)
     else:

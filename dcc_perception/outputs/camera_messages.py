@@ -13,7 +13,7 @@ from dcc_perception.outputs.geometry import xyz_of
 
 def image_of(make: Make, header: Message, pixels: NDArray[Any]) -> Message:
     """Depth of 16 bits, RGB or a mask."""
-    encoding = "rgb8" if pixels.ndim == 3 else "16UC1" if pixels.itemsize == 2 else "mono8"
+    encoding = "rgb8" if pixels.ndim == 3 else {1: "mono8", 2: "16UC1", 4: "32SC1"}[pixels.itemsize]
     size = {"height": pixels.shape[0], "width": pixels.shape[1], "step": pixels[0].nbytes}
     data = pixels.ravel().view(np.uint8)
     return make("sensor_msgs/Image", header=header, encoding=encoding, data=data, **size)

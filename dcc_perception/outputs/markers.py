@@ -79,7 +79,7 @@ class Markers:
                 place = place + up * _PART_NAME * _LEADING
             text = "?" if result.label == UNKNOWN else f"{result.label} {result.confidence:.2f}"
             names.append(self._text(text, place, up, _NAME, _WHITE))
-            taken.append((place, place @ up + _NAME * _LEADING))
+            taken.append((place, float(place @ up) + _NAME * _LEADING))
         grippers = [outline(grasp) for result, _ in seen for grasp in result.best_grasps]
         return {
             "names": names,
@@ -115,7 +115,7 @@ def _above(box: Box, up: Floats) -> Floats:
 
 def _clear_of(taken: Sequence[tuple[Floats, float]], place: Floats, up: Floats) -> Floats:
     """Above the texts of objects in much the same place. Each of those comes with the height of its top."""
-    height = place @ up
+    height = float(place @ up)
     tops = [top for other, top in taken if dist(other - up * (other @ up - height), place) < _CROWDED]
     return place + up * (max([height, *tops]) - height)
 

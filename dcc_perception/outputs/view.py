@@ -82,7 +82,7 @@ def _under(feet: Floats, scene: Scene) -> Floats:
     origin = np.median(feet, axis=0) if len(feet) else np.zeros(3)
     sight = origin if camera is None else origin - camera
     # From straight above, the picture's right stays the view's right.
-    guesses = np.array([sight / max(np.linalg.norm(sight), 1e-9), cross(z, np.eye(3)[0]), np.eye(3)[1]])
+    guesses = np.array([sight / (np.linalg.norm(sight) + 1e-9), cross(z, np.eye(3)[0]), np.eye(3)[1]])
     level = guesses - np.outer(guesses @ z, z)
     x = level[np.argmax(lengths(level) > 0.3)]
     x, pose = x / np.linalg.norm(x), np.eye(4)

@@ -244,7 +244,8 @@ class DccNode(LifecycleNode):
 
     def _explain(self) -> None:
         if self._worker or self._finder:
-            troubles = [self._finder and self._finder.trouble, *(s.explanation for s in self._sensor_inputs)]
+            troubles = [self._finder.trouble] if self._finder else []
+            troubles += [each.explanation for each in self._sensor_inputs]
             topics = self._settings.sources or [self._settings.camera]
             self._viewer.explain(topics, next(filter(None, troubles), ""))
         else:

@@ -23,6 +23,8 @@ class Publishers:
         self.troubles: dict[str, str] = {}  # of each topic's last frame
         self._log, self._counts = log, statistics.counts
         self._viewer, self._outputs = viewer, Outputs(make)
+        self._builders = self._outputs.per_scene.copy()
+        self._builders["backdrop"] = partial(backdrop, make)
         self._publishers = {
             name: node.create_publisher(message_class(kind), f"~/{name}", _QUEUES.get(name, 20))
             for name, kind in OUTPUTS.items()
@@ -46,7 +48,7 @@ class Publishers:
         self.troubles[scene.topic] = "; ".join(scene.pose.warnings)
         self.newest[scene.topic] = scene
         self._viewer.on_scene(scene)
-        for name, build in (*self._outputs.per_scene.items(), ("backdrop", partial(backdrop, make))):
+        for name, build in self._builders.items():
             if self._wanted(name):
                 self._publishers[name].publish(build(scene))
 

@@ -116,4 +116,4 @@ def _objects(image: RangeImage, ids: Ints, workspace: Workspace | None) -> dict[
         rows.take(by_owner), np.searchsorted(owners.take(by_owner), numbers[1:].astype(ids.dtype))
     )
     objects = sorted(compress(zip(numbers, parts, strict=True), wanted), key=lambda each: -len(each[1]))
-    return {number: own for number, own in objects if len(own) >= MIN_POINTS}
+    return {int(number): own for number, own in objects if len(own) >= MIN_POINTS}

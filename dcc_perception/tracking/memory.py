@@ -91,17 +91,17 @@ class Memory:
         is_flat = self.box.size[2] < 2 * look.slack
         empty = look.through | (look.bare & is_flat) | also
         telling = empty | ~(look.unseen | (look.bare & (self._heights < 2 * look.slack)))
-        return bool(np.count_nonzero(empty) > max(_EVIDENCE * len(empty), _EMPTY * np.count_nonzero(telling)))
+        return _total(empty) > max(_EVIDENCE * len(empty), _EMPTY * _total(telling))
 
     def shares_on(self, look: Look, segments: int) -> Floats:
         """Of what shows of it, on each of the frame's segments. All are 0 unless it stands where it did."""
         counts = np.bincount(look.owners[look.owners >= 0], minlength=segments)
-        shares = counts / max(np.count_nonzero(~look.unseen), _FEWEST)
-        return shares * (shares > _IN_PLACE) * (np.count_nonzero(look.through) < _WRONG * counts.sum())
+        shares = counts / max(_total(~look.unseen), _FEWEST)
+        return shares * (shares > _IN_PLACE) * (_total(look.through) < _WRONG * counts.sum())
 
     def covers(self, segment: Segment) -> bool:
         points = moved(segment.subsample + segment.centre, segment.to_fixed)
-        return np.count_nonzero(~self.box.holds(points, _BEYOND)) < _HIDDEN * len(points)
+        return _total(~self.box.holds(points, _BEYOND)) < _HIDDEN * len(points)
 
     @cached_property
     def _heights(self) -> Floats:
@@ -112,7 +112,7 @@ class Memory:
         look = sight.look(self.points)
         unseen, shown = look.unseen, look.owners == owner
         wrong = ~(unseen | shown)
-        if not shown.any() or wrong.sum() > _WRONG * np.count_nonzero(~unseen) or self._has_left_for(newer):
+        if not shown.any() or wrong.sum() > _WRONG * _total(~unseen) or self._has_left_for(newer):
             return newer
         if newer.radius < _LESSER * self.radius and unseen.mean() > _HIDDEN:
             return self._behind(newer.answer, wrong) or newer
@@ -148,7 +148,7 @@ class Memory:
         )
         if is_alike and dist(old.place, new.place) > _STIRRED:
             return True
-        return np.count_nonzero(~self.box.holds(newer.points, _BEYOND)) > _HIDDEN * len(newer.points)
+        return _total(~self.box.holds(newer.points, _BEYOND)) > _HIDDEN * len(newer.points)
 
     def _behind(self, now: Recognition, wrong: Mask) -> "Memory | None":
         """Much of it is hidden, so the fuller view stands, unless it is now known better."""
@@ -180,8 +180,12 @@ class Memory:
         return parts, places
 
 
+def _total(flags: Mask) -> int:
+    return int(np.count_nonzero(flags))
+
+
 def _share(flags: Mask, among: Mask) -> float:
-    return np.count_nonzero(flags & among) / max(np.count_nonzero(among), 1)
+    return _total(flags & among) / max(_total(among), 1)
 
 
 def _extent(part: Part) -> float:

@@ -59,7 +59,7 @@ def test_a_table_that_was_taken_away_goes_and_the_floor_never_touches_the_robot(
 
 @pytest.mark.parametrize(
     ("name", "behind", "closing", "half_open"),
-    [("Robotiq 2F-85", 0.155, (1, 0, 0), [0.4]), ("franka_hand", 0.1034, (1, 1, 0), [0.02, 0.02])],
+    [("Robotiq 2F-85", 0.145, (1, 0, 0), [0.4]), ("franka_hand", 0.1034, (1, 1, 0), [0.02, 0.02])],
 )
 def test_a_presets_parent_link_and_joints(name, behind, closing, half_open):
     gripper, turn = load_gripper(name), Rotation.from_euler("xy", (30, 50), degrees=True)

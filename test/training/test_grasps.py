@@ -45,3 +45,16 @@ def test_a_few_scenes_teach_a_scorer_something(recognizer, tmp_path):
     train(tmp_path / "scorer.safetensors", scenes=3)
     features, truths = tried(recognizer, [0], None)
     assert np.corrcoef(chances(str(tmp_path / "scorer.safetensors"), features), truths)[0, 1] > 0.3
+
+
+def test_a_wrist_camera_clears_a_table_through_the_node_and_leaves_nothing_stale():
+    pytest.importorskip("tf2_msgs", reason="needs tf2_msgs; `make messages` builds it")
+    from dcc_perception.ros.launch_inputs import DEMO_INPUTS
+    from dcc_perception.ros.session import NodeSession
+    from training.measures.closed_loop import Wrist, clear
+
+    with NodeSession(DEMO_INPUTS | {"target_frame": "base_link"}, ["labels", "parts"]) as session:
+        rng = np.random.default_rng(0)
+        counts = clear(standing([solid("can"), solid("ball")], rng, spread=0.1), Wrist(session), rng)
+    assert counts["held"] == 2 and counts["grasps listed"] and counts["objects seen again"]
+    assert not (counts["on something gone"] or counts["of something gone"] or counts["under another track"])

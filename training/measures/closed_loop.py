@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import count
+from math import hypot
 from pathlib import Path
 from typing import Any, Literal
 
@@ -104,7 +105,7 @@ def clear(table: Table, wrist: Wrist, rng: np.random.Generator) -> Counter[str]:
         tracks = wrist.scene()
         counts += _judged(tracks, wrist.owners, shapes)
         firsts = [Grasp(**grasp) for each in tracks for grasp in each["grasps"][:1]]
-        firsts = [grasp for grasp in firsts if np.hypot(*grasp.position[:2]) < _REACH]
+        firsts = [grasp for grasp in firsts if hypot(*grasp.position[:2]) < _REACH]
         if not firsts or failures > 1:
             return counts + Counter({"objects left": len(table.present)})
         best = max(firsts, key=lambda grasp: grasp.chance)
@@ -161,8 +162,8 @@ def measure(
             counts += clear(table, wrist, np.random.default_rng(number))
             if counts["picks"] >= picks:
                 break
-    names = ("picks", "held", "objects left", "grasps listed", "on something gone", "tracks listed")
-    names += ("of something gone", "objects seen again", "under another track")
+    names = ["picks", "held", "objects left", "grasps listed", "on something gone", "tracks listed"]
+    names += ["of something gone", "objects seen again", "under another track"]
     print(command.markdown("A wrist camera", [["count", ""], *([name, str(counts[name])] for name in names)]))
     return counts
 

@@ -61,14 +61,6 @@ class Rig(NodeSession):
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return round(int(re.findall(rf"{kind}:\s*(\d+)", status)[0]) * 1024 / 1e6)
 
-    def call(self, kind: Any, name: str, **fields: Any) -> Any:
-        client = self.node.create_client(kind, f"dcc/{name}")
-        self.wait_until(client.service_is_ready, name)
-        answer = client.call_async(kind.Request(**fields))
-        self.wait_until(answer.done, name)
-        self.node.destroy_client(client)
-        return answer.result()
-
     def account(self, sent: int) -> None:
         counts = self.diagnostics()
         outcomes = {name: int(counts[name]) for name in _OUTCOMES}
@@ -104,7 +96,11 @@ def soak(messages: int = 200_000, whole_every: int = 40) -> None:
                     f"extends: default\nclasses: {{thing_{number // 1000 % 7}: {{parts: [body]}}}}"
                 )
                 change = Parameter("prior", value=str(prior)).to_parameter_msg()
-                assert rig.call(SetParameters, "set_parameters", parameters=[change]).results[0].successful
+                assert (
+                    rig.call(SetParameters, "set_parameters", SetParameters.Request(parameters=[change]))
+                    .results[0]
+                    .successful
+                )
                 memory.append(rig.megabytes())
         rig.account(messages)
         print("MB, after each tenth:", memory[len(memory) // 10 - 1 :: max(len(memory) // 10, 1)])
@@ -168,7 +164,9 @@ def cycles(count: int = 34) -> None:
         memory = []
         for _ in range(count):
             for step in steps:
-                assert rig.call(ChangeState, "change_state", transition=Transition(id=step)).success
+                assert rig.call(
+                    ChangeState, "change_state", ChangeState.Request(transition=Transition(id=step))
+                ).success
             rig.received["labels"].clear()
             while not rig.received["labels"]:
                 rig.objects.publish(cloud_of(list(demo_objects().values())[:2], time_ns()))

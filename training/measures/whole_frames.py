@@ -14,6 +14,7 @@ from dcc_perception.benchmark.footage import OPTICAL
 from dcc_perception.evaluation.metrics import share
 from dcc_perception.geometry.points import MIN_POINTS
 from dcc_perception.inputs.bag_messages import make
+from dcc_perception.outputs.camera_messages import image_of
 from dcc_perception.outputs.geometry import header_of
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.results import UNKNOWN
@@ -23,7 +24,7 @@ from dcc_perception.stream.settings import Settings
 from training import command
 from training.measures.answers import is_right
 from training.measures.frames import MIN_OVERLAP
-from training.measures.tracks import Collector, image_of
+from training.measures.tracks import Collector
 
 Scene = dict[str, Any]
 _ROLLS = (0, 35, 90, 180)
@@ -59,9 +60,9 @@ def rolled(frame: Scene, degrees: float) -> Scene:
 
 def answers(recognizer: Recognizer, frame: Scene, up: Floats | None, *, segment: bool) -> list[Found]:
     """With no `up` there is no TF either."""
-    images = {"depth": (frame["depth"], "16UC1")}
-    images |= {} if frame["colour"] is None else {"colour": (frame["colour"], "rgb8")}
-    images |= {} if segment else {"mask": (frame["instance_mask"].astype(np.int32), "32SC1")}
+    images = {"depth": frame["depth"]}
+    images |= {} if frame["colour"] is None else {"colour": frame["colour"]}
+    images |= {} if segment else {"mask": frame["instance_mask"].astype(np.int32)}
     topics = {"depth_topic": "depth", "image_topic": "colour", "mask_topic": "mask"}
     values = {name: topic for name, topic in topics.items() if topic in images}
     settings = Settings(segment=segment, scale=float(frame["depth_scale"]), tracking=False)
@@ -69,8 +70,8 @@ def answers(recognizer: Recognizer, frame: Scene, up: Floats | None, *, segment:
     player = Player(settings.updated(values | {"up": [] if up is None else up.tolist()}), recognizer, heard)
     info = make("sensor_msgs/CameraInfo", width=width, height=height, k=frame["K"].ravel())
     player.show("camera_info", info, 0)
-    for topic, (pixels, encoding) in images.items():
-        player.show(topic, image_of(pixels, encoding, header_of(make, 1, OPTICAL)), 0)
+    for topic, pixels in images.items():
+        player.show(topic, image_of(make, header_of(make, 1, OPTICAL), pixels), 0)
     return heard
 
 
