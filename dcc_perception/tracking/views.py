@@ -20,6 +20,7 @@ _FADING = 0.97  # a judgement
 _LEAST_CHANCE = 1e-3  # so that no one view can rule a class out
 # One network's errors repeat from view to view, so any number of views counts as two at most.
 _MOST_CERTAINTY = 2.0
+_POOR_VIEW = 0.1  # the chance that a known thing is taken for unknown
 _HYSTERESES = (0.0, 0.25, 0.5, 0.75, 1.0)  # log-odds that may be added to the name that an object has
 _CLEAR_CHANCE = 0.8
 _LOOK_ALIKE = 0.005  # a class this much less likely than another is not that one with a part hidden
@@ -117,7 +118,8 @@ class Views:
         weights /= weights.sum()
         alike = np.linalg.norm(directions[:, None] - directions, axis=2) < _SAME_DIRECTION
         distinct = 1 / (weights @ alike @ weights)
-        floor = _LEAST_CHANCE / beliefs.shape[1]
+        # A poor view of a known thing says `unknown` too, so that cannot overrule a name from another.
+        floor = _LEAST_CHANCE / beliefs.shape[1] + _POOR_VIEW * np.outer(beliefs[:, -1], beliefs.max(axis=0))
         odds = np.exp(min(distinct**0.5, _MOST_CERTAINTY) * weights @ np.log(beliefs + floor))
         return odds / odds.sum()
 

@@ -55,3 +55,8 @@ def test_a_near_tie_keeps_the_name_and_a_clear_lead_changes_it(views):
 
     beliefs = (0.5, 0.4, 0.05, 0.05), (0.4, 0.5, 0.05, 0.05), (0.1, 0.8, 0.05, 0.05), (0.5, 0.4, 0.05, 0.05)
     assert [answer(*belief) for belief in beliefs] == [0, 0, 1, 1]
+
+
+def test_one_poor_view_that_says_unknown_does_not_outweigh_a_name(views):
+    views.add(view(), np.array([1e-4, 1e-4, 1e-4, 0.9997]))
+    assert views.add(view(90), np.array([0.97, 0.005, 0.005, 0.02])).argmax() == 0
