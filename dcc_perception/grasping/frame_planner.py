@@ -38,6 +38,8 @@ class FramePlanner:
 
     def with_grasps(self, segment: Segment, result: Recognition, previous: Sequence[Grasp]) -> Recognition:
         """Those of the `previous` that still hold are kept as they were."""
+        if not result.parts:
+            return result
         return self.planner.plan(result, segment.points, self.surroundings(segment, result), previous)
 
     def is_blocked(self, segment: Segment, result: Recognition) -> bool:

@@ -42,7 +42,9 @@ class ClassScorer:
             return Judgement(seen, self._prior, None)
         if self._paper:
             return Judgement(seen, self._prior, output, paper_terms(output, self._prior))
-        described = Judgement(seen, self._prior, output, consensus_terms(output, self._prior))
+        described = Judgement(
+            seen, self._prior, output, consensus_terms(output, self._prior, metric=seen.metric)
+        )
         return described.with_terms([Term("examples", self._examples)])
 
     def in_full(self, judgement: Judgement) -> Judgement:

@@ -23,7 +23,8 @@ def test_offered_grasps_hold_on_the_side_that_was_hidden_too(recognizer):
     cartons = [block(*rng.uniform((0.1, 0.04, 0.08), (0.16, 0.12, 0.2))) for _ in range(16)]
     for each in [*cartons, *[can(), bottle(), vessel(0.04, 0.055, 0.08)] * 2]:
         thing, points, camera = shown(each, rng)
-        for grasp in offered(recognizer, points, camera):
+        # As docs/results.md advises for a grip with so little friction.
+        for grasp in offered(recognizer, points, camera, min_grasp_chance=0.9):
             good.append(thing.distance(swept(grasp)).min() > -BRUSH and holds(grasp, thing))
     assert len(good) >= 10 and np.mean(good) >= 0.85
 

@@ -6,6 +6,9 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
+from dcc_perception.arrays import Floats
 from dcc_perception.recognition.prior.examples import Example
 from dcc_perception.results import is_blade
 
@@ -101,6 +104,15 @@ class PartPrior:
     def partless(self) -> list[int]:
         """The rows of the classes that only their look or their examples describe."""
         return [row for row, entry in enumerate(self.classes) if not entry.parts]
+
+    @cached_property
+    def lengths(self) -> Floats:
+        """`[2, classes]`: the least and the most that the longest side may be, by the stated sizes."""
+        least = [max((low for low, _ in each.size.values()), default=0) for each in self.classes]
+        most = [
+            max(each.size.get(side, (0, np.inf))[1] for side in ("width", "height")) for each in self.classes
+        ]
+        return np.array([least, most], float)
 
     @cached_property
     def bladed(self) -> list[int]:

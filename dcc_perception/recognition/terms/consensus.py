@@ -10,10 +10,12 @@ THRESHOLD, NO_PARTS = "threshold", "no parts"
 # Shape cannot name a class that has no parts, so it starts this far behind `unknown`.
 PARTLESS_SCORE = -3.0
 _NEVER = -1e4  # a score that nothing lifts, yet finite, so that scores can be averaged
+# The model has met no class that is so many times too large or small, and would forgive it.
+_FAR_OFF, _STEEP = 3.0, 10.0
 _SIZES = [TERMS.index(name) for name in ("size", "proportions")]
 
 
-def consensus_terms(output: NetworkOutput, prior: PartPrior) -> dict[str, Floats]:
+def consensus_terms(output: NetworkOutput, prior: PartPrior, *, metric: bool) -> dict[str, Floats]:
     """With the score that a class has to beat, as a term of `unknown`."""
     table = np.zeros((len(TERMS) + 2, len(prior.classes) + 1))
     table[: len(TERMS), :-1], table[-2, -1] = output.terms.T, output.logits[-1]
@@ -23,6 +25,11 @@ def consensus_terms(output: NetworkOutput, prior: PartPrior) -> dict[str, Floats
         table[:, row] = 0
         table[_SIZES, row] = sizes * bool(described.size or described.proportions)
         table[-1, row] = output.logits[-1] + PARTLESS_SCORE
+    if metric:
+        (least, most), length = prior.lengths, output.extents.max()
+        table[_SIZES[0], :-1] -= _STEEP * np.log(
+            (np.maximum(least / length, length / most) / _FAR_OFF).clip(1)
+        )
     return dict(zip((*TERMS, THRESHOLD, NO_PARTS), table, strict=True))
 
 
