@@ -31,7 +31,7 @@ setup(
     install_requires=[line for line in REQUIREMENTS if line and not line.startswith("#")],
     extras_require={
         "gpu": ["torch>=2.2"],
-        "appearance": ["torch>=2.2", "transformers>=4.44", "sentencepiece", "protobuf"],
+        "appearance": ["torch>=2.6", "transformers>=4.44", "sentencepiece", "protobuf", "onnxscript"],
         "test": ["hypothesis", "pytest"],
     },
     entry_points={

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Sized
 from copy import copy
 from dataclasses import replace
-from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import Literal
@@ -16,6 +15,7 @@ from dcc_perception.errors import DccError, suggestion
 from dcc_perception.geometry.points import as_vector
 from dcc_perception.grasping.deferred import with_deferred_grasps
 from dcc_perception.model.device import choose_device
+from dcc_perception.model.image_text import DEFAULT_IMAGE_MODEL, ImageTextModel
 from dcc_perception.model.output import NetworkOutput
 from dcc_perception.model.runners import make_runner
 from dcc_perception.model.view import pack
@@ -69,14 +69,8 @@ class Recognizer:
         self.part_names = self.model.architecture.part_names
         self.unknown_affordances = unknown_affordances
         self._workers = Workers(threads)
-        self._image_model = None
-        if appearance and not find_spec("torch"):
-            raise DccError("appearance needs torch: pip install 'dcc_perception[appearance]'")
-        if appearance:
-            from dcc_perception.model.image_text import DEFAULT_IMAGE_MODEL, ImageTextModel
-
-            name = DEFAULT_IMAGE_MODEL if appearance is True else str(appearance)
-            self._image_model = ImageTextModel(name, self.device)
+        name = DEFAULT_IMAGE_MODEL if appearance is True else str(appearance)
+        self._image_model = ImageTextModel(name, self.device) if appearance else None
         self._set_rules(min_confidence, score)
         self._set_prior(prior)
 

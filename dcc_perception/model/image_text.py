@@ -1,19 +1,27 @@
 """An open-vocabulary image model: pictures and phrases in, unit vectors that can be compared out."""
 
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
 from contextlib import suppress
+from hashlib import sha256
+from importlib.util import find_spec
 from pathlib import Path
-from threading import Lock
-from typing import Any
+from tempfile import TemporaryDirectory
 
 import numpy as np
-import torch
 from PIL.Image import Image, Resampling
 
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
+from dcc_perception.files import whole_or_nothing
+from dcc_perception.model.runners.onnx import Session
 
 DEFAULT_IMAGE_MODEL = "google/siglip-base-patch16-224"
-_FAMILY = "siglip"
+_FAMILY, _CONFIG = "siglip", "config.json"
+_FILES = ("*.json", "*.model", "*.safetensors")
 
 
 class ImageTextModel:
@@ -21,84 +29,99 @@ class ImageTextModel:
 
     def __init__(self, name: str, device: str) -> None:
         try:
-            import transformers
-        except ImportError as error:
-            raise DccError(
-                f"appearance needs {error.name}: pip install 'dcc_perception[appearance]'"
-            ) from error
-        self._device, self._dtype = device, _quickest_type(device)
-        verbosity = transformers.logging.get_verbosity()
-        transformers.logging.set_verbosity_error()
-        try:
-            self._tokenizer, model = _find(name)
-        except Exception as error:  # The hub, the files and the tokenizer each fail in their own way.
+            self._folder = _find(name)
+            home = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser()
+            self.cache = home / "dcc_perception" / _fingerprint(self._folder)
+            if device != "cpu":
+                _need("transformers")
+                from dcc_perception.model.siglip import CudaEye
+            self._eye = self._converted() if device == "cpu" else CudaEye(self._folder, device)
+        except _NotInstalledError:
+            raise
+        except Exception as error:  # The hub and the files each fail in their own way.
             reason = str(error).strip().partition("\n")[0]
             raise DccError(
                 f"cannot load the image model {name}: {reason} "
                 "(appearance_model is a name on the Hugging Face hub, or a folder)"
             ) from error
-        finally:
-            transformers.logging.set_verbosity(verbosity)
-        self.sharpness = float(model.logit_scale.detach().exp())  # log-odds for each unit of likeness
-        self._side = model.config.vision_config.image_size
-        self._tokens = model.config.text_config.max_position_embeddings
-        self._eye, self._reader = model.vision_model.to(device, self._dtype), model.text_model
-        self._reading, self.width = Lock(), self._reader.head.out_features
-        # It changes with the weights, under any name.
-        self.fingerprint = self._reader.head.weight.detach().numpy().tobytes() + str(self._dtype).encode()
+        self.sharpness = float(self._eye.notes["sharpness"])  # log-odds for each unit of likeness
+        self._side, self.width = int(self._eye.notes["side"]), int(self._eye.notes["width"])
 
-    @torch.inference_mode()
     def see(self, picture: Image) -> Floats:
-        pixels = np.array(picture.resize((self._side, self._side), Resampling.BICUBIC))
-        batch = (torch.from_numpy(pixels).permute(2, 0, 1)[None] / 127.5 - 1).to(self._device, self._dtype)
-        return _unit(self._eye(batch).pooler_output)
+        pixels = np.asarray(picture.resize((self._side, self._side), Resampling.BICUBIC), np.float32)
+        return _unit(self._eye({"pixels": pixels.transpose(2, 0, 1)[None] / 127.5 - 1})["vector"])[0]
 
-    def read(self, phrase: str) -> Floats:
-        """One at a time, so that a phrase's vector never depends on its company."""
-        with self._reading:
-            self._reader.to(self._device, self._dtype)
-            tokens = self._tokenizer(
-                phrase.lower(), padding="max_length", max_length=self._tokens, truncation=True
-            )
-        with torch.inference_mode():
-            return _unit(self._reader(torch.tensor([tokens["input_ids"]], device=self._device)).pooler_output)
+    def read(self, phrases: Sequence[str]) -> Floats:
+        """Each call loads the text half anew, which takes seconds."""
+        with TemporaryDirectory() as scratch:
+            return _unit(np.load(self._made("read", Path(scratch, "vectors.npy"), phrases)))
+
+    def _converted(self) -> Session:
+        kept = self.cache / "eye.onnx"
+        with suppress(DccError):
+            return Session(kept, 1, fused=True)
+        _need("onnxscript")
+        with TemporaryDirectory() as scratch:
+            made = self._made("convert", Path(scratch, kept.name))
+            # With nowhere to write, the next start is only slower.
+            with suppress(OSError, DccError):
+                self.cache.mkdir(parents=True, exist_ok=True)
+                with whole_or_nothing(kept) as draft:
+                    draft.write_bytes(made.read_bytes())
+            return Session(made, 1, fused=True)
+
+    def _made(self, job: str, out: Path, phrases: Sequence[str] = ()) -> Path:
+        _need("torch", "transformers")
+        run = subprocess.run(
+            [sys.executable, "-m", "dcc_perception.model.siglip", job, self._folder, out],
+            input=json.dumps(phrases),
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            capture_output=True,
+            text=True,
+        )
+        if run.returncode:
+            reason = run.stderr.strip().rpartition("\n")[2] if run.returncode > 0 else "killed; it needs 3 GB"
+            raise DccError(f"the image model's `{job}` failed: {reason}")
+        return out
 
 
-def _find(name: str) -> tuple[Any, Any]:
-    """The tokenizer and the model. The hub is asked last, since it may be out of reach."""
-    from huggingface_hub import try_to_load_from_cache
+class _NotInstalledError(DccError):
+    pass
 
+
+def _need(*packages: str) -> None:
+    if missing := [name for name in packages if not find_spec(name)]:
+        raise _NotInstalledError(f"appearance needs {missing[0]}: pip install 'dcc_perception[appearance]'")
+
+
+def _find(name: str) -> Path:
+    """The hub is asked last, since it may be out of reach."""
     if (folder := Path(name).expanduser()).is_dir():
-        return _load(str(folder))
-    # By its folder: given a name, the hub's client goes online even with `local_files_only`.
-    if isinstance(config := try_to_load_from_cache(name, "config.json"), str):
-        with suppress(Exception):  # The download may have been cut short.
-            return _load(str(Path(config).parent))
-    return _load(name)
+        return _checked(folder / _CONFIG)
+    _need("huggingface_hub")
+    import huggingface_hub as hub
+
+    config = hub.try_to_load_from_cache(name, _CONFIG)
+    # A download may have been cut short.
+    if isinstance(config, str) and all(
+        any(Path(config).parent.glob(kind)) for kind in (*_FILES, "tokenizer*")
+    ):
+        return _checked(Path(config))
+    _checked(Path(hub.hf_hub_download(name, _CONFIG)))
+    return Path(hub.snapshot_download(name, allow_patterns=[*_FILES]))
 
 
-def _load(source: str) -> tuple[Any, Any]:
-    import transformers
-
-    config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
-    if config.model_type != _FAMILY:
-        raise DccError(f"it is a {config.model_type} model, and only SigLIP's are supported")
-    tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
-    return tokenizer, transformers.SiglipModel.from_pretrained(source, use_safetensors=True)
+def _checked(config: Path) -> Path:
+    if (family := json.loads(config.read_bytes()).get("model_type")) != _FAMILY:
+        raise DccError(f"it is a {family} model, and only SigLIP's are supported")
+    return config.parent
 
 
-def keep_to_one_thread() -> None:
-    """For the calling thread. torch's own pool would take every core from the geometry."""
-    torch.set_num_threads(1)
+def _fingerprint(folder: Path) -> str:
+    """It changes with the weights, under any name. Reading them all would take seconds."""
+    files = [path.stat() for path in sorted(folder.glob("*.safetensors"))]
+    return sha256(repr([(each.st_size, each.st_mtime_ns) for each in files]).encode()).hexdigest()[:16]
 
 
-def _quickest_type(device: str) -> torch.dtype:
-    if device != "cpu":
-        return torch.float16
-    # A processor that has to emulate bfloat16 is many times slower in it.
-    native = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
-    return torch.bfloat16 if native else torch.float32
-
-
-def _unit(batch: torch.Tensor) -> Floats:
-    return torch.nn.functional.normalize(batch[0].float(), dim=0).cpu().numpy()
+def _unit(vectors: Floats) -> Floats:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)

@@ -8,11 +8,13 @@ from select import select
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 
 from dcc_perception import DccError, Recognizer
-from dcc_perception.recognition.appearance.phrases import Phrases
+from dcc_perception.recognition.appearance.phrases import vectors_of
 from dcc_perception.recognition.appearance.pictures import crop, painting
+from dcc_perception.resources import DEMO_FRAME, shipped
 from training.datasets.photographed import read_photographed
 
 UP = np.array([0.0, 0, 1])
@@ -71,8 +73,9 @@ def test_a_folder_with_no_model_is_a_clear_error(tmp_path):
         Recognizer(device="cpu", appearance=tmp_path)
 
 
-def test_a_cached_model_starts_without_calling_the_hub(image_model_folder):
-    code = "import dcc_perception; dcc_perception.Recognizer(device='cpu', appearance=True)"
+def test_a_cached_model_starts_without_torch_and_without_calling_the_hub(seeing):
+    code = "import dcc_perception, sys; dcc_perception.Recognizer(device='cpu', appearance=True); "
+    code += "assert 'torch' not in sys.modules"
     with socket.create_server(("127.0.0.1", 0)) as silent:
         hub = {"HF_ENDPOINT": f"http://127.0.0.1:{silent.getsockname()[1]}", "no_proxy": "127.0.0.1"}
         with subprocess.Popen([sys.executable, "-c", code], env=os.environ | hub) as start:
@@ -94,17 +97,28 @@ DAMAGE = {
 }
 
 
-@pytest.mark.parametrize("damage", DAMAGE)
-def test_a_damaged_word_is_embedded_again(seeing, tmp_path, monkeypatch, damage):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    phrases = Phrases(seeing.appearance.looks.model)
-    vector = phrases.vector("a mug")
-    [file] = tmp_path.rglob("*.npy")
-    whole = file.read_bytes()
-    file.write_bytes(DAMAGE[damage](whole))
-    assert np.array_equal(phrases.vector("a mug"), vector) and file.read_bytes() == whole
-    monkeypatch.setattr(seeing.appearance.looks.model, "read", None)
-    assert np.array_equal(phrases.vector("a mug"), vector)
+def test_a_damaged_word_is_embedded_again(seeing, tmp_path, monkeypatch):
+    model = seeing.appearance.looks.model
+    monkeypatch.setattr(model, "cache", tmp_path)
+    vectors = vectors_of(model, [*DAMAGE])
+    files = {file: file.read_bytes() for file in tmp_path.iterdir()}
+    for (file, whole), damage in zip(files.items(), DAMAGE.values(), strict=True):
+        file.write_bytes(damage(whole))
+    assert np.array_equal(vectors_of(model, [*DAMAGE]), vectors)
+    assert files == {file: file.read_bytes() for file in tmp_path.iterdir()}
+    monkeypatch.setattr(model, "read", None)
+    assert np.array_equal(vectors_of(model, [*DAMAGE]), vectors)
+
+
+def test_the_converted_model_sees_what_torch_sees(seeing, image_model_folder):
+    from dcc_perception.model.siglip import Eye
+
+    picture = Image.open(shipped(DEMO_FRAME).with_suffix(".jpg")).crop((200, 200, 424, 424))
+    with torch.inference_mode():
+        [exact] = Eye(image_model_folder)(
+            torch.tensor(np.asarray(picture)).permute(2, 0, 1)[None] / 127.5 - 1
+        )
+    assert seeing.appearance.looks.model.see(picture) @ (exact / exact.norm()).numpy() > 0.95
 
 
 def test_a_crop_at_the_edge_is_square_and_centred():

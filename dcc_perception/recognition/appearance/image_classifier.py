@@ -111,9 +111,6 @@ class ImageClassifier:
 
 
 def _stand_back() -> None:
-    from dcc_perception.model.image_text import keep_to_one_thread
-
-    keep_to_one_thread()
     if sys.platform == "linux":  # where a priority is a thread's own
         with suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, get_native_id(), _NICENESS)

@@ -1,18 +1,16 @@
 """What the image model makes of a picture, for each class of a prior."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from PIL.Image import Image
 
 from dcc_perception.arrays import Floats
-from dcc_perception.recognition.appearance.phrases import Phrases
+from dcc_perception.model.image_text import ImageTextModel
+from dcc_perception.recognition.appearance.phrases import vectors_of
 from dcc_perception.recognition.appearance.words import OTHER_THINGS, phrases_of, with_article
 from dcc_perception.recognition.prior import PartPrior
 from dcc_perception.recognition.terms.consensus import PARTLESS_SCORE
-
-if TYPE_CHECKING:
-    from dcc_perception.model.image_text import ImageTextModel
 
 APPEARANCE = "appearance"
 SHAPE_WEIGHT = 0.5  # beside this evidence
@@ -36,10 +34,11 @@ class Impression(NamedTuple):
 class Looks:
     """Making one embeds the prior's words."""
 
-    def __init__(self, model: "ImageTextModel", prior: PartPrior) -> None:
-        phrases, by_class = Phrases(model), [phrases_of(entry) for entry in prior.classes]
-        named = np.array([phrases.vector(phrase) for own in by_class for phrase in own])
-        others = np.array([phrases.vector(with_article(noun)) for noun in OTHER_THINGS])
+    def __init__(self, model: ImageTextModel, prior: PartPrior) -> None:
+        by_class = [phrases_of(entry) for entry in prior.classes]
+        phrases = [phrase for own in by_class for phrase in own]
+        vectors = vectors_of(model, [*phrases, *map(with_article, OTHER_THINGS)])
+        named, others = vectors[: len(phrases)], vectors[len(phrases) :]
         others = others[(others @ named.T).max(axis=1) < _SYNONYM]
         self.model, self._vectors = model, np.concatenate([named, others, np.zeros_like(named[:1])])
         self._starts = np.cumsum([0, *map(len, by_class)])

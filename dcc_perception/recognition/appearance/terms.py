@@ -2,11 +2,11 @@
 
 import warnings
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
 from dcc_perception.arrays import Colours, Floats
+from dcc_perception.model.image_text import ImageTextModel
 from dcc_perception.recognition.appearance.colours import COLOURS, TaughtColours, as_colours, has_colour
 from dcc_perception.recognition.appearance.hints import HINTS, HintReader, unknown_hint
 from dcc_perception.recognition.appearance.looks import APPEARANCE, NO_COLOUR, SHAPE_WEIGHT, Looks, Picture
@@ -14,12 +14,9 @@ from dcc_perception.recognition.appearance.pictures import painting, photo
 from dcc_perception.recognition.judgement import Judgement, Term
 from dcc_perception.recognition.prior import PartPrior
 
-if TYPE_CHECKING:
-    from dcc_perception.model.image_text import ImageTextModel
-
 
 class Appearance:
-    def __init__(self, prior: PartPrior, image_model: "ImageTextModel | None") -> None:
+    def __init__(self, prior: PartPrior, image_model: ImageTextModel | None) -> None:
         self.hints, self.taught = HintReader(prior), TaughtColours(prior)
         self.looks = Looks(image_model, prior) if image_model else None
         self._said: set[str] = set()
