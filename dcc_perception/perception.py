@@ -96,9 +96,9 @@ class Perception:
         tracks = tracker.update(segments, frame)
         results, due = carry_over(tracks, tracker.period, rules, partial(self._evidence, rules, frame))
         for segment, result in results.items():
-            if planner.is_blocked(segment, result):
-                results[segment] = planner.with_grasps(segment, result, result.every_grasp)
-                tracks[segment].keep_replanned(results[segment])
+            if (cleared := planner.cleared(segment, result)) is not result:
+                results[segment] = cleared
+                tracks[segment].keep_replanned(cleared)
         label = partial(rules.recognizer.label, wanted=rules.wanted, grasps=False)
         for segment, alone in zip(due, _by_shape(rules, frame, due), strict=True):
             track = tracks[segment] = tracker.confirm(tracks[segment], segment, alone)
@@ -107,7 +107,7 @@ class Perception:
             result, grasps = track.steadied(label(judgement))
             if track.views and track.views.shows_more_than(result.label):
                 track.views.note_parts(label(alone))
-            results[segment] = planner.with_grasps(segment, result, grasps)
+            results[segment] = planner.renewed(segment, result, grasps, track.notes, track.carried())
             track.keep(results[segment], judgement, evidence, rules)
         remembered = tracker.remember(tracks, results, planner.allows)
         return Scene.of(frame, self._found(rules.recognizer, frame, segments, tracks, results), remembered)

@@ -1,6 +1,6 @@
 """What a recognition returns. Positions are in the input's frame."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
@@ -145,6 +145,18 @@ class Recognition:
     def without_rows(self) -> "Recognition":
         parts = tuple(replace(part, rows=_NO_ROWS) for part in self.parts)
         return replace(self, part_ids=_NO_ROWS, parts=parts)
+
+    def without(self, blocked: Collection[Grasp]) -> "Recognition":
+        """With only its other grasps."""
+
+        def clear(grasps: Sequence[Grasp]) -> tuple[Grasp, ...]:
+            return tuple(grasp for grasp in grasps if grasp not in blocked)
+
+        own, parts = (
+            clear(self.grasps),
+            tuple(replace(part, grasps=clear(part.grasps)) for part in self.parts),
+        )
+        return replace(self, parts=parts, offer=Offer(own, None if own else self.no_grasp or "blocked"))
 
     def without_grasps(self, reason: NoGrasp) -> "Recognition":
         parts = tuple(replace(part, grasps=()) for part in self.parts)

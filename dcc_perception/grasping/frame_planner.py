@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import count
+from itertools import compress, count
 from math import dist, gcd
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +16,12 @@ from dcc_perception.geometry.boxes import Box
 from dcc_perception.geometry.points import subsample, valid_rows
 from dcc_perception.geometry.regions import Plane
 from dcc_perception.grasping.obstacles import MOST_POINTS, Clearance, Obstacles
-from dcc_perception.grasping.planner import Planner, Surroundings
+from dcc_perception.grasping.planner import Planner, Surroundings, rested
+from dcc_perception.grasping.searches import Search
 from dcc_perception.results import Grasp, Recognition
 from dcc_perception.segment import Segment
 
+_SEARCH = "search"
 _SAME_PLACE = 0.5  # radii
 _SUNK, _LOWEST = 0.03, 50  # metres below a support, of the lowest of this many points
 _ONLY_OBJECTS = (
@@ -42,11 +45,30 @@ class FramePlanner:
             return result
         return self.planner.plan(result, segment.points, self.surroundings(segment, result), previous)
 
-    def is_blocked(self, segment: Segment, result: Recognition) -> bool:
-        """Whether anything is in the way of one of its grasps, be it an object or not."""
+    def renewed(
+        self,
+        segment: Segment,
+        result: Recognition,
+        previous: Sequence[Grasp],
+        notes: dict[str, Any],
+        carried: Recognition | None,
+    ) -> Recognition:
+        """The same, with a new search only if the one in the track's `notes` no longer stands."""
+        search = notes.get(_SEARCH) if result.parts else None
+        if standing := search and search.standing(segment, result, carried):
+            return self.cleared(segment, rested(standing, self._table_under(_points_of(segment))[1]))
+        result = self.with_grasps(segment, result, previous)
+        notes[_SEARCH] = Search(segment.without_points(), result.without_rows())
+        return result
+
+    def cleared(self, segment: Segment, result: Recognition) -> Recognition:
+        """Without the grasps that anything is now in the way of. If that is all of them, it gets new ones."""
         if not (grasps := result.every_grasp):
-            return False
-        return not self.surroundings(segment, result).clearance.allows(grasps, self.planner.gripper).all()
+            return result
+        clear = self.surroundings(segment, result).clearance.allows(grasps, self.planner.gripper)
+        if not clear.any():
+            return self.with_grasps(segment, result, grasps)
+        return result if clear.all() else result.without([*compress(grasps, ~clear)])
 
     def allows(self, grasps: Sequence[Grasp], box: Box, segment: Segment | None) -> Mask:
         """Of an object that is remembered to be in this box. `segment` is what shows of it now."""
@@ -54,18 +76,19 @@ class FramePlanner:
         return self._around(owner, box.corners, box).clearance.allows(grasps, self.planner.gripper)
 
     def surroundings(self, segment: Segment, result: Recognition) -> Surroundings:
-        return self._around(self.segments.index(segment), segment.subsample + segment.centre, result.box)
+        return self._around(self.segments.index(segment), _points_of(segment), result.box)
 
     def _around(self, owner: int, points: Floats, box: Box | None) -> Surroundings:
-        """Its table is the highest support under it, on which it may rest or not."""
+        row, table = self._table_under(points)
+        if table and row not in self._above:
+            self._above[row] = self._obstacles.without_table(table)
+        return Surroundings(Clearance(self._above[row] if table else self._obstacles, owner, box), table)
+
+    def _table_under(self, points: Floats) -> tuple[int, Plane | None]:
+        """The highest support, on which it may rest or not."""
         gaps = [np.sort(plane.heights(points))[len(points) // _LOWEST] for plane in self.supports]
-        below = [(abs(gap), row) for row, gap in enumerate(gaps) if gap > -_SUNK]
-        if not below:
-            return Surroundings(Clearance(self._obstacles, owner, box), None)
-        _, row = min(below)
-        if row not in self._above:
-            self._above[row] = self._obstacles.without_table(self.supports[row])
-        return Surroundings(Clearance(self._above[row], owner, box), self.supports[row])
+        _, row = min(((abs(gap), row) for row, gap in enumerate(gaps) if gap > -_SUNK), default=(0, -1))
+        return row, self.supports[row] if row >= 0 else None
 
     @cached_property
     def _obstacles(self) -> Obstacles:
@@ -91,6 +114,10 @@ class FramePlanner:
             if all(dist(each.centre, own.centre) > _SAME_PLACE * own.radius for own in self.segments)
         ]
         return [cloud[valid_rows(cloud)] for cloud in clouds]
+
+
+def _points_of(segment: Segment) -> Floats:
+    return segment.subsample + segment.centre
 
 
 def _thinned(shape: tuple[int, ...]) -> Ints:

@@ -114,10 +114,13 @@ class Clearance(NamedTuple):
         ends = starts
         if self.obstacles.viewpoint is not None:
             ends = starts + turns @ (self.obstacles.rays.take(rows, axis=1) * foreign * np.float32(_SOLID))
+        low, high = low.astype(np.float32), high.astype(np.float32)
         within = (np.maximum(starts, ends) > low[..., None]) & (np.minimum(starts, ends) < high[..., None])
-        grasp, row = np.nonzero(within[:, 0] & within[:, 1] & within[:, 2])
-        crossed = _crosses(starts[grasp, :, row], ends[grasp, :, row], blocks[grasp])
-        hits = crossed[:, :-1].any(axis=1) | (crossed[:, -1] & foreign[row])
+        grasp, row = np.divmod(np.flatnonzero(within[:, 0] & within[:, 1] & within[:, 2]), len(rows))
+        places = (grasp * 3 + np.arange(3)[:, None]) * len(rows) + row
+        bounds = blocks.astype(np.float32).transpose(2, 3, 1, 0).take(grasp, axis=3)
+        crossed = _crosses(starts.take(places), ends.take(places), bounds)
+        hits = crossed[:-1].any(axis=0) | (crossed[-1] & foreign[row])
         weights = 1 + _STRAYS * foreign[row[hits]] * (not self.obstacles.is_dense)
         return np.bincount(grasp[hits], weights, len(grasps)) <= _STRAYS
 
@@ -134,9 +137,9 @@ class Clearance(NamedTuple):
         return foreign
 
 
-def _crosses(starts: Floats, ends: Floats, blocks: Floats) -> Mask:
-    """Whether each line meets each of its own blocks, `[lines, blocks, 2, 3]`."""
+def _crosses(starts: Floats, ends: Floats, bounds: Floats) -> Mask:
+    """Whether each line meets each of its own blocks. Lines are `[3, N]`, and bounds `[2, 3, blocks, N]`."""
     steps = ends - starts
-    shares = (blocks - starts[:, None, None]) / np.where(steps == 0, 1e-12, steps)[:, None, None]
-    first, last = np.minimum(shares[:, :, 0], shares[:, :, 1]), np.maximum(shares[:, :, 0], shares[:, :, 1])
-    return first.max(axis=2, initial=0) <= last.min(axis=2, initial=1)
+    shares = (bounds - starts[:, None]) * (1 / np.where(steps == 0, np.float32(1e-12), steps))[:, None]
+    first, last = np.minimum(*shares), np.maximum(*shares)
+    return first.max(axis=0, initial=0) <= last.min(axis=0, initial=1)

@@ -72,8 +72,8 @@ def around(
     return Surroundings(Clearance(obstacles, 0, None), table and Plane(*table))
 
 
-def rested(result: Recognition, surroundings: Surroundings) -> Recognition:
-    box, table = result.whole_box, surroundings.table
+def rested(result: Recognition, table: Plane | None) -> Recognition:
+    box = result.whole_box
     return replace(result, whole_box=box.rested_on(table)) if box and table else result
 
 
@@ -112,7 +112,7 @@ class Planner:
     def plan(
         self, result: Recognition, points: Floats, surroundings: Surroundings, previous: Sequence[Grasp] = ()
     ) -> Recognition:
-        result = rested(result, surroundings)
+        result = rested(result, surroundings.table)
         if not result.parts or is_hand(result):
             return result.without_grasps("blocked" if result.parts else "unsure")
         chosen: list[tuple[int, Grasp]] = []

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
+from math import inf
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from dcc_perception.segmentation.scenes import radius
 OPTICAL_TO_LINK = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])
 _SAMPLES, _FEWEST = 9000, 1000
 _FURNITURE = 0.3  # metres of radius; so large a thing may stand against a wall
+_TRUST_SECONDS = 0.3
 _TOO_FAR = 2.0  # metres, to the nearest of a scene
 _NEGATED, _ALONG_Z = -0.9, 0.6  # cosines
 
@@ -25,11 +27,14 @@ class Leveller:
     def __init__(self, background_ids: Collection[int], warn: Notices) -> None:
         self._background, self._warn = list(background_ids), warn
         self._last_up: dict[str, Floats | None] = {}  # by topic
+        self._agreed_at: dict[str, float] = {}  # by topic: when the picture last left the given gravity alone
         self._is_misnamed: dict[str, bool] = {}  # by topic, once its picture has shown it
 
     def levelled(self, frame: Frame) -> Frame:
         pose, topic = frame.pose, frame.topic
         if not pose.gravity_source or pose.camera is None:
+            return frame
+        if 0 < frame.time - self._agreed_at.get(topic, -inf) < _TRUST_SECONDS and pose.up is not None:
             return frame
         surfaces = self._surfaces(frame, pose.camera)
         if pose.may_be_link and pose.up is not None and not pose.camera.any():
@@ -47,6 +52,8 @@ class Leveller:
             if (up := surfaces.instead_of(given, is_guess=pose.up_is_a_guess)) is not None:
                 problems = (*pose.problems, _contradiction(topic, pose.gravity_source, float(up @ given)))
                 pose = replace(pose, up=up, problems=problems)
+        if pose is frame.pose and pose.up is not None and surfaces and not pose.up_is_a_guess:
+            self._agreed_at[topic] = frame.time
         return frame if pose is frame.pose else replace(frame, pose=pose)
 
     def _surfaces(self, frame: Frame, camera: Floats) -> Surfaces | None:

@@ -24,7 +24,7 @@ _SEEDS = 1024
 # An object has changed when this share of its points has left its old surface, or a part's share changes.
 _NEW_SURFACE = 0.04
 _PART_CHANGE, _PART_NOISE = 0.35, 0.01
-_RESIZED = 0.08
+_RESIZED, _FRINGE = 0.08, 0.01  # of a radius; metres
 # An object has moved when its centre has gone this far, and this share of its sweep besides.
 _STIR_METRES, _STIR_RADII, _POSE_ERROR = 0.004, 0.08, 0.5
 _OVERLAP, _MOST_GROWTH = 0.6, 1.6  # of the points, and of the radius
@@ -76,8 +76,8 @@ class KeptAnswer:
     def _refitted(self, segment: Segment, points: Floats, drift: Floats) -> Recognition | None:
         """The same for an object that stands where it stood, of which a moving camera sees more or less.
 
-        `drift` is how far that has shifted its centre, in the fixed frame. New surface is never guessed at
-        on an object that has grasps.
+        `drift` is how far that has shifted its centre, in the fixed frame. On an object that has grasps,
+        new surface beyond the whole box is never guessed at: it may be a blade.
         """
         kept, matrix = self.recognition, self.segment.following(segment)
         matrix[:3, 3] -= drift @ segment.to_fixed[:3, :3]
@@ -91,7 +91,9 @@ class KeptAnswer:
             return None
         motion = Motion(matrix)
         if len(new) > _NEW_SURFACE * len(points):
-            if kept.every_grasp:
+            assert kept.whole_box
+            beyond = ~motion.box(kept.whole_box).holds(points.take(new, axis=0), _FRINGE)
+            if kept.every_grasp and np.count_nonzero(beyond) > _NEW_SURFACE * len(points):
                 return None
             centroids = np.array([motion.point(part.centroid) for part in kept.parts]) - centre
             pieces[new] = cdist(centroids, offsets.take(new, axis=1).T, "sqeuclidean").argmin(axis=0)

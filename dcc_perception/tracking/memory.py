@@ -58,18 +58,7 @@ class Memory:
     @cached_property
     def offered(self) -> Recognition:
         """The answer, with only the grasps that are clear."""
-        if not self.blocked:
-            return self.answer
-
-        def clear(grasps: Sequence[Grasp]) -> tuple[Grasp, ...]:
-            return tuple(grasp for grasp in grasps if grasp not in self.blocked)
-
-        own, parts = clear(self.answer.grasps), self.answer.parts
-        return replace(
-            self.answer,
-            parts=tuple(replace(part, grasps=clear(part.grasps)) for part in parts),
-            offer=Offer(own, None if own else self.answer.no_grasp or "blocked"),
-        )
+        return self.answer.without(self.blocked) if self.blocked else self.answer
 
     def blocking(self, grasps: Collection[Grasp]) -> "Memory":
         return self if self.blocked == frozenset(grasps) else replace(self, blocked=frozenset(grasps))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dcc_perception.arrays import Floats
+from dcc_perception.geometry.points import valid_rows
 from dcc_perception.motion import Motion
 from dcc_perception.recognition.judgement import Judgement
 from dcc_perception.results import Grasp, Recognition
@@ -80,6 +81,14 @@ class Track:
         has_moved = np.linalg.norm(then.place - now.place) > _WANDER * now.radius
         last = Motion(then.following(now) if has_moved else then.motion_to(now)).recognition(last)
         return steadied(result, last, now.points), last.every_grasp if last.label == result.label else []
+
+    def carried(self) -> Recognition | None:
+        """The last answer on the newest points, if it has grasps and only its age had it judged again."""
+        kept = self.kept.get(self.segment.topic)
+        is_still = (
+            kept and kept.newest is self.segment and kept.recognition.every_grasp and not kept.has_moved
+        )
+        return kept.carried() if kept and is_still and valid_rows(self.segment.points).all() else None
 
     def keep(
         self, result: Recognition, judgement: Judgement, evidence: Mapping[str, Floats], rules: object

@@ -97,7 +97,7 @@ def _searched(
     result: Recognition, points: Floats, surroundings: Surroundings, gripper: Gripper
 ) -> Iterator[Candidates]:
     """What may be a blade is searched too: it shows best how flat things hold."""
-    for site, rows in sites(rested(result, surroundings), points, surroundings):
+    for site, rows in sites(rested(result, surroundings.table), points, surroundings):
         found = candidates(replace(site, sharp=np.zeros_like(site.sharp)), gripper, likings(result, rows))
         if len(found.tips):
             yield found

@@ -46,7 +46,7 @@ def impressions(
             if photo
             else painting(seen.points, thing.colours, seen.up, seen.viewpoint)
         )
-        name = sha256(looks.model.fingerprint[-4096:] + image.tobytes()).hexdigest()[:24]
+        name = sha256(looks.model.cache.name.encode() + image.tobytes()).hexdigest()[:24]
         if cache and (cache / f"{name}.npy").exists():
             yield Impression(np.load(cache / f"{name}.npy"), photo)
             continue
