@@ -50,7 +50,7 @@ class Box:
         return (_CORNERS * self.size) @ self.axes + self.center
 
     def holds(self, points: Floats, margin: float = 0.0) -> Mask:
-        local = self.axes @ (points - self.center).T
+        local = self.axes @ np.subtract(points.T, np.array(self.center)[:, None], order="C")
         return np.asarray((np.abs(local) < np.array(self.size)[:, None] / 2 + margin).all(axis=0))
 
     def rested_on(self, support: Plane) -> "Box":

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dcc_perception.arrays import Floats, Ints, Mask
+from dcc_perception.geometry.vectors import cross
 from dcc_perception.grasping.gripper import Gripper
 from dcc_perception.grasping.height_maps import FINGER_ROWS, SIDES, UNIT, HeightMaps
 from dcc_perception.grasping.search import Proposals
@@ -25,6 +26,7 @@ _PROBES = np.array(
     np.float32,
 )
 _PIXELS, _FINEST_PIXEL = 160, 0.003
+_NEARLY_UP = np.array([0, 0.01, 1])
 
 
 class Measured(NamedTuple):
@@ -97,9 +99,9 @@ def _hidden_depths(site: Site, gripper: Gripper, frames: Floats, tips: Floats, w
     """How far each probe lies behind the surface that the camera saw: `[probes, grasps]`."""
     if not site.distance:
         return np.zeros((len(_PROBES), len(tips)), np.float32)
-    across = np.cross(site.sight, (0, 0.01, 1))
+    across = cross(site.sight, _NEARLY_UP)
     across /= np.linalg.norm(across)
-    turn = np.array([across, np.cross(across, site.sight), -site.sight], np.float32)
+    turn = np.array([across, cross(across, site.sight), -site.sight], np.float32)
     pixel = max(_FINEST_PIXEL, 0.5 * site.spacing)
 
     def projected(x: Floats, y: Floats, z: Floats) -> Ints:
@@ -125,7 +127,8 @@ def _hidden_depths(site: Site, gripper: Gripper, frames: Floats, tips: Floats, w
 
 
 def _closed(depths: Floats) -> Floats:
-    padded = np.pad(depths, 1, constant_values=1)
+    padded = np.ones((_PIXELS + 2, _PIXELS + 2), np.float32)
+    padded[1:-1, 1:-1] = depths
     return np.minimum(
         np.maximum(padded[:-2, 1:-1], padded[2:, 1:-1]), np.maximum(padded[1:-1, :-2], padded[1:-1, 2:])
     )

@@ -3,13 +3,14 @@
 The gripper comes in a straight line, so a finger can go down as far as the highest point under it.
 """
 
-from math import ceil, cos, radians
+from functools import cache
+from math import ceil, cos, hypot, radians
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from scipy.spatial.transform import Rotation
 
 from dcc_perception.arrays import Floats, Ints
-from dcc_perception.geometry.vectors import UP
+from dcc_perception.geometry.vectors import UP, cross
 from dcc_perception.grasping.gripper import Gripper
 from dcc_perception.grasping.site import UNLABELLED, Site
 
@@ -21,32 +22,46 @@ SIDES = np.array([[-1], [1]])  # of the two fingers, along y
 _FINEST_ROW, _FINEST_COLUMN = 0.004, 0.001
 _COLUMNS_OPEN = 34  # along y, between the open fingers
 
-_HEADINGS = np.array([(1, 0, 0), (0, 1, 0), (0, -1, 0), (-1, 0, 0)])
+_HEADINGS = ((1, 0, 0), (0, 1, 0), (0, -1, 0), (-1, 0, 0))
 _TILTS = (45, 82)  # degrees from straight down
 _BEHIND = -0.5  # the cosine, to the camera's heading, of an approach that is hardly worth trying
-_TURNS_FROM_ABOVE, _TURNS = 16, 6
+_TURNS_FROM_ABOVE, _TURNS = 16, 4
 _DISTINCT = cos(radians(18))
 
 
 def orientations(site: Site, gripper: Gripper) -> Floats:
     """`[count, 3, 3]`: the rows are the gripper's axes."""
-    heading = site.sight[:2] / max(np.hypot(*site.sight[:2]), 1e-9)
-    sides = _HEADINGS[_HEADINGS[:, :2] @ heading > _BEHIND]
-    tilts = np.radians(_TILTS[: 1 + (site.floor.heights(site.points.T).max() > gripper.palm_breadth)])
-    backs = [UP, *(np.sin(tilt) * side + np.cos(tilt) * UP for tilt in tilts for side in sides)]
+    x, y, _ = site.sight.tolist()
+    is_tall = site.floor.heights(site.points.T).max() > gripper.palm_breadth
+    sides = tuple(side for side in _HEADINGS if side[0] * x + side[1] * y > _BEHIND * hypot(x, y) - 1e-9)
+    frames = [_usual(sides, _TILTS[: 1 + is_tall])]
     # What leans in a pile is taken square to its own faces.
-    some = site.points[:, ::4] - site.points.mean(axis=1, keepdims=True)
+    some = site.points[:, ::4] - site.points.sum(axis=1, keepdims=True) / site.points.shape[1]
     own = np.linalg.eigh(some @ some.T)[1].T[:2]
     for back in (*(own * np.copysign(1, own @ (site.sight / 4 + UP))[:, None]), site.sight):
-        if back[2] > 0.1 and (np.array(backs) @ back).max() < _DISTINCT:
-            backs.append(back)
-    counts = [_TURNS_FROM_ABOVE] + [_TURNS] * (len(backs) - 1)
-    angles = np.concatenate([np.arange(count) * np.pi / count for count in counts])[:, None]
-    z = -np.repeat(backs, counts, axis=0)
-    level = np.c_[z[:, 1], -z[:, 0] + 1e-6, np.zeros(len(z))]
-    level /= np.linalg.norm(level, axis=1, keepdims=True)
-    y = np.cos(angles) * level + np.sin(angles) * np.cross(z, level)
-    return np.stack([np.cross(y, z), y, z], axis=1)
+        if back[2] > 0.1 and all((each[:, 2] @ back).min() > -_DISTINCT for each in frames):
+            frames.append(_turned_about(back, _TURNS))
+    return np.concatenate(frames)
+
+
+@cache
+def _usual(sides: tuple[tuple[int, int, int], ...], tilts: tuple[int, ...]) -> Floats:
+    backs = [
+        np.sin(tilt) * np.array(side) + np.cos(tilt) * UP for tilt in np.radians(tilts) for side in sides
+    ]
+    return np.concatenate([_turned_about(UP, _TURNS_FROM_ABOVE), *(_turned_about(b, _TURNS) for b in backs)])
+
+
+def _turned_about(back: Floats, count: int) -> Floats:
+    """Through half a turn. The gripper comes from `back`."""
+    level = np.array([-back[1], back[0] + 1e-6, 0])
+    level /= np.sqrt(level @ level)
+    return _turns(count) @ np.array([cross(back, level), level, -back])
+
+
+@cache
+def _turns(count: int) -> Floats:
+    return Rotation.from_rotvec(np.outer(np.arange(count) * np.pi / count, -UP)).as_matrix()
 
 
 class HeightMaps:
@@ -83,7 +98,8 @@ class HeightMaps:
 
     def highest(self, layer: Ints, starts: Ints, rows: int, columns: int) -> Ints:
         """`[starts, columns]`: from each start along its row, the highest within so many rows either way."""
-        runs = sliding_window_view(layer, columns)
+        # As sliding_window_view, whose checks take longer than the reading.
+        runs = np.ndarray((len(layer) - columns + 1, columns), layer.dtype, layer, 0, layer.strides * 2)
         return runs[starts + self.stride * np.arange(-rows, rows + 1)[:, None]].max(axis=0)
 
     def _drawn(self, points: Floats, pieces: Ints) -> Ints:

@@ -1,6 +1,7 @@
 """What an object's parts have to say of its grasps: which come first, and which there may not be."""
 
 from collections.abc import Sequence
+from math import prod
 
 import numpy as np
 
@@ -18,7 +19,7 @@ _ENOUGH_LIMB = 0.3  # of the points
 
 def is_liftable(result: Recognition) -> bool:
     assert result.whole_box
-    return max(result.whole_box.size) < _LONGEST and np.prod(result.whole_box.size).item() < _BULKIEST
+    return max(result.whole_box.size) < _LONGEST and prod(result.whole_box.size) < _BULKIEST
 
 
 def is_hand(result: Recognition) -> bool:

@@ -1,5 +1,6 @@
 """Every way in which the fingers fit round a thing, whatever it is."""
 
+from functools import reduce
 from math import ceil
 from typing import NamedTuple
 
@@ -11,12 +12,12 @@ from dcc_perception.grasping.gripper import Gripper
 from dcc_perception.grasping.height_maps import FINGER_ROWS, MARGIN, SIDES, UNIT, HeightMaps
 from dcc_perception.grasping.site import Site
 
-_SEEDS = 10  # in each map
+_SEEDS = 8  # in each map
 _DEPTHS = np.array([0.22, 0.5, 0.9])  # past a seed, in lengths of a finger
 _PLAY, _HIDDEN_PLAY = 0.008, 0.022  # between the object and an open finger; and more behind it
 _ABOVE_THE_FLOOR, _BELOW_THE_PALM = 0.0015, 0.005
 _OF_THE_ROOM = 0.6  # up to a neighbour, that a finger may use
-_MOST, _APART = 600, 0.0078  # proposals; metres
+_MOST, _APART = 360, 0.0078  # proposals; metres
 
 
 class Proposals(NamedTuple):
@@ -30,13 +31,15 @@ class Proposals(NamedTuple):
 
     def with_origins(self, maps: Ints, widths: Floats) -> "Proposals":
         """These, and one more at the origin of each of those maps."""
-        x, y, level = (np.pad(own, (0, len(maps))) for own in (self.x, self.y, self.level))
-        return Proposals(np.r_[self.maps, maps], x, y, level, np.r_[self.width, widths])
+        if not len(maps):
+            return self
+        zeros = np.zeros(len(maps))
+        return Proposals(*map(np.concatenate, zip(self, (maps, zeros, zeros, zeros, widths), strict=True)))
 
     def tips(self, maps: HeightMaps) -> Floats:
         """The point between them, in the site's frame."""
         local = np.stack([self.x, self.y, -self.level], axis=1)
-        return np.einsum("ij,ijk->ik", local, maps.frames[self.maps]) + maps.origins[self.maps]
+        return (local[:, None] @ maps.frames.take(self.maps, 0))[:, 0] + maps.origins.take(self.maps, 0)
 
 
 def propose(site: Site, gripper: Gripper, maps: HeightMaps, count: int, seeds: Ints) -> Proposals:
@@ -79,7 +82,7 @@ def _under_a_finger(gripper: Gripper, maps: HeightMaps, cells: Ints) -> Ints:
     reach = maps.opening + thick
     row = maps.highest(maps.every, cells - reach, FINGER_ROWS // 2, 2 * reach + 1).T.copy()
     outwards = np.stack([row[reach - 1 :: -1], row[reach + 1 :]], axis=1)
-    return np.maximum.reduce([outwards[step : step + maps.opening + 1] for step in range(thick)])
+    return reduce(np.maximum, (outwards[step : step + maps.opening + 1] for step in range(thick)))
 
 
 def _unlike(owner: Ints, *places: Floats) -> Ints:
@@ -125,8 +128,5 @@ def _floor_level(
 
 def _leading(flags: Mask) -> Ints:
     """How many are set before the first that is not, along the first axis. argmin is slow on short runs."""
-    running, count = flags[0].copy(), flags[0].astype(np.int16)
-    for each in flags[1:]:
-        running &= each
-        count += running
-    return count
+    steps = np.arange(len(flags), 0, -1, dtype=np.uint8).reshape(-1, *[1] * (flags.ndim - 1))
+    return len(flags) - ((~flags).view(np.uint8) * steps).max(axis=0).astype(np.int16)

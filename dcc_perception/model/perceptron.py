@@ -19,7 +19,9 @@ def chances(weights: str, features: Floats) -> Floats:
     """`weights` names a shipped file."""
     *hidden, (last, offset) = _layers(weights)
     for weight, bias in hidden:
-        features = np.maximum(features @ weight + bias, 0)
+        features = features @ weight
+        features += bias
+        np.maximum(features, 0, out=features)
     return logistic((features @ last + offset)[:, 0])
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from heapq import nsmallest
 from math import dist
 from typing import Any
@@ -32,17 +33,15 @@ _IDS_A_CAMERA, _REPEATS = 100_000, 3
 
 
 def text_marker(make: Make, text: str, place: Sequence[float], height: float, rgb: Sequence[int]) -> Fields:
-    return {
-        "type": _TEXT,
-        "text": text,
-        "pose": make("geometry_msgs/Pose", position=xyz_of(make, "Point", place)),
-        "scale": xyz_of(make, "Vector3", (_SPACE * height, 0.0, height)),  # x is the width of a space
-        "color": _colour(make, rgb),
-    }
+    pose = make("geometry_msgs/Pose", position=xyz_of(make, "Point", place))
+    return {"type": _TEXT, "text": text, "pose": pose, **_style(make, _SPACE * height, height, tuple(rgb))}
 
 
-def _colour(make: Make, rgb: Sequence[int]) -> Message:
-    return make("std_msgs/ColorRGBA", r=rgb[0] / 255, g=rgb[1] / 255, b=rgb[2] / 255, a=1.0)
+@lru_cache(256)
+def _style(make: Make, width: float, height: float, rgb: tuple[int, ...]) -> Fields:
+    """`width` is a line's, or that of a space in a text."""
+    colour = make("std_msgs/ColorRGBA", r=rgb[0] / 255, g=rgb[1] / 255, b=rgb[2] / 255, a=1.0)
+    return {"scale": xyz_of(make, "Vector3", (width, 0.0, height)), "color": colour}
 
 
 class Markers:
@@ -84,17 +83,19 @@ class Markers:
         return {
             "names": names,
             "parts": parts,
-            "boxes": self._lines([box.corners[_EDGES] for _, box in seen], _BOX_LINE, _WHITE),
-            "grasps": self._lines(grippers, _GRIPPER_LINE, _GREEN),
+            "boxes": self._boxes([box for _, box in seen], _WHITE),
+            "grasps": self._lines(
+                [end for own in grippers for end in self._points(own)], _GRIPPER_LINE, _GREEN
+            ),
             "hidden": self._hidden(scene, up),
         }
 
     def _hidden(self, scene: Scene, up: Floats) -> list[Fields]:
         tracks = (each for each in scene.remembered if each.topic == scene.topic and not each.is_visible)
         latest = nsmallest(_MOST_HIDDEN, (each for each in tracks if each.is_held), lambda t: t.unseen_for)
-        boxes = [Motion(scene.from_fixed).box(each.memory.box) for each in latest]
+        boxes = [*map(Motion(scene.from_fixed).box, (each.memory.box for each in latest))]
         labels = [each.memory.answer.label for each in latest]
-        return self._lines([box.corners[_EDGES] for box in boxes], _BOX_LINE, _GREY) + [
+        return self._boxes(boxes, _GREY) + [
             self._text("?" if label == UNKNOWN else label, _above(box, up), up, _PART_NAME, _GREY)
             for label, box in zip(labels, boxes, strict=True)
         ]
@@ -102,10 +103,16 @@ class Markers:
     def _text(self, text: str, foot: Floats, up: Floats, height: float, rgb: Sequence[int]) -> Fields:
         return text_marker(self._make, text, (foot + up * height * _LEADING / 2).tolist(), height, rgb)
 
-    def _lines(self, ends: Sequence[Floats], width: float, rgb: Sequence[int]) -> list[Fields]:
-        points = [xyz_of(self._make, "Point", end) for own in ends for end in own.tolist()]
-        scale, colour = xyz_of(self._make, "Vector3", (width, 0.0, 0.0)), _colour(self._make, rgb)
-        return [{"type": _LINES, "points": points, "scale": scale, "color": colour}] if points else []
+    def _boxes(self, boxes: Sequence[Box], rgb: Sequence[int]) -> list[Fields]:
+        corners = [self._points(box.corners) for box in boxes]
+        return self._lines([own[end] for own in corners for end in _EDGES], _BOX_LINE, rgb)
+
+    def _points(self, places: Floats) -> list[Message]:
+        return [self._make("geometry_msgs/Point", x=x, y=y, z=z) for x, y, z in places.tolist()]
+
+    def _lines(self, points: list[Message], width: float, rgb: Sequence[int]) -> list[Fields]:
+        style = _style(self._make, width, 0.0, tuple(rgb))
+        return [{"type": _LINES, "points": points, **style}] if points else []
 
 
 def _above(box: Box, up: Floats) -> Floats:

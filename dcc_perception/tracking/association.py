@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from dcc_perception.arrays import Floats
@@ -49,6 +48,8 @@ def best_pairs(gains: Floats) -> list[tuple[int, int]]:
     """Those that gain most together."""
     rows, columns = np.nonzero(gains)
     if len({*rows}) < len(rows) or len({*columns}) < len(rows):
+        from scipy.optimize import linear_sum_assignment  # A first answer should not wait for it.
+
         rows, columns = linear_sum_assignment(gains, maximize=True)
     return [pair for pair in zip(rows.tolist(), columns.tolist(), strict=True) if gains[pair]]
 

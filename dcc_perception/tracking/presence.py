@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import compress
-from math import inf
+from math import dist, hypot, inf
 from typing import NamedTuple
 
 from dcc_perception.arrays import Floats, Mask
@@ -53,6 +53,11 @@ class Presence:
     def is_gone(self) -> bool:
         return self.empty_for >= _GONE_SECONDS
 
+    def has_left(self, sight: Sight) -> bool:
+        """Whether this frame shows its place to be empty."""
+        memory = self.memory
+        return bool(memory and sight.may_show(memory.box) and memory.is_vacated(sight.look(memory.points)))
+
     def see(self, segment: Segment, answer: Recognition | None, sight: Sight, clearing: Clearing) -> None:
         """`answer` is None if the last one still holds."""
         if answer:
@@ -75,14 +80,15 @@ class Presence:
         """The frame gave no answer for it. `scrap` is a segment of it that was too small for one."""
         if (memory := self.memory) is None or (self.is_gone and not self.is_absorbed):
             return
+        near = [box for box in newcomers if dist(box.center, memory.box.center) < hypot(*box.size)]
+        if not (near or sight.may_show(memory.box)):
+            return
         look = sight.look(memory.points)
         self.is_absorbed = is_proven and not memory.is_vacated(look)
         if self.is_gone:
             return
         taken = (look.owners >= 0) & (look.owners != (sight.segments.index(scrap) if scrap else -1))
-        is_displaced = any(
-            box.holds(memory.points).sum() > _DISPLACED * len(memory.points) for box in newcomers
-        )
+        is_displaced = any(box.holds(memory.points).sum() > _DISPLACED * len(memory.points) for box in near)
         # What was an object for only a frame or two, and is now background, never was one.
         is_empty = is_displaced or memory.is_vacated(look, taken | (look.bare & (not is_proven)))
         if is_empty or not look.unseen.all():

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from math import hypot
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from dcc_perception.arrays import Floats, Ints, Mask
 from dcc_perception.camera import DepthImage
 from dcc_perception.frame import BACKGROUND, Frame
+from dcc_perception.geometry.boxes import Box
 from dcc_perception.geometry.poses import inverse, moved
 from dcc_perception.geometry.vectors import cross, lengths
 from dcc_perception.segment import Segment
@@ -58,6 +60,13 @@ class Sight:
         """Only a frame with its background can show that a place is empty."""
         return self._pinhole is not None
 
+    def may_show(self, box: Box) -> bool:
+        """A quick test, since a robot that roams remembers far more than it sees."""
+        if self._pinhole is None:
+            return False
+        (x, y, z), radius = box.center, hypot(*box.size) / 2
+        return all(a * x + b * y + c * z + d > -radius for a, b, c, d in self._sides)
+
     def look(self, points: Floats) -> Look:
         """`points` are `[N, 3]`, in the fixed frame."""
         if id(points) not in self._looks:
@@ -81,6 +90,15 @@ class Sight:
         on[(gaps > slack).all(axis=0)] = _THROUGH
         on[(z <= 0) | (x[0] != pixels[0, 0]) | (y[0] != pixels[0, 1])] = _OUTSIDE
         return Look(on, float(slack.min(initial=1)))
+
+    @cached_property
+    def _sides(self) -> list[list[float]]:
+        """The planes round the field of view, in the fixed frame."""
+        assert self._pinhole
+        image = self._pinhole.image
+        (across, down, ahead), (height, width) = image.intrinsics, image.shape
+        normals = np.array([across + ahead, down + ahead, width * ahead - across, height * ahead - down])
+        return (normals / lengths(normals)[:, None] @ self._from_fixed[:3]).tolist()
 
     @cached_property
     def _from_fixed(self) -> Floats:

@@ -54,9 +54,7 @@ class Track:
             return Likeness.SAME
         own = judgement.probabilities
         overlaps = self.views.overlaps(own) if self.views.prior is judgement.prior else own / 2
-        memory = self.presence.memory
-        has_left = memory is not None and memory.is_vacated(sight.look(memory.points))
-        return likeness(self.segment, segment, overlaps, has_left=has_left)
+        return likeness(self.segment, segment, overlaps, has_left=self.presence.has_left(sight))
 
     def earlier_views(self, so_far: Judgement) -> Floats | None:
         """A term of the score: adds this view to the others, and returns what those add to it."""

@@ -192,7 +192,7 @@ class Tracker:
         """`[tracks, seen]`. Of two tracks on one segment, a scrap's yields to the object's."""
         sight, shares = self._sight, np.zeros((len(tracks), len(self._sight.segments)))
         for row, track in enumerate(tracks if sight.is_whole else ()):
-            if memory := track.presence.memory:
+            if (memory := track.presence.memory) and sight.may_show(memory.box):
                 shares[row] = track.weight * memory.shares_on(sight.look(memory.points), len(sight.segments))
         return shares[:, [not each.refusal for each in sight.segments]]
 
@@ -244,17 +244,17 @@ class Tracker:
         radii = np.log([track.segment.radius for track in tracks])
         unlike = np.abs(radii[:, None] - np.log([each.radius for each in seen]))
         seconds = np.array([self.unseen_for(track) for track in tracks])
-        may_have_gone = [self._may_have_gone(track) for track in tracks]
+        is_near = ((distances < _FARTHEST) & (unlike < SAME_SIZE)).any(axis=1).tolist()
+        may_have_gone = [near and self._may_have_gone(own) for own, near in zip(tracks, is_near, strict=True)]
         reach = np.minimum(_LEAP + _SPEED * seconds * ((seconds < _REST_SECONDS) | may_have_gone), _FARTHEST)
         cost = distances / _FARTHEST + unlike / SAME_SIZE
         return np.where((distances < reach[:, None]) & (unlike < SAME_SIZE), cost, np.inf)
 
     def _may_have_gone(self, track: Track) -> bool:
-        sight, memory = self._sight, track.presence.memory
-        if memory and track.presence.is_held:
-            return memory.is_vacated(sight.look(memory.points))
+        if track.presence.is_held:
+            return track.presence.has_left(self._sight)
         # What left the view of a camera that has moved on is more likely still there than carried off.
-        return track.presence.is_gone or _stood_still(track.segment.pose, sight.frame.pose)
+        return track.presence.is_gone or _stood_still(track.segment.pose, self._sight.frame.pose)
 
     def _returning(
         self, segment: Segment, judgement: Judgement, taken: Collection[Track]

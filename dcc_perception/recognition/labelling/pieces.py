@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from dcc_perception.arrays import Floats, Ints, Mask
+from dcc_perception.geometry.points import squared_distances
 from dcc_perception.geometry.voxels import VoxelGrid
 from dcc_perception.model.output import BACKGROUND
 from dcc_perception.recognition.preprocessing.sampling import Sample
@@ -68,7 +69,9 @@ def split_into_pieces(
     of_sample[trusted] = numbers
     doubtful = (labels != BACKGROUND) & ~trusted
     if doubtful.any():
-        of_sample[doubtful] = numbers[KDTree(sample.points[trusted]).query(sample.points[doubtful])[1]]
+        of_sample[doubtful] = numbers[
+            squared_distances(sample.points[doubtful], sample.points[trusted]).argmin(axis=1)
+        ]
     scores = np.bincount(numbers, certainty[trusted]) / np.bincount(numbers)
     return Pieces(of_sample, unique // stride, scores, sample.spacing)
 
