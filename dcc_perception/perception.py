@@ -69,6 +69,10 @@ class Perception:
         """Takes effect from the next frame. Raises, and changes nothing, if the two disagree."""
         self.rules = Rules(recognizer, recognizer.resolve_classes(classes or None))
 
+    def load_segmenter(self) -> None:
+        """Now, and not when the first frame that needs it has come."""
+        self._segmenter.warm_up()
+
     def step(
         self,
         depth: ArrayLike | Frame,

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Sized
 from copy import copy
 from dataclasses import replace
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Literal
@@ -17,7 +18,7 @@ from dcc_perception.grasping.deferred import with_deferred_grasps
 from dcc_perception.model.device import choose_device
 from dcc_perception.model.image_text import DEFAULT_IMAGE_MODEL, ImageTextModel
 from dcc_perception.model.output import NetworkOutput
-from dcc_perception.model.runners import make_runner
+from dcc_perception.model.runners import BATCH_SIZES, make_runner
 from dcc_perception.model.view import pack
 from dcc_perception.model.weights import read_model
 from dcc_perception.recognition.appearance.terms import Appearance
@@ -118,13 +119,15 @@ class Recognizer:
         up: ArrayLike | None = None,
         viewpoint: ArrayLike | None = None,
         metric: bool = True,
+        *,
+        batch: int | None = None,
     ) -> Iterator[Judgement]:
         """Scores every class for each object. Later objects are judged while the caller labels the first."""
         gravity, camera = as_vector(up, "up"), as_vector(viewpoint, "viewpoint")
-        groups: Iterable[list[ArrayLike]] = (
-            [list(clouds)] if self.runner.batches else ([cloud] for cloud in clouds)
-        )
+        size = (batch or _batch_size(clouds)) if self.runner.batches else 1
+        endless = iter(clouds)
         # A generator of clouds stays one, so that the network works on each while the next is made.
+        groups: Iterable[list[ArrayLike]] = iter(lambda: [*islice(endless, size)], [])
         groups = list(groups) if isinstance(clouds, Sized) else groups
         samples = self.model.architecture.points
 
@@ -276,6 +279,11 @@ class Recognizer:
         if named and named.all_parts:
             return prior.affordances | named.affordances
         return prior.affordances if self.unknown_affordances else {}
+
+
+def _batch_size(clouds: Iterable[ArrayLike]) -> int:
+    """Small enough for a GPU to work on one batch while the CPU samples the next, and labels the last."""
+    return BATCH_SIZES[2 if isinstance(clouds, Sized) and len(clouds) > 2 * BATCH_SIZES[2] else 1]
 
 
 def resolve_classes(prior: PartPrior, classes: Iterable[str]) -> set[str]:

@@ -1,8 +1,10 @@
 """Finds the files that ship with the package."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
@@ -40,3 +42,9 @@ def check_scans() -> list[tuple[str, Floats, Floats]]:
     with np.load(shipped(CHECK_SCANS)) as stored:
         clouds = np.split(stored["points"].astype(np.float32), stored["offsets"][1:-1])
         return list(zip(stored["names"].tolist(), clouds, stored["viewpoints"], strict=True))
+
+
+def demo_frame() -> dict[str, Any]:
+    """A generated camera frame. Also each pixel's object, as `generated`, and their `names`."""
+    path = shipped(DEMO_FRAME)
+    return dict(np.load(path), colour=np.asarray(Image.open(path.with_suffix(".jpg"))))

@@ -10,6 +10,7 @@ from dcc_perception.benchmark.footage import WORLD, Footage, link_message
 from dcc_perception.benchmark.timing import Job
 from dcc_perception.inputs import bag_messages
 from dcc_perception.inputs.transforms import SECOND
+from dcc_perception.outputs.camera_messages import image_of
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.segmentation.tabletop import segment_cloud, segment_depth
 from dcc_perception.stream.emitting import Listener
@@ -18,7 +19,7 @@ from dcc_perception.stream.settings import Settings
 
 MOVING_CAMERA = "moving camera: "
 _RATE = 30
-_STILLS = 8
+_STILLS, _USUAL = 8, 14  # frames; objects
 
 
 def camera_jobs(footage: list[Footage], recognizer: Recognizer, listener: Listener) -> dict[str, Job]:
@@ -54,6 +55,31 @@ def camera_jobs(footage: list[Footage], recognizer: Recognizer, listener: Listen
         if each.poses is not None:
             jobs[MOVING_CAMERA + each.name] = _moving_camera(each, each.poses, recognizer, listener)
     return jobs
+
+
+def new_frames(footage: list[Footage], recognizer: Recognizer, listener: Listener) -> dict[str, Job]:
+    """Each goes to a pipeline that has seen nothing. They are the frames with nearest 14 objects."""
+
+    def surplus(own: Footage) -> int:
+        return abs(
+            len(segment_depth(own.depth[0], own.intrinsics, own.scale, colour=own.colour).objects) - _USUAL
+        )
+
+    def job(frames: list[Footage]) -> Job:
+        return Job(lambda call: _answer(frames[call % len(frames)], recognizer, listener), len(frames))
+
+    stills = sorted(footage, key=surplus)[:_STILLS]
+    return {"new frame": job(stills), "ten times the pixels": job([each.tenfold() for each in stills])}
+
+
+def _answer(footage: Footage, recognizer: Recognizer, listener: Listener) -> None:
+    make, colour = bag_messages.make, ("colour",) * (footage.colour is not None)
+    settings = Settings(depth_topic=("depth",), image_topic=colour, segment=True, scale=footage.scale)
+    player, depth = Player(settings, recognizer, listener), footage.image(make, 0, SECOND)
+    player.show("camera_info", footage.camera_info(make), 1)
+    if footage.colour is not None:
+        player.show("colour", image_of(make, depth.header, footage.colour), 1)
+    player.show("depth", depth, 1)
 
 
 def _open3d_recipe() -> Callable[[Floats], object]:

@@ -19,6 +19,7 @@ from dcc_perception.resources import demo_objects
 SIZE = (480, 640)
 OPTICAL, WORLD = "camera_optical_frame", "world"
 _LONGEST_STEP = 0.2  # seconds; frames further apart are stills, not a moving camera's
+_TENFOLD = 10**0.5
 _GENERATED_FRAMES, _SPLAT = 20, 3
 
 
@@ -40,6 +41,14 @@ class Footage(NamedTuple):
         depth = self.depth[:1].repeat(2, axis=1).repeat(2, axis=2)[:, 120:-120].copy()
         intrinsics = np.array([[2, 0, 0.5], [0, 2, 0.5 - 120], [0, 0, 1]]) @ self.intrinsics
         return Footage(self.name, depth, self.scale, intrinsics, None, None)
+
+    def tenfold(self) -> "Footage":
+        """The first frame with about ten times the pixels."""
+        height, width = (round(side * _TENFOLD) for side in SIZE)
+        rows, columns = np.ix_(np.arange(height) * SIZE[0] // height, np.arange(width) * SIZE[1] // width)
+        intrinsics = np.diag([_TENFOLD, _TENFOLD, 1]) @ self.intrinsics
+        colour = None if self.colour is None else self.colour[rows, columns]
+        return Footage(self.name, self.depth[0][rows, columns][None], self.scale, intrinsics, None, colour)
 
     def camera_info(self, make: Make) -> Message:
         return camera_info_of(make, header_of(make, 0, ""), self.intrinsics, self.depth.shape[1:])

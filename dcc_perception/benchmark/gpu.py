@@ -14,8 +14,10 @@ from dcc_perception.geometry.vectors import UP
 from dcc_perception.model.runners import BATCH_SIZES, segmenter_runner
 from dcc_perception.model.runners.cuda import KEPT_GRAPHS
 from dcc_perception.model.view import pack
+from dcc_perception.perception import Perception
 from dcc_perception.recognition.prior import PartPrior
 from dcc_perception.recognizer import Recognizer
+from dcc_perception.resources import demo_frame
 from dcc_perception.results import Recognition
 from dcc_perception.segmentation.tabletop import segment_depth
 
@@ -44,7 +46,7 @@ def compare(cpu: Recognizer, gpu: Recognizer, objects: list[Floats]) -> list[Agr
     for size in BATCH_SIZES:
         clouds = [*islice(cycle(objects), max(size, len(objects)))]
         batches = (clouds[start : start + size] for start in range(0, len(clouds), size))
-        answers = (answer for batch in batches for answer in gpu.recognize_many(batch, UP))
+        answers = (gpu.label(each) for batch in batches for each in gpu.judge_many(batch, UP, batch=size))
         agreements.append(_agreement(size, zip(cycle(expected), answers)))
     return agreements
 
@@ -81,21 +83,28 @@ def _agreement(batch: int, answers: Iterable[tuple[Recognition, Recognition]]) -
 
 
 def speed(recognizer: Recognizer, objects: list[Floats], rounds: int = 3) -> dict[str, float]:
-    """The device's share includes the upload and the download. Sampling and labelling are the CPU's."""
+    """The device's share includes the upload and the download. The rest is the CPU's work."""
     views = [each.observation.view for each in recognizer.judge_many(objects, UP)]
     rows = [pack(view, metric=True) for view in views if view]
     batch = [*islice(cycle(rows), BATCH_SIZES[-1] if recognizer.runner.batches else len(rows))]
-    (footage,) = load_footage([])
+    many, frame = [*islice(cycle(objects), BATCH_SIZES[2])], demo_frame()
+
+    def whole_frame(_: int) -> object:
+        seen = Perception(recognizer=recognizer).step(frame["depth"], frame["K"], colour=frame["colour"])
+        return [each.to_json() for each in seen.objects]
+
     jobs = {
-        "segment": Job(lambda _: _segmented(footage, recognizer.device), 10),
         "one": Job(lambda call: recognizer.judge_rows([rows[call % len(rows)]]), 30),
         "batch": Job(lambda _: recognizer.judge_rows(batch), 3),
         "whole": Job(lambda call: recognizer.recognize(objects[call % len(objects)], UP), 30),
+        "many": Job(lambda _: recognizer.recognize_many(many, UP), 1),
+        "frame": Job(whole_frame, 3),
     }
     times = time_jobs(jobs, rounds)
     return {
         "network and consensus, ms an object": 1e3 * times["one"].p50,
         "network and consensus, objects a second in batches": len(batch) / times["batch"].p50,
-        "segment a 640x480 frame, ms": 1e3 * times["segment"].p50,
-        "recognize, with sampling and labelling, ms": 1e3 * times["whole"].p50,
+        "from points to labels, ms an object": 1e3 * times["whole"].p50,
+        "from points to labels, objects a second": len(many) / times["many"].p50,
+        "a 640x480 frame of ten new objects to names, parts and grasps, ms": 1e3 * times["frame"].p50,
     }

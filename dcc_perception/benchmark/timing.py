@@ -1,5 +1,6 @@
 """Times several jobs in turn, so that a slow spell of the machine falls on all of them."""
 
+import tracemalloc
 from collections.abc import Callable, Mapping
 from time import perf_counter
 from typing import NamedTuple
@@ -34,3 +35,13 @@ def time_jobs(jobs: Mapping[str, Job], rounds: int) -> dict[str, Timing]:
                 job.run(len(seconds[name]))
                 seconds[name].append(perf_counter() - started)
     return {name: Timing.of(own) for name, own in seconds.items()}
+
+
+def peak_megabytes(job: Job) -> float:
+    """That Python and numpy hold at once, beyond what they did before."""
+    tracemalloc.start()
+    try:
+        job.run(0)
+        return tracemalloc.get_traced_memory()[1] / 1e6
+    finally:
+        tracemalloc.stop()

@@ -1,5 +1,7 @@
 """The objects and the jobs that are timed."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
@@ -15,21 +17,24 @@ from dcc_perception.geometry.vectors import UP, standing
 from dcc_perception.inputs.message_types import Make
 from dcc_perception.inputs.pointcloud2 import instance_cloud
 from dcc_perception.model.baselines import PaperBaseline, matrix_product
+from dcc_perception.model.output import NetworkOutput
 from dcc_perception.model.runners import BATCH_SIZES
 from dcc_perception.model.view import pack
 from dcc_perception.outputs.messages import Outputs
+from dcc_perception.recognition.appearance.looks import Picture
+from dcc_perception.recognition.appearance.pictures import photo
 from dcc_perception.recognition.labelling.parts import label_points
 from dcc_perception.recognition.preprocessing.observation import Observation, observe
 from dcc_perception.recognition.prior import PartPrior
 from dcc_perception.recognizer import Recognizer
-from dcc_perception.resources import demo_objects
+from dcc_perception.resources import demo_frame, demo_objects
 from dcc_perception.scene import Found, Scene
 from dcc_perception.stream.player import Player
 from dcc_perception.stream.settings import Settings
 
 OBJECT_POINTS, LARGE_POINTS = 4096, 300_000
 CLASS_COUNTS = (260, 1000)
-_STAGED, _FRAMES = 16, 8
+MANY, _STAGED, _IN_A_ROUND = 64, 16, 128  # objects
 _APART = 0.35  # metres
 
 
@@ -38,17 +43,25 @@ class Builder(NamedTuple):
 
     outputs: Outputs
     topics: list[str]
+    counts: Counter[str]
 
     @classmethod
     def of(cls, recognizer: Recognizer, make: Make, topics: list[str]) -> "Builder":
         outputs = Outputs(make)
         outputs.register(recognizer.prior.names, recognizer.part_names)
-        return cls(outputs, topics)
+        return cls(outputs, topics, Counter())
+
+    def apart(self) -> "Builder":
+        """One that counts for itself."""
+        return self._replace(counts=Counter())
 
     def on_object(self, scene: Scene, found: Found) -> None:
         self.outputs.label(scene, found)
+        is_kept = found.judgement is not None and found.judgement.observation.points is not found.points
+        self.counts.update(answers=1, kept=is_kept)
 
     def on_scene(self, scene: Scene) -> None:
+        self.counts["frames"] += 1
         for topic in self.topics:
             self.outputs.per_scene[topic](scene)
 
@@ -97,8 +110,10 @@ def make_jobs(recognizer: Recognizer, objects: list[Floats], make: Make, builder
         "baseline": Job(lambda call: baseline(objects[call % len(objects)]), 1),
         "recognize": _recognizing(recognizer, objects, 24),
         **_stages(recognizer, objects),
-        "eight objects": _whole_frames(recognizer, objects, 8, make, builder),
         "sixteen objects": _whole_frames(recognizer, objects, 16, make, builder),
+        "ten times the objects": _whole_frames(recognizer, objects, 160, make, builder),
+        "many": _labelling(recognizer, objects),
+        "ceiling": _labelling(_instant(recognizer, objects), objects),
         "taught classes": _recognizing(with_taught_classes(recognizer, objects), objects, 24),
         "large object": _recognizing(recognizer, [densified(objects[0], LARGE_POINTS)], 2),
         **{
@@ -108,8 +123,36 @@ def make_jobs(recognizer: Recognizer, objects: list[Floats], make: Make, builder
     }
 
 
+def crop_job(recognizer: Recognizer) -> dict[str, Job]:
+    looks, picture = (
+        recognizer.appearance.looks,
+        Picture(photo(demo_frame()["colour"][:99, :99]), is_photo=True),
+    )
+    return {"crop": Job(lambda _: looks.see(picture), 4)} if looks else {}
+
+
 def _recognizing(recognizer: Recognizer, objects: list[Floats], calls: int) -> Job:
     return Job(lambda call: recognizer.recognize(objects[call % len(objects)], UP), calls)
+
+
+def _labelling(recognizer: Recognizer, objects: list[Floats]) -> Job:
+    many = [*islice(cycle(objects), MANY)]
+    return Job(lambda _: recognizer.recognize_many(many, UP), 2)
+
+
+def _instant(recognizer: Recognizer, objects: list[Floats]) -> Recognizer:
+    """One whose device takes no time, for it has these objects' answers already."""
+    judged = recognizer.judge_many([*islice(cycle(objects), MANY)], UP)
+    views = ((each.observation.view, each.output) for each in judged)
+    known = {pack(view, metric=True).tobytes(): output for view, output in views if view and output}
+
+    class Instant(Recognizer):
+        def judge_rows(self, rows: Sequence[Floats]) -> list[NetworkOutput]:
+            return [known[row.tobytes()] for row in rows]
+
+    instant = Instant.__new__(Instant)
+    vars(instant).update(vars(recognizer))
+    return instant
 
 
 def _stages(recognizer: Recognizer, objects: list[Floats]) -> dict[str, Job]:
@@ -145,13 +188,13 @@ def _whole_frames(
     settings = Settings(up=(0, 0, 1))
     header, endless = make("std_msgs/Header"), cycle(objects)
     ids = np.repeat(np.arange(count) + 1, OBJECT_POINTS)
-    clouds = [_set_out([*islice(endless, count)]) for _ in range(_FRAMES)]
+    clouds = [_set_out([*islice(endless, count)]) for _ in range(max(_IN_A_ROUND // count, 1))]
     frames = [instance_cloud(make, header, points, ids) for points in clouds]
 
     def answer(call: int) -> None:
-        Player(settings, recognizer, builder).show("objects", frames[call % _FRAMES], 0)
+        Player(settings, recognizer, builder).show("objects", frames[call % len(frames)], 0)
 
-    return Job(answer, _FRAMES)
+    return Job(answer, len(frames))
 
 
 def _set_out(objects: list[Floats]) -> Floats:

@@ -1,6 +1,7 @@
 """`dcc bench`."""
 
 import json
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -29,6 +30,7 @@ def bench(
     ] = None,
     rounds: Annotated[int, Option(min=1, help="More give steadier figures.")] = 8,
     node: Annotated[bool, Option(help="Time the real node too, if ROS is installed.")] = True,
+    appearance: Annotated[bool, Option(help="Time the image model too.")] = False,
     prior: common.Prior = None,
     model: common.Model = None,
     device: common.Device = "auto",
@@ -37,12 +39,19 @@ def bench(
     """Time this machine on single objects, whole camera frames and the node, beside baselines."""
     if not find_spec("torch"):
         raise DccError("the baselines that it compares with need torch: pip install torch")
-    from dcc_perception.benchmark.camera import camera_jobs
-    from dcc_perception.benchmark.figures import all_recordings, core_figures, node_figures, titled
+    from dcc_perception.benchmark.camera import camera_jobs, new_frames
+    from dcc_perception.benchmark.figures import (
+        all_recordings,
+        core_figures,
+        frame_figures,
+        growth_figures,
+        node_figures,
+        titled,
+    )
     from dcc_perception.benchmark.footage import load_footage
     from dcc_perception.benchmark.priors import change_figures
     from dcc_perception.benchmark.timing import time_jobs
-    from dcc_perception.benchmark.workloads import Builder, load_objects, make_jobs
+    from dcc_perception.benchmark.workloads import Builder, crop_job, load_objects, make_jobs
     from dcc_perception.inputs import bag_messages
     from dcc_perception.inputs.message_types import Make
 
@@ -58,20 +67,23 @@ def bench(
         if transport.message_class("vision_msgs/Detection3DArray"):
             topics += ["detections", "part_detections"]
     builder = Builder.of(recognizer, make, topics)
-    times = time_jobs(
-        make_jobs(recognizer, objects, make, builder) | camera_jobs(footage, recognizer, builder), rounds
-    )
+    new, moving = builder.apart(), builder.apart()
+    jobs = make_jobs(recognizer, objects, make, builder) | camera_jobs(footage, recognizer, moving)
+    jobs |= new_frames(footage, recognizer, new)
+    if appearance:
+        jobs |= crop_job(settings.updated({"appearance": True}).recognizer())
+    times = time_jobs(jobs, rounds)
     times |= all_recordings(times)
     unit = times["G"].p50
-    figures = core_figures(times) | change_figures(recognizer, objects, unit, min(100, 13 * rounds))
+    figures = core_figures(times) | frame_figures(new.counts, moving.counts) | growth_figures(jobs, times)
+    figures |= change_figures(recognizer, objects, unit, min(100, 13 * rounds))
     if node and has_ros:
         from dcc_perception.ros.round_trip import time_node
 
         parameters = {"prior": settings.prior, "model": settings.model, "device": device}
         longest = max(footage, key=lambda each: len(each.depth))
-        live = time_node(
-            objects, longest, parameters, 60 * rounds, lambda points: recognizer.recognize(points, UP)
-        )
+        direct = partial(recognizer.recognize, up=UP)
+        live = time_node(objects, longest, parameters, 60 * rounds, direct, appearance=appearance)
         times["publish to result"] = live.round_trip
         figures |= node_figures(live, unit)
     subject = {

@@ -14,6 +14,7 @@ from dcc_perception.errors import DccError
 from dcc_perception.files import check_output, new_file, refuse_existing, unused_name
 from dcc_perception.inputs.pointcloud2 import Cloud
 from dcc_perception.outputs.text import describe_grasp, describe_parts
+from dcc_perception.resources import demo_frame
 from dcc_perception.results import Grasp
 
 
@@ -35,7 +36,7 @@ def demo(
     from dcc_perception.outputs.messages import NO_ID
     from dcc_perception.outputs.pictures import panel, sheet
     from dcc_perception.ros.launch_inputs import DEMO_INPUTS
-    from dcc_perception.ros.played_camera import PlayedCamera, demo_frame
+    from dcc_perception.ros.played_camera import PlayedCamera
     from dcc_perception.ros.session import NodeSession
 
     png = png or unused_name(Path("dcc_demo.png"))

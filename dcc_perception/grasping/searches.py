@@ -20,7 +20,7 @@ class Search(NamedTuple):
     def standing(
         self, segment: Segment, result: Recognition, carried: Recognition | None
     ) -> Recognition | None:
-        """`result` with what was found. `carried` is the last answer on these points, if they are unchanged."""
+        """`result` with what was found. `carried` is the last answer, if the object is unchanged."""
         then, found = self
         if not (
             0

@@ -6,7 +6,8 @@ from rclpy.node import Node
 from std_msgs.msg import String
 
 from dcc_perception.outputs.text import describe_grasp, describe_parts
-from dcc_perception.ros.played_camera import PlayedCamera, demo_frame
+from dcc_perception.resources import demo_frame
+from dcc_perception.ros.played_camera import PlayedCamera
 
 
 class DemoCamera(Node):

@@ -133,6 +133,8 @@ class DccNode(LifecycleNode):
         recognizer = settings.recognizer()
         recognizer.warm_up()
         pipeline = Pipeline(settings, recognizer, self._results, live=True)
+        if settings.segment:
+            pipeline.perception.load_segmenter()
         if not settings.camera:
             self._hear_poses(settings)
         if self._moveit:

@@ -2,23 +2,13 @@
 
 from typing import Any
 
-import numpy as np
-from PIL import Image
-
 from dcc_perception.arrays import Colours, Floats, Ints
 from dcc_perception.outputs.camera_messages import camera_info_of, image_of, link_of
 from dcc_perception.outputs.geometry import header_of
-from dcc_perception.resources import DEMO_FRAME, shipped
 from dcc_perception.ros.launch_inputs import DEMO_INPUTS
 from dcc_perception.ros.transport import make, message_class
 
 OPTICAL = "demo_optical_frame"
-
-
-def demo_frame() -> dict[str, Any]:
-    """Also each pixel's object, as `generated`, and their `names`."""
-    path = shipped(DEMO_FRAME)
-    return dict(np.load(path), colour=np.asarray(Image.open(path.with_suffix(".jpg"))))
 
 
 class PlayedCamera:

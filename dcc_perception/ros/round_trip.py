@@ -11,12 +11,14 @@ import numpy as np
 
 from dcc_perception.arrays import Floats
 from dcc_perception.benchmark.figures import NodeTimes
-from dcc_perception.benchmark.footage import Footage
+from dcc_perception.benchmark.footage import SIZE, Footage
 from dcc_perception.benchmark.timing import Timing
 from dcc_perception.inputs.pointcloud2 import instance_cloud
 from dcc_perception.inputs.transforms import SECOND
+from dcc_perception.ros.launch_inputs import DEMO_INPUTS
+from dcc_perception.ros.played_camera import PlayedCamera
 from dcc_perception.ros.session import NodeSession
-from dcc_perception.ros.transport import make, message_class
+from dcc_perception.ros.transport import make
 
 _RATE, _FRAMES = 30, 60
 
@@ -27,12 +29,13 @@ def time_node(
     parameters: Mapping[str, object],
     messages: int,
     recognize: Callable[[Floats], object],
+    *,
+    appearance: bool,
 ) -> NodeTimes:
     seconds, direct = [], []
     with NodeSession(
         {**parameters, "up": "0,0,1"}, ["labels", "parts"], stderr=subprocess.DEVNULL
     ) as session:
-        started = perf_counter()
         session.wait_for_node()
         for number in range(messages + 1):
             points = objects[number % len(objects)]
@@ -41,35 +44,34 @@ def time_node(
             sent = perf_counter()
             session.objects.publish(cloud)
             session.wait_until(lambda: session.received["labels"], "a result")
-            seconds.append(perf_counter() - (sent if number else started))
+            seconds.append(perf_counter() - sent)
             sent = perf_counter()
             recognize(points)
             direct.append(perf_counter() - sent)
             for heard in session.received.values():
                 heard.clear()
         megabytes = _peak_megabytes(session)
-    times = Timing.of(seconds[1:]), Timing.of(direct[1:]), seconds[0]
-    return NodeTimes(*times, megabytes, _segmenting_megabytes(footage, parameters))
+    seeing = _segmenting(footage, {**parameters, "appearance": True})[1] if appearance else None
+    times = Timing.of(seconds[1:]), Timing.of(direct[1:])
+    return NodeTimes(*times, megabytes, *_segmenting(footage, parameters), seeing)
 
 
-def _segmenting_megabytes(footage: Footage, parameters: Mapping[str, object]) -> float:
-    camera = {"segment": True, "depth_topic": "depth", "scale": footage.scale, "upright_frame": "none"}
+def _segmenting(footage: Footage, parameters: Mapping[str, object]) -> tuple[float, float]:
+    """The seconds to its first result, from a camera that is already running; and its peak megabytes."""
+    camera = DEMO_INPUTS | {"scale": footage.scale, "upright_frame": "none"}
+    colour = np.zeros((*SIZE, 3), np.uint8) if footage.colour is None else footage.colour
     with NodeSession({**parameters, **camera}, ["parts", "markers"], stderr=subprocess.DEVNULL) as session:
-        depth = session.node.create_publisher(message_class("sensor_msgs/Image"), "depth", 1)
-        info = session.node.create_publisher(message_class("sensor_msgs/CameraInfo"), "camera_info", 1)
-        session.wait_until(
-            lambda: depth.get_subscription_count() and info.get_subscription_count(), "the node"
-        )
-        stamps = count(SECOND, SECOND // _RATE)
+        started, played, frames = perf_counter(), PlayedCamera(session.node), count(1)
 
         def show() -> None:
-            stamp = next(stamps)
-            info.publish(footage.camera_info(make))
-            depth.publish(footage.image(make, stamp * _RATE // SECOND % len(footage.depth), stamp))
+            depth = footage.depth[(frame := next(frames)) % len(footage.depth)]
+            played.show(frame * SECOND // _RATE, depth, colour, footage.intrinsics, np.eye(4))
 
         session.node.create_timer(1 / _RATE, show)
+        session.wait_until(lambda: session.received["parts"], "the node's first result")
+        first = perf_counter() - started
         session.wait_until(lambda: len(session.received["parts"]) >= _FRAMES, "the node's results")
-        return _peak_megabytes(session)
+        return first, _peak_megabytes(session)
 
 
 def _peak_megabytes(session: NodeSession) -> float:

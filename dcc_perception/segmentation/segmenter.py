@@ -29,6 +29,9 @@ class Segmenter:
         self._runner = partial(segmenter_runner, device, threads)
         self._tables: dict[str, Plane | None] = {}  # the last, by topic
 
+    def warm_up(self) -> None:
+        self._runner()
+
     def segments(self, frame: Frame) -> tuple[list[Segment], list[Plane]]:
         """Also the supports, if the network had to find the objects."""
         if frame.needs_segmenting:
