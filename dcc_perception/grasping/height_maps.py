@@ -86,6 +86,11 @@ class HeightMaps:
         )
         self.stride = 2 * self._middle[1] + 1
         self._size = (2 * self._middle[0] + 1) * self.stride
+        # Fresh orientations come in groups with one approach. An earlier grasp's map stands alone.
+        numbers, fresh = np.arange(len(frames)), np.count_nonzero(~origins.any(axis=1)) // _TURNS * _TURNS
+        self._approaches = [
+            own for own in (numbers[:fresh].reshape(-1, _TURNS), numbers[fresh:, None]) if own.size
+        ]
         blunt = ~site.sharp
         self.own = self._drawn(site.points[:, blunt], site.pieces[blunt])
         others = np.hstack([site.points[:, site.sharp], site.others])
@@ -108,18 +113,20 @@ class HeightMaps:
         shifts = np.array([*self._middle, 0]) + 0.5 - (scaled @ self.origins[..., None])[..., 0]
         matrices = np.concatenate([scaled, shifts[..., None]], axis=2).astype(np.float32)
         points = np.vstack([points, np.ones_like(points[:1])])
-        # Maps of one approach share their heights.
-        changes = np.flatnonzero((matrices[1:, 2] != matrices[:-1, 2]).any(axis=1)) + 1
-        for first, last in zip([0, *changes], [*changes, len(matrices)], strict=True):
-            heights = (matrices[first, 2] @ points).clip(EMPTY, -EMPTY).astype(
+        # Maps of one approach share their heights. The last write to a cell stays, so they go lowest first.
+        for maps in self._approaches:
+            heights = (matrices[maps[:, 0], 2] @ points).clip(EMPTY, -EMPTY).astype(
                 np.int16
             ) & ~UNLABELLED | pieces
-            # The last write to a cell stays. What falls outside lands on the border, which nothing reads.
-            order = np.argsort(heights, kind="stable")
+            order = np.argsort(heights, axis=1, kind="stable")
+            rising = points.take(order, axis=1).transpose(1, 0, 2)
+            # What falls outside lands on the border, which nothing reads.
             row, column = (
-                (matrices[first:last, axis] @ points.take(order, axis=1)).clip(0, 2 * middle).astype(np.int32)
+                (matrices[maps, axis] @ rising).clip(0, 2 * middle).astype(np.int32)
                 for axis, middle in enumerate(self._middle)
             )
-            starts = np.arange(first, last, dtype=np.int32)[:, None] * self._size
-            layer[row * self.stride + column + starts] = heights[order]
+            row *= self.stride
+            row += column
+            row += (maps * self._size).astype(np.int32)[..., None]
+            layer[row] = np.sort(heights, axis=1, kind="stable")[:, None]
         return layer
