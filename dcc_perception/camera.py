@@ -34,7 +34,7 @@ class DepthImage:
             x, y = (rows - down * self.shape[1] - cx) / fx, (down - cy) / fy
         else:
             x, y = self.rays.take(rows, axis=1)
-        z = self.depth.take(rows).astype(float) * self.scale
+        z = np.multiply(self.depth.take(rows), self.scale, dtype=float)
         points = np.empty((len(rows), 3), np.float32)
         points[:, 0], points[:, 1], points[:, 2] = x * z, y * z, z
         return points

@@ -69,13 +69,21 @@ class Sight:
 
     def look(self, points: Floats) -> Look:
         """`points` are `[N, 3]`, in the fixed frame."""
-        if id(points) not in self._looks:
-            self._looks[id(points)] = points, self._look(points)
-        return self._looks[id(points)][1]
+        return self.looks([points])[0]
 
-    def _look(self, points: Floats) -> Look:
+    def looks(self, clouds: Sequence[Floats]) -> list[Look]:
+        """Several at once take little longer than one."""
+        if new := [points for points in clouds if id(points) not in self._looks]:
+            ends = np.cumsum([len(points) for points in new]).tolist()
+            owners, slacks = self._owners_of(np.concatenate(new))
+            for points, own in zip(new, map(slice, [0, *ends], ends), strict=True):
+                self._looks[id(points)] = points, Look(owners[own], float(slacks[own].min(initial=1)))
+        return [self._looks[id(points)][1] for points in clouds]
+
+    def _owners_of(self, points: Floats) -> tuple[Ints, Floats]:
+        """Also each one's slack."""
         if self._pinhole is None:
-            return Look(np.full(len(points), _OUTSIDE), _SLACK)
+            return np.full(len(points), _OUTSIDE), np.full(len(points), _SLACK)
         image, owners, _ = self._pinhole
         *place, z = image.intrinsics @ moved(points, self._from_fixed).T
         (height, width), fringe = image.shape, max(round(_FRINGE * image.intrinsics[0, 0]), 1)
@@ -89,7 +97,7 @@ class Sight:
         on = np.where(np.abs(gaps) < slack, owners.take(rows), _BEHIND).max(axis=0)
         on[(gaps > slack).all(axis=0)] = _THROUGH
         on[(z <= 0) | (x[0] != pixels[0, 0]) | (y[0] != pixels[0, 1])] = _OUTSIDE
-        return Look(on, float(slack.min(initial=1)))
+        return on, slack
 
     @cached_property
     def _sides(self) -> list[list[float]]:

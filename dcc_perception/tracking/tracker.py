@@ -191,9 +191,10 @@ class Tracker:
     def _overlaps(self, tracks: Sequence[Track]) -> Floats:
         """`[tracks, seen]`. Of two tracks on one segment, a scrap's yields to the object's."""
         sight, shares = self._sight, np.zeros((len(tracks), len(self._sight.segments)))
-        for row, track in enumerate(tracks if sight.is_whole else ()):
-            if (memory := track.presence.memory) and sight.may_show(memory.box):
-                shares[row] = track.weight * memory.shares_on(sight.look(memory.points), len(sight.segments))
+        memories = ((row, track.presence.memory) for row, track in enumerate(tracks))
+        shown = {row: memory for row, memory in memories if memory and sight.may_show(memory.box)}
+        for row, look in zip(shown, sight.looks([each.points for each in shown.values()]), strict=True):
+            shares[row] = tracks[row].weight * shown[row].shares_on(look, len(sight.segments))
         return shares[:, [not each.refusal for each in sight.segments]]
 
     def _costs(self, tracks: Sequence[Track], seen: Sequence[Segment]) -> Floats:

@@ -39,6 +39,7 @@ class Session:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = threads, _ERRORS_ONLY
         options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.enable_mem_pattern = False  # It gains no time here, and holds memory.
         if not fused:
             options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         try:
