@@ -22,7 +22,7 @@ from dcc_perception.results import DEFAULT_MIN_GRASP_CHANCE, Grasp, NoGrasp, Off
 
 MOST_PER_PART = 3
 _STILL_HOLDS = 0.5  # the share of `min_chance` that an earlier grasp needs
-_MUCH_BETTER = 0.15
+_MUCH_BETTER, _NOISE = 0.15, 0.08  # in a score
 _CHECKED, _ROUNDS = 4, 4  # of each part's, at once; and how often
 _APART, _TURNED = 0.012, cos(radians(25))
 
@@ -143,28 +143,28 @@ class Planner:
     ) -> list[tuple[int, Grasp]]:
         """The best few of each piece that touch none of the frame's points, best first."""
         scores, is_earlier = found.chances * liked[found.pieces] * found.preference, found.earlier >= 0
-        scores[is_earlier] = [previous[row].score for row in found.earlier[is_earlier]]
-        # A fresh grasp passes one that is kept only if it is much better, or noise would reorder them.
+        kept_scores = [previous[row].score for row in found.earlier[is_earlier]]
+        scores[is_earlier] = np.maximum(kept_scores, scores[is_earlier] - _NOISE)
         waiting = found.chances >= np.where(is_earlier, _STILL_HOLDS, 1) * self.min_chance
-        # A handle that has only now come into reach is no such rival.
-        is_favoured = is_earlier | (
-            liked[found.pieces] > liked[found.pieces[is_earlier & waiting]].max(initial=0)
-        )
-        order = np.argsort(-scores - _MUCH_BETTER * is_favoured, kind="stable")
+        # A fresh grasp passes one that is kept only if it is much better, or noise would reorder them.
+        order = np.argsort(-scores - _MUCH_BETTER * is_earlier, kind="stable")
         chosen: list[tuple[int, Grasp]] = []
         for _ in range(_ROUNDS):
             if not (rows := _distinct(found, order, waiting, [row for row, _ in chosen])):
                 break
             grasps = [
-                previous[found.earlier[row]]
+                replace(previous[found.earlier[row]], score=float(scores[row]))
                 if is_earlier[row]
                 else found.grasp(row, float(scores[row]), names[found.pieces[row]])
                 for row in rows
             ]
             chosen += compress(zip(rows, grasps, strict=True), clearance.allows(grasps, self.gripper))
             waiting[rows] = False
-        rank, ranked = np.argsort(order), list[tuple[int, Grasp]]()
-        for row, grasp in sorted(chosen, key=lambda pair: rank[pair[0]]):
+        # A handle that has only now come into reach is no such rival.
+        best_kept = max((liked[found.pieces[row]] for row, _ in chosen if is_earlier[row]), default=0)
+        merits = scores + _MUCH_BETTER * (is_earlier | (liked[found.pieces] > best_kept))
+        ranked = list[tuple[int, Grasp]]()
+        for row, grasp in sorted(chosen, key=lambda pair: -merits[pair[0]]):
             piece, most = int(found.pieces[row]), ranked[-1][1].score if ranked else 1
             if sum(own == piece for own, _ in ranked) < MOST_PER_PART:
                 ranked.append((piece, grasp if grasp.score <= most else replace(grasp, score=most)))

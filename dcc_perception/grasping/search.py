@@ -34,7 +34,8 @@ class Proposals(NamedTuple):
         if not len(maps):
             return self
         zeros = np.zeros(len(maps))
-        return Proposals(*map(np.concatenate, zip(self, (maps, zeros, zeros, zeros, widths), strict=True)))
+        x, y, level = (np.append(own, zeros) for own in (self.x, self.y, self.level))
+        return Proposals(np.append(self.maps, maps), x, y, level, np.append(self.width, widths))
 
     def tips(self, maps: HeightMaps) -> Floats:
         """The point between them, in the site's frame."""

@@ -1,13 +1,13 @@
 """The fields that are read of each ROS message. rclpy's messages and rosbags' both fit."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, Protocol
 
 Bytes = Any  # a buffer: rclpy holds an array.array, and rosbags an ndarray
 Message = Any  # one that is only built and passed on
 
 
-class Make(Protocol):
+class Make(Hashable, Protocol):
     """Builds a message by its type, such as `std_msgs/String`. Fields left out take defaults."""
 
     def __call__(self, message_type: str, /, **fields: Any) -> Message: ...

@@ -6,6 +6,7 @@ import os
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import torch
@@ -19,10 +20,10 @@ _OPSET, _NICENESS = 20, 10
 class Eye(torch.nn.Module):
     """The vision half."""
 
-    def __init__(self, folder: Path, **options: str) -> None:
+    def __init__(self, folder: Path, **options: Any) -> None:
         super().__init__()
         model = transformers.SiglipModel.from_pretrained(folder, use_safetensors=True, **options)
-        self.vision, sizes = model.vision_model, model.config.vision_config
+        self.vision, sizes = model.vision_model, model.vision_model.config
         sharpness = float(model.logit_scale.detach().exp())
         self.notes = {
             "sharpness": str(sharpness),
@@ -55,7 +56,7 @@ def convert(folder: Path, out: Path) -> None:
     side = int(eye.notes["side"])
     with TemporaryDirectory() as scratch:
         exact = str(Path(scratch, "eye.onnx"))
-        names = {"input_names": ["pixels"], "output_names": ["vector"]}
+        names: dict[str, Any] = {"input_names": ["pixels"], "output_names": ["vector"]}
         torch.onnx.export(
             eye, (torch.zeros(1, 3, side, side),), exact, opset_version=_OPSET, dynamo=True, **names
         )

@@ -59,7 +59,7 @@ def time_node(
 def _segmenting(footage: Footage, parameters: Mapping[str, object]) -> tuple[float, float]:
     """The seconds to its first result, from a camera that is already running; and its peak megabytes."""
     camera = DEMO_INPUTS | {"scale": footage.scale, "upright_frame": "none"}
-    colour = np.zeros((*SIZE, 3), np.uint8) if footage.colour is None else footage.colour
+    colour = np.zeros((*SIZE, 3), np.uint8) if footage.colour is None else footage.colour.astype(np.uint8)
     with NodeSession({**parameters, **camera}, ["parts", "markers"], stderr=subprocess.DEVNULL) as session:
         started, played, frames = perf_counter(), PlayedCamera(session.node), count(1)
 

@@ -52,7 +52,9 @@ class Leveller:
             if (up := surfaces.instead_of(given, is_guess=pose.up_is_a_guess)) is not None:
                 problems = (*pose.problems, _contradiction(topic, pose.gravity_source, float(up @ given)))
                 pose = replace(pose, up=up, problems=problems)
-        if pose is frame.pose and pose.up is not None and surfaces and not pose.up_is_a_guess:
+        # A typed `up` does not follow the camera, so that it held for one frame says nothing of the next.
+        is_measured = pose.anchor and pose.gravity_source != "up" and not pose.up_is_a_guess
+        if pose is frame.pose and pose.up is not None and surfaces and is_measured:
             self._agreed_at[topic] = frame.time
         return frame if pose is frame.pose else replace(frame, pose=pose)
 

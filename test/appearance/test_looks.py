@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+from copy import copy
 from select import select
 
 import numpy as np
@@ -14,7 +15,7 @@ from PIL import Image
 from dcc_perception import DccError, Recognizer
 from dcc_perception.recognition.appearance.phrases import vectors_of
 from dcc_perception.recognition.appearance.pictures import crop, painting
-from dcc_perception.resources import DEMO_FRAME, shipped
+from dcc_perception.resources import demo_frame
 from training.datasets.photographed import read_photographed
 
 UP = np.array([0.0, 0, 1])
@@ -110,15 +111,18 @@ def test_a_damaged_word_is_embedded_again(seeing, tmp_path, monkeypatch):
     assert np.array_equal(vectors_of(model, [*DAMAGE]), vectors)
 
 
-def test_the_converted_model_sees_what_torch_sees(seeing, image_model_folder):
-    from dcc_perception.model.siglip import Eye
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_the_gpus_half_precision_sees_what_the_conversion_sees(seeing, image_model_folder, device):
+    from dcc_perception.model.siglip import CudaEye
 
-    picture = Image.open(shipped(DEMO_FRAME).with_suffix(".jpg")).crop((200, 200, 424, 424))
-    with torch.inference_mode():
-        [exact] = Eye(image_model_folder)(
-            torch.tensor(np.asarray(picture)).permute(2, 0, 1)[None] / 127.5 - 1
-        )
-    assert seeing.appearance.looks.model.see(picture) @ (exact / exact.norm()).numpy() > 0.95
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+    model, picture = (
+        copy(seeing.appearance.looks.model),
+        Image.fromarray(demo_frame()["colour"][200:, 200:480]),
+    )
+    converted, model._eye = model.see(picture), CudaEye(image_model_folder, device)
+    assert model.see(picture) @ converted > 0.95
 
 
 def test_a_crop_at_the_edge_is_square_and_centred():

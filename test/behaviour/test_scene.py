@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from dcc_perception import Perception
+from dcc_perception.grasping.planner import Planner
 from dcc_perception.stream.live_tracks import track_json
 from test.behaviour.things import LENS, aimed, around, block, bottle, can, mug, photographed, vessel
 
@@ -187,3 +188,13 @@ def test_two_things_that_were_cut_out_as_one_get_their_tracks_back(desk):
     assert len(desk.show(MUG, near, frames=15, rate=1, mask=np.sign)) == 1
     after = desk.show(MUG, near)
     assert at(near, after)["track"] == at(near, before)["track"] and after.keys() == before.keys()
+
+
+def test_a_still_object_is_searched_once_a_second_and_gets_grasps_soon_after_it_is_freed(desk, monkeypatch):
+    searches, plan = [], Planner.plan
+    monkeypatch.setattr(Planner, "plan", lambda *given: searches.append(1) or plan(*given))
+    assert at(CAN, desk.show(CAN, frames=2 * RATE))["grasps"] and 2 <= len(searches) <= 3
+    niche = block(0.16, 0.13, 0.16).at(0, -0.1) - block(0.2, 0.08, 0.125).at(-0.06, -0.1, -0.001)
+    low = {"camera": around(180, 0.6, 0.15), "mask": lambda ids: ids * (ids == 1)}
+    assert not at(CAN, desk.show(CAN, niche, **low))["grasps"]
+    assert at(CAN, desk.show(CAN, frames=RATE // 2, **low))["grasps"]

@@ -15,6 +15,7 @@ def test_the_ratios_come_from_the_times_of_the_same_run(dcc):
     times = report["ms"]
     assert report["G"]["recognize"]["p50"] == pytest.approx(times["recognize"]["p50"] / times["G"]["p50"])
     assert {"baseline", "sixteen objects", "large object", "1000 classes", "moving camera"} <= set(times)
+    assert report["figures"]["Objects in a frame of new ones"] >= 5
     if find_spec("open3d"):
         ratio = times["open3d"]["mean"] / times["segment"]["mean"]
         assert report["figures"]["Segmenting: times as fast as Open3D"] == pytest.approx(ratio)

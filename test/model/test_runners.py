@@ -3,6 +3,7 @@ import subprocess
 import sys
 import warnings
 from contextlib import nullcontext
+from copy import copy
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -282,3 +283,28 @@ def test_the_gpu_check_fails_a_segmenter_that_answers_otherwise(monkeypatch):
     assert compare_segments(CPU) == 1
     monkeypatch.setattr("dcc_perception.benchmark.gpu.segmenter_runner", {CPU: None, "gpu": blind}.get)
     assert compare_segments("gpu") < MIN_SEGMENT_AGREEMENT
+
+
+def test_a_gpu_gets_a_frames_objects_in_batches_that_overlap_with_the_cpus_work(
+    recognizer, scene, monkeypatch
+):
+    batching, sizes, clouds = copy(recognizer), [], [*scene.values()] * 3
+    batching.runner = SimpleNamespace(batches=True)
+    monkeypatch.setattr(
+        batching, "judge_rows", lambda rows: sizes.append(len(rows)) or recognizer.judge_rows(rows)
+    )
+    answers = batching.recognize_many(clouds[:20], UP)
+    assert sorted(sizes) == [4, 8, 8]
+    assert [each.scores for each in answers] == [
+        each.scores for each in recognizer.recognize_many(clouds[:20], UP)
+    ]
+
+
+def test_the_check_times_whole_frames_with_no_package_for_bags_or_meshes():
+    code = (
+        "import sys; sys.modules.update(dict.fromkeys(['rosbags', 'mcap', 'trimesh', 'plyfile', 'rclpy']));"
+        "from dcc_perception import Recognizer, resources; from dcc_perception.benchmark.gpu import speed;"
+        "import dcc_perception.cli.check_gpu;"
+        "print(speed(Recognizer(device='cpu'), [*resources.demo_objects().values()], 1))"
+    )
+    assert "640x480 frame" in subprocess.check_output([sys.executable, "-c", code], text=True)
