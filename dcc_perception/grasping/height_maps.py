@@ -25,7 +25,7 @@ _COLUMNS_OPEN = 34  # along y, between the open fingers
 _HEADINGS = ((1, 0, 0), (0, 1, 0), (0, -1, 0), (-1, 0, 0))
 _TILTS = (45, 82)  # degrees from straight down
 _BEHIND = -0.5  # the cosine, to the camera's heading, of an approach that is hardly worth trying
-_TURNS_FROM_ABOVE, _TURNS = 16, 4
+_TURNS_FROM_ABOVE, _TURNS = 16, 6
 _DISTINCT = cos(radians(18))
 
 
@@ -86,11 +86,11 @@ class HeightMaps:
         )
         self.stride = 2 * self._middle[1] + 1
         self._size = (2 * self._middle[0] + 1) * self.stride
-        # Fresh orientations come in groups with one approach. An earlier grasp's map stands alone.
-        numbers, fresh = np.arange(len(frames)), np.count_nonzero(~origins.any(axis=1)) // _TURNS * _TURNS
-        self._approaches = [
-            own for own in (numbers[:fresh].reshape(-1, _TURNS), numbers[fresh:, None]) if own.size
-        ]
+        changes = (frames[1:, 2] != frames[:-1, 2]).any(axis=1) | origins[1:].any(axis=1)
+        firsts = np.flatnonzero(np.append(True, changes))
+        counts = np.diff(firsts, append=len(frames))
+        # The maps of each approach, in one array for each count of them.
+        self._approaches = [firsts[counts == count, None] + np.arange(count) for count in {*counts.tolist()}]
         blunt = ~site.sharp
         self.own = self._drawn(site.points[:, blunt], site.pieces[blunt])
         others = np.hstack([site.points[:, site.sharp], site.others])

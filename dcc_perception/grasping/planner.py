@@ -23,7 +23,7 @@ from dcc_perception.results import DEFAULT_MIN_GRASP_CHANCE, Grasp, NoGrasp, Off
 MOST_PER_PART = 3
 _STILL_HOLDS = 0.5  # the share of `min_chance` that an earlier grasp needs
 _MUCH_BETTER, _NOISE = 0.15, 0.08  # in a score
-_CHECKED, _ROUNDS = 4, 4  # of each part's, at once; and how often
+_CHECKED, _ROUNDS = 5, 4  # of each part's, at once; and how often
 _APART, _TURNED = 0.012, cos(radians(25))
 
 

@@ -12,12 +12,12 @@ from dcc_perception.grasping.gripper import Gripper
 from dcc_perception.grasping.height_maps import FINGER_ROWS, MARGIN, SIDES, UNIT, HeightMaps
 from dcc_perception.grasping.site import Site
 
-_SEEDS = 8  # in each map
+_SEEDS = 10  # in each map
 _DEPTHS = np.array([0.22, 0.5, 0.9])  # past a seed, in lengths of a finger
 _PLAY, _HIDDEN_PLAY = 0.008, 0.022  # between the object and an open finger; and more behind it
 _ABOVE_THE_FLOOR, _BELOW_THE_PALM = 0.0015, 0.005
 _OF_THE_ROOM = 0.6  # up to a neighbour, that a finger may use
-_MOST, _APART = 360, 0.0078  # proposals; metres
+_MOST, _APART = 600, 0.0078  # proposals; metres
 
 
 class Proposals(NamedTuple):

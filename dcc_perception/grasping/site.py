@@ -15,9 +15,9 @@ from dcc_perception.grasping.obstacles import Clearance
 
 UNLABELLED = 7  # among the pieces, of which there are fewer
 LARGEST = 0.32  # metres from its middle
-_DENSE, _OWN, _FINEST = 6000, 600, 0.003  # points; points; metres
+_DENSE, _OWN, _FINEST = 6000, 1000, 0.003  # points; points; metres
 _NEAR, _FAR, _COARSE = 0.05, 0.2, 0.018  # metres: from the object, twice; between far points
-_SHADOW, _MOST_OTHERS = 0.16, 800
+_SHADOW, _MOST_OTHERS = 0.16, 1500
 _SPREAD = spread(_MOST_OTHERS).astype(np.float32)
 _ON_THE_FLOOR = 0.003
 
