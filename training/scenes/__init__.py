@@ -1,1 +1,1 @@
-"""Zero-shot segmentation of rooms and streets, from class names alone. See docs/words.md."""
+"""Zero-shot segmentation of rooms and streets, from class names alone. See docs/rooms.md."""

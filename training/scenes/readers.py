@@ -65,7 +65,7 @@ def open_scenes(root: Path) -> SceneSet:
         for path in rooms:
             splits.get(path.stem.removeprefix("Area_6_"), scenes.train).append(partial(read_compact, path))
         return _whole(root, scenes)
-    raise DccError(f"{root}: not S3DIS, ScanNet or SemanticKITTI; docs/words.md gives the layouts")
+    raise DccError(f"{root}: not S3DIS, ScanNet or SemanticKITTI; docs/rooms.md gives the layouts")
 
 
 def _split(
@@ -88,7 +88,7 @@ def _whole(root: Path, scenes: SceneSet) -> SceneSet:
     for split in ("train", "validation", "test"):
         if not getattr(scenes, split):
             raise DccError(
-                f"{root}: no {split} scene of {scenes.benchmark.name}; docs/words.md gives the splits"
+                f"{root}: no {split} scene of {scenes.benchmark.name}; docs/rooms.md gives the splits"
             )
     return scenes
 

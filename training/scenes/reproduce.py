@@ -1,6 +1,6 @@
 """Trains and scores every row of the ablation: `python -m training.scenes.reproduce --data DIR`.
 
-Run the same command again to resume. docs/words.md has the method and the results.
+Run the same command again to resume. docs/rooms.md has the method and the results.
 """
 
 from collections.abc import Hashable, Iterator
