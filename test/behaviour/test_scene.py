@@ -16,13 +16,26 @@ MUG, CAN = mug().turned("z", 90).at(y=0.1), can().at(y=-0.1)
 class Desk:
     def __init__(self, recognizer):
         self.perception, self.time = Perception(recognizer=recognizer), 0
-        self.rng = np.random.default_rng(0)
+        self.rng, self.has_pose = np.random.default_rng(0), True
 
-    def show(self, *things, frames=4, camera=FRONT, target=(0, 0, 0.05), mask=lambda ids: ids, rate=RATE):
-        """Gives the scene after the last frame, by track. Pixels that `mask` makes 0 are background."""
+    def show(
+        self,
+        *things,
+        frames=4,
+        camera=FRONT,
+        target=(0, 0, 0.05),
+        mask=lambda ids: ids,
+        rate=RATE,
+        blind=False,
+    ):
+        """Gives the scene after the last frame, by track. Pixels that `mask` makes 0 are background.
+
+        To a `blind` camera the things give no depth.
+        """
         turn = aimed(camera, target)
         pose = np.r_[np.c_[turn.as_matrix(), camera], [[0, 0, 0, 1]]]
         depth, ids = photographed(things, camera, turn, self.rng)
+        depth, pose = depth * (ids == 0) if blind else depth, pose if self.has_pose else None
         for _ in range(frames):
             self.time += 1 / rate
             scene = self.perception.step(depth, LENS, mask=mask(ids), pose=pose, stamp=self.time)
@@ -198,3 +211,35 @@ def test_a_still_object_is_searched_once_a_second_and_gets_grasps_soon_after_it_
     low = {"camera": around(180, 0.6, 0.15), "mask": lambda ids: ids * (ids == 1)}
     assert not at(CAN, desk.show(CAN, niche, **low))["grasps"]
     assert at(CAN, desk.show(CAN, frames=RATE // 2, **low))["grasps"]
+
+
+def test_a_hole_in_the_depth_is_no_empty_place(desk):
+    [track] = desk.show(CAN)
+    assert [*desk.show(CAN, frames=RATE, mask=np.zeros_like, blind=True)] == [track]
+
+
+def test_without_tf_what_is_out_of_view_is_forgotten_for_the_camera_may_have_moved(desk):
+    desk.has_pose = False
+    desk.show(CAN)
+    blind = {"mask": np.zeros_like, "blind": True, "rate": 1}
+    assert desk.show(CAN, frames=5, **blind) and not desk.show(CAN, frames=8, **blind)
+
+
+def test_a_blade_that_comes_into_view_is_judged_at_once(desk):
+    handle = block(0.04, 0.11, 0.07)
+    whole, camera = handle | block(0.002, 0.07, 0.04).at(0, 0.09, 0.03), around(180, 0.5)
+    [before] = desk.show(handle, frames=1, camera=camera, rate=30).values()
+    [after] = desk.show(whole, frames=1, camera=camera, target=(0, 0.03, 0.05), rate=30).values()
+    assert before["grasps"] and after["points"] > 1.15 * before["points"]
+
+
+def test_an_objects_track_does_not_pass_to_the_scrap_that_was_seen_last(desk):
+    bar = block(0.04, 0.24, 0.04)
+    [track] = desk.show(bar, frames=10)
+
+    def is_end(ids):
+        return np.arange(ids.shape[1]) > np.nonzero(ids)[1].max() - 45
+
+    desk.show(bar, mask=lambda ids: ids * (1 + is_end(ids)))
+    desk.show(bar, mask=lambda ids: ids * is_end(ids), frames=8)
+    assert [*desk.show(bar, frames=RATE // 2)] == [track]

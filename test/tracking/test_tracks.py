@@ -164,3 +164,20 @@ def test_a_publisher_that_never_stamps_is_timed_by_its_arrivals(recognizer, mug)
         film.player.show("objects", cloud(mug, 0), arrival)
         film.player.show("objects", cloud([], 0, instance=0), arrival + 0.2)
     assert [found.track for frame in film.heard.frames for found in frame.found] == [1, 1, 1, 2]
+
+
+def test_the_scene_has_no_grasps_while_tf_lacks_the_target_frame(recognizer, mug):
+    film = Film(recognizer, target_frame="base_link", up=list(CAMERA_TURN.inv().apply((0, 0, 1))))
+    film.show(1, in_camera(mug), frame=OPTICAL)
+    [lost] = film.player.pipeline.scene(now=1)
+    film.player.locator.add_transforms(tf(), static=True)
+    film.show(2, in_camera(mug), frame=OPTICAL)
+    [placed] = film.player.pipeline.scene(now=2)
+    assert placed["grasps"] and not (lost["grasps"] or any(part["grasps"] for part in lost["parts"]))
+
+
+def test_the_longest_unseen_track_makes_room_for_a_new_one(recognizer, scene, monkeypatch):
+    monkeypatch.setattr("dcc_perception.tracking.tracker.MAX_TRACKS", 3)
+    film = Film(recognizer)
+    tracks = [film.tracks(1 + step / 10, scene["can"] + (step, 0, 0))[0] for step in range(5)]
+    assert [each["track"] for each in film.player.pipeline.scene(now=1.4)] == tracks[2:]
