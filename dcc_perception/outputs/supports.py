@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
+from dcc_perception.frame import BACKGROUND
 from dcc_perception.geometry.boxes import Box, fit_box
 from dcc_perception.geometry.points import subsample
 from dcc_perception.geometry.poses import moved
@@ -90,7 +91,8 @@ def _level_patches(scene: Scene) -> list[Floats]:
     if not frame or pose.up is None or camera is None or (frame.ids is None and not frame.needs_segmenting):
         return []
     rows, up, image = frame.spread(_SAMPLES), pose.up / np.linalg.norm(pose.up), None
-    cloud, bare = frame.points(rows.ravel()), frame.with_reading(rows[scene.ids.take(rows) == 0])
+    owners = frame.owners([each.segment for each in scene.found if each.frame is frame])
+    cloud, bare = frame.points(rows.ravel()), frame.with_reading(rows[owners.take(rows) == BACKGROUND])
     cloud[~np.isin(rows.ravel(), bare)] = np.nan
     with np.errstate(all="ignore"):
         with suppress(DccError):

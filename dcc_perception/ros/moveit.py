@@ -94,7 +94,10 @@ class MoveItBridge:
         for topic, scene in scenes.items():
             if scene.latest > self._surveyed.get(topic, 0) + period:
                 self._surveyed[topic] = scene.latest
-                self._supports.see(scene)
+                try:
+                    self._supports.see(scene)
+                except Exception as error:  # One frame must never take the node down.
+                    self._warn(f"found no supports on {topic}, after {type(error).__name__}: {error}")
                 self._slabs = [Solid.of_support(each, scenes[each.topic]) for each in self._supports.known]
 
     def _settle(self, request: _Request, scenes: Mapping[str, Scene], now: float) -> bool:

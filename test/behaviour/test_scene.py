@@ -238,7 +238,7 @@ def test_an_objects_track_does_not_pass_to_the_scrap_that_was_seen_last(desk):
     [track] = desk.show(bar, frames=10)
 
     def is_end(ids):
-        return np.arange(ids.shape[1]) > np.nonzero(ids)[1].max() - 45
+        return np.arange(ids.shape[1]) > np.nonzero(ids)[1].max() - 60
 
     desk.show(bar, mask=lambda ids: ids * (1 + is_end(ids)))
     desk.show(bar, mask=lambda ids: ids * is_end(ids), frames=8)

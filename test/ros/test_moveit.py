@@ -23,7 +23,9 @@ from rclpy.action import ActionClient
 
 from dcc_perception.ros.launch_inputs import DEMO_INPUTS
 from dcc_perception.ros.played_camera import PlayedCamera
+from dcc_perception.ros.transport import make
 from test.behaviour.things import LENS, aimed, around, can, mug, photographed
+from test.messages import OPTICAL, cloud
 from test.ros.live import Live
 
 MUG, CAN, CAMERA = mug().turned("z", 90).at(y=0.1), can().at(y=-0.1), around(180, 0.5)
@@ -204,3 +206,20 @@ def test_cleaning_up_removes_everything_and_a_request_then_fails(cell):
     _, answer = cell.request()
     cell.wait_until(lambda: answer.done() and not cell.world, "an empty planning scene")
     assert answer.result().status == GoalStatus.STATUS_ABORTED
+
+
+def test_clouds_of_every_kind_leave_the_planning_scene_and_the_node_whole(tmp_path, scene):
+    with Live(tmp_path, up="0,0,1") as live:
+        heard = []
+        live.node.create_subscription(CollisionObject, "dcc/collision_objects", heard.append, 10)
+        live.wait_for_node()
+        wild = np.random.default_rng(0).normal(0, 1e20, (5000, 3))
+        frames = [[scene["can"][:500], scene["mug"]], [wild], [wild * np.nan], [wild[:1]], [scene["bowl"]]]
+        for seconds, clouds in enumerate(frames, 1):
+            for points in clouds:
+                ids = np.arange(len(points)) % 50 > 0
+                live.objects.publish(cloud(points, seconds, OPTICAL, make, instance=ids))
+            later = monotonic() + 0.6
+            live.wait_until(lambda later=later: monotonic() > later, "the next frame")
+        live.wait_until(lambda: any(each.type.key == "bowl" for each in heard), "the bowl")
+        assert "Error" not in live.log.read_text()
