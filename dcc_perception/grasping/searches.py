@@ -9,7 +9,6 @@ from dcc_perception.results import Recognition
 from dcc_perception.segment import Segment
 
 SEARCH_SECONDS = 1.0
-_BLOCKED_SECONDS = 0.3  # for what was in the way may have gone
 _SAME_VIEW, _SAME_SIZE = 0.17, 0.25  # radians; the log of radii
 
 
@@ -23,16 +22,15 @@ class Search(NamedTuple):
         """`result` with what was found. `carried` is the last answer, if the object is unchanged."""
         then, found = self
         if not (
-            0
-            <= segment.time - then.time
-            < (_BLOCKED_SECONDS if found.no_grasp == "blocked" else SEARCH_SECONDS)
+            0 <= segment.time - then.time < SEARCH_SECONDS
             and dist(segment.direction, then.direction) < _SAME_VIEW
             and abs(log(segment.radius / then.radius)) < _SAME_SIZE
             and (result.label, may_have_a_blade(result)) == (found.label, may_have_a_blade(found))
         ):
             return None
         if not found.every_grasp:
-            return result.without_grasps(found.no_grasp or "unsure")
+            # Any other reason may be gone with the next view's noise, or with a neighbour.
+            return result.without_grasps("too wide") if found.no_grasp == "too wide" else None
         if (
             carried is None
             or len(carried.every_grasp) != len(found.every_grasp)
