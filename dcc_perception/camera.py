@@ -54,7 +54,7 @@ class CameraPose:
     up_is_a_guess: bool = False  # it only calls the camera level
     lack_of_gravity: str = ""  # why there is no `up`, though one was wanted
     viewpoint: Floats | None = None
-    camera: Floats | None = None  # the best guess at the viewpoint, for segmenting, which needs one
+    camera: Floats | None = None  # the viewpoint, or else the best guess at it, which segmenting needs
     fixed_frame: str = ""  # the stillest frame that is known; cameras that share it share tracks
     anchor: str = ""  # its name in TF, if it is more than the camera's own
     to_fixed: Floats = field(default_factory=lambda: np.eye(4))

@@ -57,6 +57,11 @@ class Frame:
     def shape(self) -> tuple[int, ...]:
         return self.geometry.shape if isinstance(self.geometry, DepthImage) else self.geometry.shape[:-1]
 
+    @property
+    def is_one_object(self) -> bool:
+        """Whether it came cut out already, and so shows no background."""
+        return self.ids is None and not self.needs_segmenting
+
     @cached_property
     def colour(self) -> Colours | None:
         """`[*shape, 3]`. It is decoded when first asked for."""

@@ -124,11 +124,10 @@ def make_jobs(recognizer: Recognizer, objects: list[Floats], make: Make, builder
 
 
 def crop_job(recognizer: Recognizer) -> dict[str, Job]:
-    looks, picture = (
-        recognizer.appearance.looks,
-        Picture(photo(demo_frame()["colour"][:99, :99]), is_photo=True),
-    )
-    return {"crop": Job(lambda _: looks.see(picture), 4)} if looks else {}
+    if not (looks := recognizer.appearance.looks):
+        return {}
+    picture = Picture(photo(demo_frame()["colour"][:99, :99]), is_photo=True)
+    return {"crop": Job(lambda _: looks.see(picture), 4)}
 
 
 def _recognizing(recognizer: Recognizer, objects: list[Floats], calls: int) -> Job:

@@ -4,11 +4,13 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
+from shutil import copyfile
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -22,6 +24,14 @@ from dcc_perception.model.runners.onnx import Session
 DEFAULT_IMAGE_MODEL = "google/siglip-base-patch16-224"
 _FAMILY, _CONFIG = "siglip", "config.json"
 _FILES = ("*.json", "*.model", "*.safetensors")
+
+
+def keep(path: Path, write: Callable[[Path], object]) -> None:
+    """In the cache. With nowhere to write, the next start is only slower."""
+    with suppress(OSError, DccError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with whole_or_nothing(path) as draft:
+            write(draft)
 
 
 class ImageTextModel:
@@ -63,11 +73,7 @@ class ImageTextModel:
         _need("onnxscript")
         with TemporaryDirectory() as scratch:
             made = self._made("convert", Path(scratch, kept.name))
-            # With nowhere to write, the next start is only slower.
-            with suppress(OSError, DccError):
-                self.cache.mkdir(parents=True, exist_ok=True)
-                with whole_or_nothing(kept) as draft:
-                    draft.write_bytes(made.read_bytes())
+            keep(kept, partial(copyfile, made))
             return Session(made, 1, fused=True)
 
     def _made(self, job: str, out: Path, phrases: Sequence[str] = ()) -> Path:

@@ -23,8 +23,8 @@ def backdrop(make: Make, scene: Scene) -> Message:
     grid = frame.spread(_POINTS)
     rows = frame.with_reading(grid.ravel())
     points = frame.points(rows).clip(-1e30, 1e30)
-    if (camera := pose.camera if pose.viewpoint is None else pose.viewpoint) is not None:
-        points = camera + (points - camera) * _FARTHER
+    if pose.camera is not None:
+        points = pose.camera + (points - pose.camera) * _FARTHER
     colours: Floats | Ints
     if frame.colour is None:
         colours = _GREY * _light(frame, grid).take(np.searchsorted(grid.ravel(), rows))[:, None].repeat(3, 1)

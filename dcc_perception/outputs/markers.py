@@ -20,7 +20,7 @@ from dcc_perception.results import UNKNOWN, Recognition
 from dcc_perception.scene import Scene
 
 Fields = dict[str, Any]
-_LINES, _TEXT, _DELETE, _DELETE_ALL = 5, 9, 2, 3
+_LINES, _TEXT, DELETE, _DELETE_ALL = 5, 9, 2, 3
 _NAME, _PART_NAME, _SPACE, _LEADING = 0.038, 0.026, 0.4, 1.15  # metres; and shares of a line's height
 _FAR_EDGE, _GAP, _CROWDED, _PALER = 0.35, 0.015, 0.08, 0.35
 _BOX_LINE, _GRIPPER_LINE = 0.0012, 0.004
@@ -60,7 +60,7 @@ class Markers:
         counts = self._counts.setdefault(scene.topic, defaultdict(lambda: deque(maxlen=_REPEATS)))
         first = [*self._counts].index(scene.topic) * _IDS_A_CAMERA
         for namespace, shown in self._shown(scene).items():
-            gone = [{"action": _DELETE}] * (max(counts[namespace], default=0) - len(shown))
+            gone = [{"action": DELETE}] * (max(counts[namespace], default=0) - len(shown))
             counts[namespace].append(len(shown))
             markers += [marker(ns=namespace, id=n, **fields) for n, fields in enumerate(shown + gone, first)]
         return self._make("visualization_msgs/MarkerArray", markers=markers)
@@ -71,8 +71,9 @@ class Markers:
         up = up if to_target is None else to_target[:3, :3] @ up
         seen = [(result, box) for result in scene.objects if (box := result.whole_box)]
         names, parts, taken = [], [], list[tuple[Floats, float]]()
-        for result, box in sorted(seen, key=lambda pair: _above(pair[1], up) @ up):
-            place = _clear_of(taken, _above(box, up), up)
+        tops = [(result, _above(box, up)) for result, box in seen]
+        for result, top in sorted(tops, key=lambda pair: pair[1] @ up):
+            place = _clear_of(taken, top, up)
             for name, text in reversed(list(_part_names(result))):
                 parts.append(self._text(text, place, up, _PART_NAME, _lightened(part_colour(name))))
                 place = place + up * _PART_NAME * _LEADING

@@ -86,9 +86,8 @@ class Supports:
 
 def _level_patches(scene: Scene) -> list[Floats]:
     """Of the frame's background, in the fixed frame."""
-    frame, pose = scene.frame, scene.pose
-    camera = pose.camera if pose.viewpoint is None else pose.viewpoint
-    if not frame or pose.up is None or camera is None or (frame.ids is None and not frame.needs_segmenting):
+    frame, pose, camera = scene.frame, scene.pose, scene.pose.camera
+    if not frame or pose.up is None or camera is None or frame.is_one_object:
         return []
     rows, up, image = frame.spread(_SAMPLES), pose.up / np.linalg.norm(pose.up), None
     owners = frame.owners([each.segment for each in scene.found if each.frame is frame])

@@ -9,13 +9,12 @@ from dcc_perception.geometry.vectors import cross, lengths
 from dcc_perception.inputs.message_types import Make, Message
 from dcc_perception.outputs.camera_messages import link_of
 from dcc_perception.outputs.geometry import header_of
-from dcc_perception.outputs.markers import text_marker
+from dcc_perception.outputs.markers import DELETE, text_marker
 from dcc_perception.scene import Scene
 
 _TILTED, _MOVED, _SAME = np.cos(np.radians(5)), 0.4, 1e-4  # after which the frame is laid anew; or sent
 _SAMPLES = 500
 _NOTICE_AT, _LETTERS, _COLUMNS, _LONGEST, _AMBER = (0.0, 0.0, 0.3), 0.04, 56, 400, (255, 200, 70)
-_DELETE = 2
 
 
 class View:
@@ -39,11 +38,10 @@ class View:
         if scene.topic != self._topic or not scene.frame_id:
             return False
         is_held = self._is_settled and pose.fixed_frame == self._fixed_frame
-        feet = [
-            box.center - _up(scene) * box.size[2] / 2 for each in scene.found if (box := each.recognition.box)
-        ]
+        up = _up(scene)
+        feet = [box.center - up * box.size[2] / 2 for each in scene.found if (box := each.recognition.box)]
         if feet or not is_held:
-            wanted = pose.to_fixed @ _under(np.array(feet), scene)
+            wanted = pose.to_fixed @ _under(np.array(feet), up, scene)
             if not (is_held and _is_near(self._pose, wanted)):
                 self._pose, self._fixed_frame, self._is_settled = wanted, pose.fixed_frame, bool(feet)
         # RViz does not hear the TF of a robot in a namespace.
@@ -57,7 +55,7 @@ class View:
     def notice(self, text: str) -> Message:
         """RViz's font has only ASCII."""
         lines = fill(text[:_LONGEST].encode("ascii", "replace").decode(), _COLUMNS)
-        fields = text_marker(self._make, lines, _NOTICE_AT, _LETTERS, _AMBER) if text else {"action": _DELETE}
+        fields = text_marker(self._make, lines, _NOTICE_AT, _LETTERS, _AMBER) if text else {"action": DELETE}
         header = header_of(self._make, 0, self._name)
         return self._make("visualization_msgs/Marker", header=header, ns="notice", **fields)
 
@@ -74,9 +72,9 @@ def _up(scene: Scene) -> Floats:
     return np.array([0.0, -1, 0] if is_optical else [0.0, 0, 1]) if up is None else up / np.linalg.norm(up)
 
 
-def _under(feet: Floats, scene: Scene) -> Floats:
+def _under(feet: Floats, z: Floats, scene: Scene) -> Floats:
     """`[4, 4]`, in the input's frame. With no objects, it lies amid the frame's points."""
-    frame, z, camera = scene.frame, _up(scene), scene.pose.camera
+    frame, camera = scene.frame, scene.pose.camera
     if not len(feet) and frame:
         feet = frame.points(frame.with_reading(frame.spread(_SAMPLES).ravel())).clip(-1e6, 1e6)
     origin = np.median(feet, axis=0) if len(feet) else np.zeros(3)

@@ -60,7 +60,7 @@ class Leveller:
 
     def _surfaces(self, frame: Frame, camera: Floats) -> Surfaces | None:
         """None unless it is a whole frame."""
-        if frame.ids is None and not frame.needs_segmenting:
+        if frame.is_one_object:
             return None
         rows = frame.spread(_SAMPLES)
         points = frame.points(rows.ravel())

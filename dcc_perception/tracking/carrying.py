@@ -92,9 +92,10 @@ class KeptAnswer:
         motion = Motion(matrix)
         if len(new) > _NEW_SURFACE * len(points):
             assert kept.whole_box
-            beyond = ~motion.box(kept.whole_box).holds(points.take(new, axis=0), _FRINGE)
-            if kept.every_grasp and np.count_nonzero(beyond) > _NEW_SURFACE * len(points):
-                return None
+            if kept.every_grasp:
+                beyond = ~motion.box(kept.whole_box).holds(points.take(new, axis=0), _FRINGE)
+                if np.count_nonzero(beyond) > _NEW_SURFACE * len(points):
+                    return None
             centroids = np.array([motion.point(part.centroid) for part in kept.parts]) - centre
             pieces[new] = cdist(centroids, offsets.take(new, axis=1).T, "sqeuclidean").argmin(axis=0)
         members = self._members(pieces)

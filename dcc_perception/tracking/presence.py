@@ -27,7 +27,6 @@ class Remembered(NamedTuple):
 
     track: int
     topic: str  # of the camera that saw it last
-    instance: int | None
     is_visible: bool
     unseen_for: float
     is_held: bool

@@ -115,9 +115,8 @@ class Sight:
 
     @cached_property
     def _pinhole(self) -> _Pinhole | None:
-        frame, pose = self.frame, self.frame.pose
-        camera = pose.camera if pose.viewpoint is None else pose.viewpoint
-        if camera is None or (frame.ids is None and not frame.needs_segmenting):
+        frame, camera = self.frame, self.frame.pose.camera
+        if camera is None or frame.is_one_object:
             return None
         owners = frame.owners(self.segments)
         if isinstance(frame.geometry, DepthImage) and frame.geometry.rays is None:

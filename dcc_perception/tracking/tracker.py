@@ -122,7 +122,6 @@ class Tracker:
             Remembered(
                 track.id,
                 track.segment.topic,
-                track.segment.instance,
                 own.is_visible,
                 self._clocks[track.segment.topic].time - own.seen_at,
                 own.is_held,

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
 
 from dcc_perception.arrays import Floats
-from dcc_perception.errors import DccError
-from dcc_perception.files import whole_or_nothing
-from dcc_perception.model.image_text import ImageTextModel
+from dcc_perception.model.image_text import ImageTextModel, keep
 
 # An object is a few dozen pixels across in a depth camera's picture, and the model does best when told so.
 _TEMPLATE = "a low resolution photo of {}."
@@ -24,11 +23,7 @@ def vectors_of(model: ImageTextModel, phrases: Sequence[str]) -> Floats:
     if missing := [text for text, vector in vectors.items() if vector is None]:
         for text, vector in zip(missing, model.read(missing), strict=True):
             vectors[text] = vector
-            # With nowhere to write, the next start is only slower.
-            with suppress(OSError, DccError):
-                model.cache.mkdir(parents=True, exist_ok=True)
-                with whole_or_nothing(paths[text]) as draft:
-                    np.save(draft, vector)
+            keep(paths[text], partial(np.save, arr=vector))
     return np.array([vectors[text] for text in texts])
 
 
