@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import Notices
 from dcc_perception.frame import Frame
-from dcc_perception.grasping.frame_planner import FramePlanner
+from dcc_perception.grasping.frame_planner import FramePlanner, Fresh
 from dcc_perception.grasping.gripper import load_gripper
 from dcc_perception.grasping.planner import Planner
 from dcc_perception.inputs.arrays import ArrayReader
@@ -20,6 +20,7 @@ from dcc_perception.recognition.appearance.detections import DetectionMatcher
 from dcc_perception.recognition.appearance.image_classifier import ImageClassifier
 from dcc_perception.recognition.judgement import Judgement, Term
 from dcc_perception.recognition.terms.wholeness import doubt
+from dcc_perception.recognition.workers import batched
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.results import Recognition
 from dcc_perception.scene import Found, Scene
@@ -29,6 +30,8 @@ from dcc_perception.segmentation.segmenter import Segmenter
 from dcc_perception.tracking.refresh import carry_over
 from dcc_perception.tracking.track import Track
 from dcc_perception.tracking.tracker import Tracker
+
+_BATCH = 4  # objects; the height maps of more would outgrow the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,22 +102,36 @@ class Perception:
         planner = FramePlanner(frame, segments, supports, self._planner, self._warn)
         tracks = tracker.update(segments, frame)
         results, due = carry_over(tracks, tracker.period, rules, partial(self._evidence, rules, frame))
-        for segment, result in results.items():
-            if (cleared := planner.cleared(segment, result)) is not result:
-                results[segment] = cleared
-                tracks[segment].keep_replanned(cleared)
-        label = partial(rules.recognizer.label, wanted=rules.wanted, grasps=False)
-        for segment, alone in zip(due, _by_shape(rules, frame, due), strict=True):
-            track = tracks[segment] = tracker.confirm(tracks[segment], segment, alone)
-            evidence = self._evidence(rules, frame, segment, track)
-            judgement = alone.with_terms(_other_terms(rules, frame, track, evidence))
-            result, grasps = track.steadied(label(judgement))
-            if track.views and track.views.shows_more_than(result.label):
-                track.views.note_parts(label(alone))
-            results[segment] = planner.renewed(segment, result, grasps, track.notes, track.carried())
-            track.keep(results[segment], judgement, evidence, rules)
+        for segment, result in planner.cleared(results).items():
+            results[segment] = result
+            tracks[segment].keep_replanned(result)
+        for batch in batched(zip(due, _by_shape(rules, frame, due), strict=True), _BATCH, first=1):
+            tracks |= {segment: tracker.confirm(tracks[segment], segment, alone) for segment, alone in batch}
+            results |= self._answers(
+                rules, frame, planner, {tracks[segment]: alone for segment, alone in batch}
+            )
         remembered = tracker.remember(tracks, results, planner.allows)
         return Scene.of(frame, self._found(rules.recognizer, frame, segments, tracks, results), remembered)
+
+    def _answers(
+        self, rules: Rules, frame: Frame, planner: FramePlanner, by_shape: Mapping[Track, Judgement]
+    ) -> dict[Segment, Recognition]:
+        """Weighs, labels and plans a few objects together. Their tracks keep the answers."""
+        label = partial(rules.recognizer.label_many, wanted=rules.wanted, grasps=False)
+        evidence = {track: self._evidence(rules, frame, track.segment, track) for track in by_shape}
+        judgements = {
+            track: alone.with_terms(_other_terms(rules, frame, track, evidence[track]))
+            for track, alone in by_shape.items()
+        }
+        fresh = []
+        for track, result in zip(judgements, label([*judgements.values()]), strict=True):
+            fresh.append(Fresh(track.segment, *track.steadied(result), track.notes, track.carried))
+            if track.views and track.views.shows_more_than(result.label):
+                track.views.note_parts(*label([by_shape[track]]))
+        results = planner.renewed(fresh)
+        for track, judgement in judgements.items():
+            track.keep(results[track.segment], judgement, evidence[track], rules)
+        return results
 
     def _evidence(self, rules: Rules, frame: Frame, segment: Segment, track: Track) -> Mapping[str, Floats]:
         """What a detector and the image model say of it, as far as that is known now."""

@@ -1,14 +1,12 @@
 """One object's points in, a Recognition out."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from dcc_perception.arrays import Floats
@@ -22,19 +20,17 @@ from dcc_perception.model.runners import BATCH_SIZES, make_runner
 from dcc_perception.model.view import pack
 from dcc_perception.model.weights import read_model
 from dcc_perception.recognition.appearance.terms import Appearance
-from dcc_perception.recognition.judgement import Judgement, winner
+from dcc_perception.recognition.judgement import Judgement
 from dcc_perception.recognition.labelling.advice import shortfall, winning_changes
-from dcc_perception.recognition.labelling.blade_chance import blade_chance
 from dcc_perception.recognition.labelling.explanation import Explanation, explain_class
-from dcc_perception.recognition.labelling.parts import label_points
-from dcc_perception.recognition.labelling.whole_box import whole_box
-from dcc_perception.recognition.preprocessing.observation import Observation, observe
+from dcc_perception.recognition.labelling.naming import Naming
+from dcc_perception.recognition.preprocessing.observation import Observation, observe_many
 from dcc_perception.recognition.prior import ObjectClass, PartPrior, load_prior
 from dcc_perception.recognition.prior.fields import identifier
 from dcc_perception.recognition.scorer import ClassScorer
-from dcc_perception.recognition.workers import Workers
+from dcc_perception.recognition.workers import Workers, batched
 from dcc_perception.resources import DEFAULT_MODEL, demo_objects, shipped
-from dcc_perception.results import DEFAULT_MIN_CONFIDENCE, DROPPED, UNKNOWN, Recognition
+from dcc_perception.results import DEFAULT_MIN_CONFIDENCE, Recognition
 
 PriorSource = str | PathLike[str] | PartPrior
 Score = Literal["default", "paper"]
@@ -111,7 +107,8 @@ class Recognizer:
     ) -> list[Recognition]:
         """`recognize` for several objects in one frame."""
         wanted = None if classes is None else self.resolve_classes(classes)
-        return [self.label(judged, wanted) for judged in self.judge_many(clouds, up, viewpoint, metric)]
+        groups = batched(self.judge_many(clouds, up, viewpoint, metric), BATCH_SIZES[1], first=2)
+        return [result for group in groups for result in self.label_many(group, wanted)]
 
     def judge_many(
         self,
@@ -124,18 +121,15 @@ class Recognizer:
     ) -> Iterator[Judgement]:
         """Scores every class for each object. Later objects are judged while the caller labels the first."""
         gravity, camera = as_vector(up, "up"), as_vector(viewpoint, "viewpoint")
-        size = (batch or _batch_size(clouds)) if self.runner.batches else 1
-        endless = iter(clouds)
-        # A generator of clouds stays one, so that the network works on each while the next is made.
-        groups: Iterable[list[ArrayLike]] = iter(lambda: [*islice(endless, size)], [])
-        groups = list(groups) if isinstance(clouds, Sized) else groups
-        samples = self.model.architecture.points
+        clouds, samples = list(clouds), self.model.architecture.points
+        size = (batch or _batch_size(len(clouds))) if self.runner.batches else 1
+        workers = self._workers if len(clouds) > 1 else Workers(1)
+        observations = observe_many(clouds, gravity, camera, workers, metric=metric, samples=samples)
 
-        def prepare(group: list[ArrayLike]) -> tuple[list[Observation], list[Floats]]:
-            seen = [observe(cloud, gravity, camera, metric=metric, samples=samples) for cloud in group]
-            return seen, [pack(each.view, metric=metric) for each in seen if each.view]
+        def packed(group: list[Observation]) -> tuple[list[Observation], list[Floats]]:
+            return group, [pack(each.view, metric=metric) for each in group if each.view]
 
-        for seen, outputs in self._workers.run(groups, prepare, self.judge_rows):
+        for seen, outputs in workers.run(batched(observations, size), packed, self.judge_rows):
             for each in seen:
                 yield self._scorer.judgement(each, outputs.pop(0) if each.view else None)
 
@@ -150,44 +144,20 @@ class Recognizer:
 
         `grasps=False` is for a caller that plans its own.
         """
-        observation, output, prior = judgement.observation, judgement.output, judgement.prior
-        if output is None:
-            result = Recognition.unjudged(
-                observation.warning, self.part_names, observation.points, observation.up
-            )
-            return replace(result, part_ids=np.full(observation.rows, DROPPED, np.int32))
-        ranking, names, probabilities = judgement.ranking, prior.names, judgement.probabilities.tolist()
-        scores = {names[row]: probabilities[row] for row in ranking if wanted is None or names[row] in wanted}
-        best = prior.classes[ranking[0]]
-        sure = self.score == "paper" or winner(judgement.scores, self.min_confidence) < len(names)
-        named = best if sure and best.name in scores else None
-        labelling = label_points(observation, output, named, self._tags(named, prior), self.part_names)
-        result = Recognition(
-            label=named.name if named else UNKNOWN,
-            confidence=scores[named.name] if named else max(0.0, 1 - sum(scores.values())),
-            scores=scores,
-            part_ids=labelling.part_ids,
-            part_names=self.part_names,
-            points=len(observation.points),
-            upright=observation.up is not None,
-            parts=labelling.parts,
-            missing_parts=labelling.missing_parts,
-            box=labelling.box,
-            has_named_parts=bool(named) or self.unknown_affordances,
-            blade_chance=blade_chance(judgement, self.part_names),
-            whole_box=whole_box(
-                labelling.subsample,
-                output.extents,
-                output.extent_error,
-                observation.up,
-                observation.viewpoint,
-            ),
-        )
-        if not (grasps and observation.metric and result.parts):
-            return result
-        return with_deferred_grasps(
-            result, observation.points, observation.valid, observation.up, observation.viewpoint
-        )
+        return self.label_many([judgement], wanted, grasps=grasps)[0]
+
+    def label_many(
+        self, judgements: Sequence[Judgement], wanted: Collection[str] | None = None, *, grasps: bool = True
+    ) -> list[Recognition]:
+        """`label` for several objects, which is quicker for each."""
+        naming = Naming(self.part_names, self._least_confidence, wanted, self.unknown_affordances)
+        results = naming.results(judgements)
+        return [
+            with_deferred_grasps(result, seen.points, seen.valid, seen.up, seen.viewpoint)
+            if grasps and seen.metric and result.parts
+            else result
+            for result, seen in zip(results, (each.observation for each in judgements), strict=True)
+        ]
 
     def explain(
         self,
@@ -265,7 +235,7 @@ class Recognizer:
             self.recognize_many(objects[:count])
 
     def _explanation(self, judgement: Judgement, row: int) -> Explanation:
-        behind = shortfall(judgement, row, 0 if self.score == "paper" else self.min_confidence)
+        behind = shortfall(judgement, row, self._least_confidence)
         reason = explain_class(judgement, row, self.model.architecture, won=behind <= 0)
 
         def score(variants: Sequence[ObjectClass]) -> Floats:
@@ -274,16 +244,14 @@ class Recognizer:
 
         return replace(reason, would_win=winning_changes(judgement.prior.classes[row], reason, behind, score))
 
-    def _tags(self, named: ObjectClass | None, prior: PartPrior) -> dict[str, tuple[str, ...]]:
-        """A part found with no class to vouch for it is a guess, which a robot should not reach for."""
-        if named and named.all_parts:
-            return prior.affordances | named.affordances
-        return prior.affordances if self.unknown_affordances else {}
+    @property
+    def _least_confidence(self) -> float:
+        return 0 if self.score == "paper" else self.min_confidence
 
 
-def _batch_size(clouds: Iterable[ArrayLike]) -> int:
-    """Small enough for a GPU to work on one batch while the CPU samples the next, and labels the last."""
-    return BATCH_SIZES[2 if isinstance(clouds, Sized) and len(clouds) > 2 * BATCH_SIZES[2] else 1]
+def _batch_size(objects: int) -> int:
+    """Small enough for a GPU to work on one batch while the CPU poses the next, and labels the last."""
+    return BATCH_SIZES[2 if objects > 2 * BATCH_SIZES[2] else 1]
 
 
 def resolve_classes(prior: PartPrior, classes: Iterable[str]) -> set[str]:

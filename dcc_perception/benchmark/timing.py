@@ -1,5 +1,6 @@
 """Times several jobs in turn, so that a slow spell of the machine falls on all of them."""
 
+import gc
 import tracemalloc
 from collections.abc import Callable, Mapping
 from time import perf_counter
@@ -27,6 +28,7 @@ class Job(NamedTuple):
 
 def time_jobs(jobs: Mapping[str, Job], rounds: int) -> dict[str, Timing]:
     seconds: dict[str, list[float]] = {name: [] for name in jobs}
+    gc.freeze()  # As the node does. A full collection would walk the baselines' libraries, and stall a frame.
     for _ in range(rounds):
         for name, job in jobs.items():
             job.run(0)
@@ -34,6 +36,7 @@ def time_jobs(jobs: Mapping[str, Job], rounds: int) -> dict[str, Timing]:
                 started = perf_counter()
                 job.run(len(seconds[name]))
                 seconds[name].append(perf_counter() - started)
+    gc.unfreeze()
     return {name: Timing.of(own) for name, own in seconds.items()}
 
 

@@ -23,7 +23,7 @@ from dcc_perception.model.view import pack
 from dcc_perception.outputs.messages import Outputs
 from dcc_perception.recognition.appearance.looks import Picture
 from dcc_perception.recognition.appearance.pictures import photo
-from dcc_perception.recognition.labelling.parts import label_points
+from dcc_perception.recognition.labelling.parts import Hypothesis, label_points
 from dcc_perception.recognition.preprocessing.observation import Observation, observe
 from dcc_perception.recognition.prior import PartPrior
 from dcc_perception.recognizer import Recognizer
@@ -168,7 +168,8 @@ def _stages(recognizer: Recognizer, objects: list[Floats]) -> dict[str, Job]:
     def label(call: int) -> object:
         output = outputs[call % _STAGED]
         winner = prior.classes[output.logits[:-1].argmax()]
-        return label_points(seen[call % _STAGED], output, winner, prior.affordances, recognizer.part_names)
+        hypothesis = Hypothesis(seen[call % _STAGED], output, winner, prior.affordances)
+        return label_points([hypothesis], recognizer.part_names)
 
     jobs = {
         "stage: sample and pose": Job(sample, _STAGED),

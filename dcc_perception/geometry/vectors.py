@@ -6,6 +6,7 @@ from scipy.spatial.transform import Rotation
 from dcc_perception.arrays import Floats
 
 UP = np.array([0.0, 0.0, 1.0])
+_NEXT = np.array([1, 2, 0])
 
 
 def lengths(vectors: Floats) -> Floats:
@@ -16,6 +17,11 @@ def cross(a: Floats, b: Floats) -> Floats:
     """numpy's own takes ten times as long on single vectors."""
     (ax, ay, az), (bx, by, bz) = a.tolist(), b.tolist()
     return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
+
+
+def crosses(a: Floats, b: Floats) -> Floats:
+    """Of the rows of two `[N, 3]`."""
+    return (a * b.take(_NEXT, axis=1) - a.take(_NEXT, axis=1) * b).take(_NEXT, axis=1)
 
 
 def standing(points: Floats, up: Floats) -> Floats:

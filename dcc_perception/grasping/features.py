@@ -8,12 +8,12 @@ import numpy as np
 from dcc_perception.arrays import Floats, Ints, Mask
 from dcc_perception.geometry.vectors import cross
 from dcc_perception.grasping.gripper import Gripper
-from dcc_perception.grasping.height_maps import FINGER_ROWS, SIDES, UNIT, HeightMaps
+from dcc_perception.grasping.height_maps import FINGER_ROWS, SIDES, UNIT, WALL, HeightMaps
 from dcc_perception.grasping.search import Proposals
 from dcc_perception.grasping.site import UNLABELLED, Site
 
 _ROWS = np.arange(-2, 3)
-_WALL = [1, 2, 3, 4, 6, 9]  # columns inwards from the one before the first touch, which is the second
+_WALL = [1, 2, 3, 4, 6, WALL]  # columns inwards from the one before the first touch, which is the second
 _SLIGHTEST = 0.0005  # metres of the object past the fingertips
 # Where it matters whether the camera saw empty space: x in breadths of a finger, y in half openings and then
 # in thicknesses of a finger, and z in lengths of a finger from its tip.
@@ -35,42 +35,55 @@ class Measured(NamedTuple):
     closes: Mask  # whether any of the object lies between the fingers
 
 
-def measure(site: Site, gripper: Gripper, maps: HeightMaps, found: Proposals) -> Measured:
-    frames, tips = maps.frames[found.maps], found.tips(maps)
+def measure(gripper: Gripper, maps: HeightMaps, found: Proposals, frames: Floats, tips: Floats) -> Measured:
+    """`frames` and `tips` are the proposals' own, each in its site's frame."""
+
+    def of_each(by_map: Floats) -> Floats:
+        return by_map.T.take(found.maps, axis=1)
+
+    sites, owner = maps.sites, maps.site[found.maps]
     walls, play, pieces, closes = _walls(maps, found)
     thickness = (found.width - play.sum(axis=0)).clip(0)
-    rise, towards = frames[:, :, 2].T, (frames @ site.sight).T
-    to_middle, half = -np.einsum("ijk,ik->ji", frames, tips), (np.abs(frames) @ site.sides).T / 2
-    to_seen = to_middle + (frames @ site.points.mean(axis=1)).T
+    places = np.array([found.x, found.y, -found.level])
+    to_middle = -places - of_each(np.einsum("ijk,ik->ij", maps.frames, maps.origins))
+    sides = np.array([site.sides for site in sites])[maps.site]
+    half = of_each(np.einsum("ijk,ik->ij", np.abs(maps.frames), sides) / 2)
     lengths = [
         *play,
         thickness,
-        site.floor.heights(tips),
+        maps.above_floor[found.maps] + (places * of_each(maps.floor_normals)).sum(axis=0),
         np.hypot(tips[:, 0], tips[:, 1]),
         tips[:, 2],
         *to_middle,
-        *to_seen,
+        *to_middle + of_each(maps.along([site.points.mean(axis=1) for site in sites])),
         *half,
         *(found.width / 2 - half[1] - SIDES * to_middle[1]),
     ]
-    shared = [
-        *np.log(site.sides + 0.005) + 2.5,
-        site.distance,
-        site.table_known,
-        site.upright,
-        not site.distance,
+    shared = np.array([_shared(site, gripper, maps) for site in sites], np.float32)
+    ends = owner.searchsorted(np.arange(len(sites) + 1)).tolist()
+    hidden = [
+        _hidden_depths(site, gripper, frames[own], tips[own], found.width[own])
+        for site, own in zip(sites, map(slice, ends, ends[1:]), strict=True)
     ]
-    shared += [np.log(site.dense.shape[1]) / 4, site.spacing * 200, _roughness(site), maps.column * 400]
-    shared += [gripper.finger_breadth * 50, gripper.finger_thickness * 50, gripper.reach * 20]
     columns = [
         _soft(np.array(lengths, np.float32), 0.04),
-        rise,
-        towards,
-        np.broadcast_to(np.array(shared)[:, None], (len(shared), len(tips))),
+        of_each(maps.frames[:, :, 2]),
+        of_each(maps.sights),
+        shared.T.take(owner, axis=1),
         _soft(walls.clip(-0.012, gripper.reach + 0.01), 0.02),
-        _soft(_hidden_depths(site, gripper, frames, tips, found.width).clip(-0.015, 0.12), 0.03),
+        _soft(np.hstack(hidden).clip(-0.015, 0.12), 0.03),
     ]
     return Measured(np.concatenate(columns, dtype=np.float32).T, pieces, closes)
+
+
+def _shared(site: Site, gripper: Gripper, maps: HeightMaps) -> list[float]:
+    """By all the grasps of a site."""
+    return [
+        *np.log(site.sides + 0.005) + 2.5,
+        *(site.distance, site.table_known, site.upright, not site.distance),
+        *(np.log(site.dense.shape[1]) / 4, site.spacing * 200, _roughness(site), maps.column * 400),
+        *(gripper.finger_breadth * 50, gripper.finger_thickness * 50, gripper.reach * 20),
+    ]
 
 
 def _soft(lengths: Floats, usual: float) -> Floats:
@@ -82,16 +95,21 @@ def _walls(maps: HeightMaps, found: Proposals) -> tuple[Floats, Floats, Ints, Ma
     """How the object rises from where each finger first meets it, and how far that finger goes."""
     most, level = maps.opening, ((found.level + _SLIGHTEST) / UNIT).astype(np.int16)
     starts = maps.cells(found.maps, found.x, found.y + SIDES * found.width / 2)
-    runs = [maps.highest(maps.own, own, FINGER_ROWS // 2, most + 1) for own in (starts[0], starts[1] - most)]
+    runs = [
+        maps.highest(maps.own, found.maps, own, FINGER_ROWS // 2, most + 1)
+        for own in (starts[0], starts[1] - most)
+    ]
     inwards = np.array([runs[0], runs[1][:, ::-1]])
     steps = (inwards > level[:, None]).argmax(axis=2)
     touched = np.take_along_axis(inwards, steps[..., None], axis=2)[..., 0]
     closes = (touched > level).all(axis=0) & (steps.sum(axis=0) <= starts[1] - starts[0])
-    across = np.arange(-2, _WALL[-1] - 1)[:, None, None, None] + steps[:, None]
-    heights = maps.own.take(starts[:, None] - SIDES[..., None] * across + _ROWS[:, None] * maps.stride)
+    across = np.arange(-2, WALL - 1)[:, None, None, None] + steps[:, None]
+    heights = maps.own.take(
+        starts[:, None] - SIDES[..., None] * across + _ROWS[:, None] * maps.strides[found.maps]
+    )
     for step in range(1, len(heights)):
         np.maximum(heights[step], heights[step - 1], out=heights[step])
-    walls = heights[_WALL].reshape(-1, len(level)) * np.float32(UNIT) - found.level.astype(np.float32)
+    walls = np.concatenate(np.concatenate(heights[_WALL])) * np.float32(UNIT) - found.level.astype(np.float32)
     return walls, (steps - 0.5) * maps.column, (touched & UNLABELLED).min(axis=0), closes
 
 

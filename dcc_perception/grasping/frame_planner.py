@@ -1,11 +1,11 @@
 """Plans one frame's grasps, clear of all that the frame holds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress, count
 from math import dist, gcd
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from dcc_perception.geometry.boxes import Box
 from dcc_perception.geometry.points import subsample, valid_rows
 from dcc_perception.geometry.regions import Plane
 from dcc_perception.grasping.obstacles import MOST_POINTS, Clearance, Obstacles
-from dcc_perception.grasping.planner import Planner, Surroundings, rested
+from dcc_perception.grasping.planner import Planner, Request, Surroundings, rested
 from dcc_perception.grasping.searches import Search
 from dcc_perception.results import Grasp, Recognition
 from dcc_perception.segment import Segment
@@ -30,6 +30,16 @@ _ONLY_OBJECTS = (
 )
 
 
+class Fresh(NamedTuple):
+    """An answer that has no grasps yet, and what its track has to offer."""
+
+    segment: Segment
+    result: Recognition
+    previous: Sequence[Grasp]  # those that still hold are kept as they were
+    notes: dict[str, Any]
+    carried: Callable[[], Recognition | None]
+
+
 @dataclass
 class FramePlanner:
     frame: Frame
@@ -39,36 +49,46 @@ class FramePlanner:
     warn: Notices
     _above: dict[int, Obstacles] = field(default_factory=dict)  # by support
 
-    def with_grasps(self, segment: Segment, result: Recognition, previous: Sequence[Grasp]) -> Recognition:
-        """Those of the `previous` that still hold are kept as they were."""
-        if not result.parts:
-            return result
-        return self.planner.plan(result, segment.points, self.surroundings(segment, result), previous)
+    def renewed(self, answers: Sequence[Fresh]) -> dict[Segment, Recognition]:
+        """Each with its grasps, by a new search unless the one in its track's notes still stands."""
+        standing, due = {}, []
+        for answer in answers:
+            segment, result, _, notes, carried = answer
+            search = notes.get(_SEARCH) if result.parts else None
+            if kept := search and search.standing(segment, result, carried):
+                standing[segment] = rested(kept, self._table_under(_points_of(segment))[1])
+            else:
+                due.append(answer)
+        planned = self._planned([answer[:3] for answer in due])
+        for answer in due:
+            answer.notes[_SEARCH] = Search(
+                answer.segment.without_points(), planned[answer.segment].without_rows()
+            )
+        return standing | self.cleared(standing) | planned
 
-    def renewed(
-        self,
-        segment: Segment,
-        result: Recognition,
-        previous: Sequence[Grasp],
-        notes: dict[str, Any],
-        carried: Recognition | None,
-    ) -> Recognition:
-        """The same, with a new search only if the one in the track's `notes` no longer stands."""
-        search = notes.get(_SEARCH) if result.parts else None
-        if standing := search and search.standing(segment, result, carried):
-            return self.cleared(segment, rested(standing, self._table_under(_points_of(segment))[1]))
-        result = self.with_grasps(segment, result, previous)
-        notes[_SEARCH] = Search(segment.without_points(), result.without_rows())
-        return result
+    def cleared(self, results: Mapping[Segment, Recognition]) -> dict[Segment, Recognition]:
+        """Those that lose a grasp to something now in its way. One that loses them all gets new ones."""
+        changed, due = {}, []
+        for segment, result in results.items():
+            if grasps := result.every_grasp:
+                clear = self.surroundings(segment, result).clearance.allows(grasps, self.planner.gripper)
+                if not clear.any():
+                    due.append((segment, result, grasps))
+                elif not clear.all():
+                    changed[segment] = result.without([*compress(grasps, ~clear)])
+        return changed | self._planned(due)
 
-    def cleared(self, segment: Segment, result: Recognition) -> Recognition:
-        """Without the grasps that anything is now in the way of. If that is all of them, it gets new ones."""
-        if not (grasps := result.every_grasp):
-            return result
-        clear = self.surroundings(segment, result).clearance.allows(grasps, self.planner.gripper)
-        if not clear.any():
-            return self.with_grasps(segment, result, grasps)
-        return result if clear.all() else result.without([*compress(grasps, ~clear)])
+    def _planned(
+        self, due: Sequence[tuple[Segment, Recognition, Sequence[Grasp]]]
+    ) -> dict[Segment, Recognition]:
+        """Each comes with its previous grasps."""
+        requests = {
+            segment: Request(result, segment.points, self.surroundings(segment, result), previous)
+            for segment, result, previous in due
+            if result.parts
+        }
+        planned = dict(zip(requests, self.planner.plan([*requests.values()]), strict=True))
+        return {segment: planned.get(segment, result) for segment, result, _ in due}
 
     def allows(self, grasps: Sequence[Grasp], box: Box, segment: Segment | None) -> Mask:
         """Of an object that is remembered to be in this box. `segment` is what shows of it now."""

@@ -13,7 +13,7 @@ from dcc_perception.arrays import Floats, Ints, Mask
 from dcc_perception.errors import DccError
 from dcc_perception.geometry.points import as_points, as_vector, valid_rows
 from dcc_perception.geometry.regions import Plane
-from dcc_perception.grasping.candidates import Candidates, candidates
+from dcc_perception.grasping.candidates import Candidates, Query, candidates
 from dcc_perception.grasping.gripper import Gripper, GripperSource, load_gripper
 from dcc_perception.grasping.obstacles import MOST_POINTS, Clearance, Obstacles
 from dcc_perception.grasping.parts import forbidden_points, graspable, is_hand, is_liftable, likings
@@ -21,8 +21,8 @@ from dcc_perception.grasping.site import UNLABELLED, Site, site_of
 from dcc_perception.results import DEFAULT_MIN_GRASP_CHANCE, Grasp, NoGrasp, Offer, Recognition
 
 MOST_PER_PART = 3
-_STILL_HOLDS = 0.5  # the share of `min_chance` that an earlier grasp needs
-_MUCH_BETTER, _NOISE = 0.15, 0.08  # in a score
+_MIGHT_HOLD = 0.5  # of `min_chance`
+_MUCH_BETTER, _NOISE = 0.15, 0.08  # in a score or a chance
 _CHECKED, _ROUNDS = 5, 4  # of each part's, at once; and how often
 _APART, _TURNED = 0.012, cos(radians(25))
 
@@ -30,6 +30,15 @@ _APART, _TURNED = 0.012, cos(radians(25))
 class Surroundings(NamedTuple):
     clearance: Clearance
     table: Plane | None
+
+
+class Request(NamedTuple):
+    """One object that wants grasps."""
+
+    result: Recognition
+    points: Floats
+    surroundings: Surroundings
+    previous: Sequence[Grasp] = ()  # those that still hold are kept as they were
 
 
 def with_grasps(
@@ -51,9 +60,8 @@ def with_grasps(
     origin's height above it. `previous` are its last grasps: those that still hold are kept as they were.
     """
     planner = Planner(load_gripper(gripper, gripper_width), min_grasp_chance)
-    return planner.plan(
-        recognition, as_points(points), around(points, up, viewpoint, neighbours, table), previous
-    )
+    surroundings = around(points, up, viewpoint, neighbours, table)
+    return planner.plan([Request(recognition, as_points(points), surroundings, previous)])[0]
 
 
 def around(
@@ -81,7 +89,8 @@ def sites(
     result: Recognition, points: Floats, surroundings: Surroundings
 ) -> Iterator[tuple[Site, list[int]]]:
     """The whole object; or each part that is made to be held, of one too large to lift. Also their pieces."""
-    assert result.whole_box
+    if not result.whole_box or not result.parts or is_hand(result):
+        return
     pieces = np.full(len(points), UNLABELLED, np.int16)
     valid = slice(None) if result.points == len(points) else valid_rows(points)
     forbidden = forbidden_points(result, points, surroundings.clearance.obstacles.up)[valid]
@@ -109,22 +118,35 @@ class Planner:
         if not 0 <= self.min_chance <= 1:
             raise DccError(f"min_grasp_chance must be from 0 to 1, not {self.min_chance}")
 
-    def plan(
-        self, result: Recognition, points: Floats, surroundings: Surroundings, previous: Sequence[Grasp] = ()
-    ) -> Recognition:
-        result = rested(result, surroundings.table)
+    def plan(self, requests: Sequence[Request]) -> list[Recognition]:
+        """Each result with its grasps. The objects are searched together."""
+        requests = [each._replace(result=rested(each.result, each.surroundings.table)) for each in requests]
+        places = [[*sites(result, points, nearby)] for result, points, nearby, _ in requests]
+        queries = [
+            Query(site, likings(request.result, rows), request.previous)
+            for request, own in zip(requests, places, strict=True)
+            for site, rows in own
+        ]
+        found = iter(candidates(queries, self.gripper))
+        return [
+            self._offered(request, [(next(found), rows) for _, rows in own])
+            for request, own in zip(requests, places, strict=True)
+        ]
+
+    def _offered(self, request: Request, searches: Sequence[tuple[Candidates, list[int]]]) -> Recognition:
+        """`searches` has each site's candidates, and the parts that are its pieces."""
+        result, _, surroundings, previous = request
         if not result.parts or is_hand(result):
             return result.without_grasps("blocked" if result.parts else "unsure")
         chosen: list[tuple[int, Grasp]] = []
         reason: NoGrasp | None = "too wide"
-        for site, rows in sites(result, points, surroundings):
+        for found, rows in searches:
             liked = likings(result, rows)
-            found = candidates(site, self.gripper, liked, previous)
             names = [result.parts[row].name if result.has_named_parts else None for row in rows]
             own = self._clear(found, liked, [*names, *[None] * UNLABELLED], previous, surroundings.clearance)
             chosen += [(rows[piece] if piece < len(rows) else -1, grasp) for piece, grasp in own]
             if is_liftable(result):
-                reason = None if own else self._why_none(site, found, liked)
+                reason = None if own else self._why_none(found, liked)
         held = graspable(result)
         parts = [
             replace(part, grasps=tuple(grasp for own, grasp in chosen if own == row and row in held))
@@ -142,10 +164,11 @@ class Planner:
         clearance: Clearance,
     ) -> list[tuple[int, Grasp]]:
         """The best few of each piece that touch none of the frame's points, best first."""
-        scores, is_earlier = found.chances * liked[found.pieces] * found.preference, found.earlier >= 0
-        kept_scores = [previous[row].score for row in found.earlier[is_earlier]]
-        scores[is_earlier] = np.maximum(kept_scores, scores[is_earlier] - _NOISE)
-        waiting = found.chances >= np.where(is_earlier, _STILL_HOLDS, 1) * self.min_chance
+        chances, is_earlier = found.chances.astype(float), found.earlier >= 0
+        scores, earlier = chances * liked[found.pieces] * found.preference, found.earlier[is_earlier]
+        chances[is_earlier] = _steadied(chances[is_earlier], [previous[row].chance for row in earlier])
+        scores[is_earlier] = _steadied(scores[is_earlier], [previous[row].score for row in earlier])
+        waiting = chances >= self.min_chance
         # A fresh grasp passes one that is kept only if it is much better, or noise would reorder them.
         order = np.argsort(-scores - _MUCH_BETTER * is_earlier, kind="stable")
         chosen: list[tuple[int, Grasp]] = []
@@ -153,7 +176,7 @@ class Planner:
             if not (rows := _distinct(found, order, waiting, [row for row, _ in chosen])):
                 break
             grasps = [
-                replace(previous[found.earlier[row]], score=float(scores[row]))
+                replace(previous[found.earlier[row]], score=float(scores[row]), chance=float(chances[row]))
                 if is_earlier[row]
                 else found.grasp(row, float(scores[row]), names[found.pieces[row]])
                 for row in rows
@@ -170,18 +193,22 @@ class Planner:
                 ranked.append((piece, grasp if grasp.score <= most else replace(grasp, score=most)))
         return ranked
 
-    def _why_none(self, site: Site, found: Candidates, liked: Floats) -> NoGrasp:
+    def _why_none(self, found: Candidates, liked: Floats) -> NoGrasp:
+        site = found.site
         if (found.chances >= self.min_chance).any():
             return "blocked"
         if site.sharp.any():
             return "sharp"
-        if (
-            site.others.size
-            and (candidates(site.alone(), self.gripper, liked).chances >= self.min_chance).any()
-        ):
+        alone = candidates([Query(site.alone(), liked)], self.gripper) if site.others.size else []
+        if any((each.chances >= self.min_chance).any() for each in alone):
             return "blocked"
-        might_hold = (found.chances >= _STILL_HOLDS * self.min_chance).any()
+        might_hold = (found.chances >= _MIGHT_HOLD * self.min_chance).any()
         return "too wide" if site.sides[:2].min() > self.gripper.opening and not might_hold else "unsure"
+
+
+def _steadied(new: Floats, old: Sequence[float]) -> Floats:
+    """A kept grasp's figures change only by more than noise."""
+    return np.where(np.abs(new - old) < _NOISE, old, new)
 
 
 def _distinct(found: Candidates, order: Ints, waiting: Mask, chosen: Sequence[int]) -> list[int]:

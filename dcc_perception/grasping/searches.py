@@ -1,5 +1,6 @@
 """When an object's last search for grasps still stands, so that a new judgement needs none."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from math import dist, log
 from typing import NamedTuple
@@ -17,9 +18,9 @@ class Search(NamedTuple):
     found: Recognition
 
     def standing(
-        self, segment: Segment, result: Recognition, carried: Recognition | None
+        self, segment: Segment, result: Recognition, carry: Callable[[], Recognition | None]
     ) -> Recognition | None:
-        """`result` with what was found. `carried` is the last answer, if the object is unchanged."""
+        """`result` with what was found. `carry` gives the last answer, if the object is unchanged."""
         then, found = self
         if not (
             0 <= segment.time - then.time < SEARCH_SECONDS
@@ -32,7 +33,7 @@ class Search(NamedTuple):
             # Any other reason may be gone with the next view's noise, or with a neighbour.
             return result.without_grasps("too wide") if found.no_grasp == "too wide" else None
         if (
-            carried is None
+            (carried := carry()) is None
             or len(carried.every_grasp) != len(found.every_grasp)
             or _names(result) != _names(carried)
         ):

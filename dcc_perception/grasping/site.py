@@ -1,5 +1,6 @@
 """An object and what lies near it, thinned and levelled: z is up, and x faces the camera's side."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -20,6 +21,7 @@ _NEAR, _FAR, _COARSE = 0.05, 0.2, 0.018  # metres: from the object, twice; betwe
 _SHADOW, _MOST_OTHERS = 0.16, 1500
 _SPREAD = spread(_MOST_OTHERS).astype(np.float32)
 _ON_THE_FLOOR = 0.003
+_SHARP_POINTS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +34,7 @@ class Site:
     pieces: Ints  # [K]
     sharp: Mask  # [K]
     spacing: float
-    others: Floats  # [3, M]: what may not be touched, and some of the space that it hides
+    neighbours: Callable[[], Floats]  # [3, M]; a thing that is all blade never asks
     floor: Plane  # a support, or else a plane under the lowest points
     table_known: bool
     upright: bool  # if not, z is a stand-in
@@ -47,8 +49,18 @@ class Site:
         """Towards the camera; zero if that is not known."""
         return self.camera / max(self.distance, 1e-9)
 
+    @cached_property
+    def others(self) -> Floats:
+        """`[3, M]`: what may not be touched, and some of the space that it hides."""
+        return _others(self.neighbours(), self.sides, self.floor, self.camera)
+
+    @cached_property
+    def edge(self) -> Floats:
+        """`[N, 3]`: some of the sharp points."""
+        return subsample(self.points.T[self.sharp], _SHARP_POINTS)
+
     def alone(self) -> "Site":
-        return replace(self, others=self.others[:, :0])
+        return replace(self, neighbours=lambda: self.points[:, :0])
 
 
 def site_of(
@@ -76,18 +88,16 @@ def site_of(
     else:
         heights = np.sort(axes[2] @ subsample(offsets.T, 1024).T)
         floor, known = Plane(UP, -float(heights[len(heights) // 100])), False
-    sides = np.abs(axes @ box.axes.T) @ box.size
-    others = _others(turn @ clearance.neighbours(origin, radius + _FAR), sides, floor, camera)
     return Site(
         axes=axes,
         origin=origin,
-        sides=sides,
+        sides=np.abs(axes @ box.axes.T) @ box.size,
         dense=dense,
         points=dense.take(kept, axis=1),
         pieces=pieces[rows[kept]],
         sharp=sharp[rows[kept]],
         spacing=spacing,
-        others=others,
+        neighbours=lambda: turn @ clearance.neighbours(origin, radius + _FAR),
         floor=floor,
         table_known=known,
         upright=up is not None,

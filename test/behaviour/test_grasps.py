@@ -20,8 +20,8 @@ def offered(recognizer, points, camera, **options):
 def test_offered_grasps_hold_on_the_side_that_was_hidden_too(recognizer):
     rng, good = np.random.default_rng(0), []
     # Of a carton's corner, one view hardly shows whether the fingers can get round what is behind it.
-    cartons = [block(*rng.uniform((0.1, 0.04, 0.08), (0.16, 0.12, 0.2))) for _ in range(16)]
-    for each in [*cartons, *[can(), bottle(), vessel(0.04, 0.055, 0.08)] * 2]:
+    cartons = [block(*rng.uniform((0.1, 0.04, 0.08), (0.16, 0.12, 0.2))) for _ in range(160)]
+    for each in [*cartons, *[can(), bottle(), vessel(0.04, 0.055, 0.08)] * 20]:
         thing, points, camera = shown(each, rng)
         # As docs/results.md advises for a grip with so little friction.
         for grasp in offered(recognizer, points, camera, min_grasp_chance=0.9):

@@ -205,7 +205,7 @@ def test_two_things_that_were_cut_out_as_one_get_their_tracks_back(desk):
 
 def test_a_still_object_is_searched_once_a_second_and_gets_grasps_soon_after_it_is_freed(desk, monkeypatch):
     searches, plan = [], Planner.plan
-    monkeypatch.setattr(Planner, "plan", lambda *given: searches.append(1) or plan(*given))
+    monkeypatch.setattr(Planner, "plan", lambda own, asked: searches.extend(asked) or plan(own, asked))
     assert at(CAN, desk.show(CAN, frames=2 * RATE))["grasps"] and 2 <= len(searches) <= 3
     niche = block(0.16, 0.13, 0.16).at(0, -0.1) - block(0.2, 0.08, 0.125).at(-0.06, -0.1, -0.001)
     low = {"camera": around(180, 0.6, 0.15), "mask": lambda ids: ids * (ids == 1)}

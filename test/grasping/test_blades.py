@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from dcc_perception.geometry.boxes import fit_box
+from dcc_perception.geometry.boxes import Cloud, fit_box
 from dcc_perception.grasping import with_grasps
 from dcc_perception.grasping.blades import sharp_points
-from dcc_perception.recognition.labelling.whole_box import whole_box
+from dcc_perception.recognition.labelling.whole_box import whole_boxes
 from dcc_perception.recognition.prior import PartPrior
 from dcc_perception.results import Part, Recognition
 from test.grasping.views import scanned
@@ -51,7 +51,8 @@ def labelled(points, label, *names, at=(0,), scores=None, thickness=0.012):
         parts.append(Part(name, len(rows), 0.95, TAGS.get(name, ()), centre, tight, rows))
     parts.sort(key=lambda part: -part.points)
     size = np.array([*np.ptp(points[:, :2], axis=0), thickness])
-    whole = replace(whole_box(points, size, np.zeros(3), UP, CAMERA), size=tuple(size))
+    (whole,) = whole_boxes([Cloud(points.T, np.zeros(3), UP)], np.array([size]), np.zeros((1, 3)), [CAMERA])
+    whole = replace(whole, size=tuple(size))
     scores = scores or {"knife": 0, "scissors": 0, label: 0.95}
     chance = scores["knife"] + scores["scissors"] if "knife" in scores else 0.01
     result = Recognition(label, scores[label], scores, ids, names, len(points), True, (*parts,))

@@ -8,12 +8,15 @@ from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 from dcc_perception.errors import DccError
-from dcc_perception.geometry.boxes import fit_box
+from dcc_perception.geometry.boxes import Cloud, fit_box
 from dcc_perception.geometry.poses import matrix_of, moved
 from dcc_perception.grasping import Gripper, outline, with_grasps
+from dcc_perception.grasping.candidates import Query, candidates
 from dcc_perception.grasping.gripper import PRESETS
+from dcc_perception.grasping.parts import likings
+from dcc_perception.grasping.planner import Planner, Request, around, sites
 from dcc_perception.motion import Motion
-from dcc_perception.recognition.labelling.whole_box import whole_box
+from dcc_perception.recognition.labelling.whole_box import whole_boxes
 from dcc_perception.results import Grasp, Part, Recognition
 from test.grasping.views import scanned
 from training.grasps.judge import Judge
@@ -52,7 +55,8 @@ def seen(name, seed=0):
         centre, tight = tuple(points[rows].mean(axis=0)), fit_box(points[rows].T, np.zeros(3))
         parts.append(Part(PARTS[label], len(rows), 0.95, TAGS.get(PARTS[label], ()), centre, tight, rows))
     parts.sort(key=lambda part: -part.points)
-    whole = whole_box(points, np.ptp(shape.vertices, axis=0), np.zeros(3), UP, CAMERA)
+    sides = np.ptp(shape.vertices, axis=0)[None]
+    (whole,) = whole_boxes([Cloud(points.T, np.zeros(3), UP)], sides, np.zeros((1, 3)), [CAMERA])
     result = Recognition(name, 0.95, {}, labels, PARTS, len(points), True, tuple(parts), whole_box=whole)
     return result, points
 
@@ -223,6 +227,28 @@ def test_every_point_of_a_large_neighbour_counts():
     wire = outline(best)[-1] + np.linspace(0, 0.002, 3)[:, None]
     assert best in grasps_by_part("can", neighbours=far + (0, 0.02, 0))["body"]
     assert best not in grasps_by_part("can", neighbours=np.concatenate([far + (0, 0.02, 0), wire]))["body"]
+
+
+def test_an_earlier_grasp_that_has_become_doubtful_loses_its_old_chance_and_its_place():
+    result, points = seen("can")
+    site, rows = next(sites(result, points, around(points, UP, CAMERA)))
+    (found,) = candidates([Query(site, likings(result, rows))], Gripper())
+    doubtful = np.flatnonzero(np.abs(found.chances - 0.4) < 0.1)[:6]
+    previous = [replace(found.grasp(row, 0.99, "body"), chance=0.99) for row in doubtful]
+    offered = with_grasps(result, points, UP, CAMERA, previous=previous).grasps
+    assert len(previous) == 6 and offered
+    assert not {each.position for each in previous} & {each.position for each in offered}
+
+
+def test_objects_that_are_planned_together_get_the_grasps_that_each_gets_alone():
+    planner, requests = Planner(), []
+    for name in SHAPES:
+        result, points = seen(name)
+        previous = planned(name).grasps if len(requests) % 2 else ()
+        requests.append(Request(result, points, around(points, UP, CAMERA, table=TABLE), previous))
+    together, alone = planner.plan(requests), [planner.plan([each])[0] for each in requests]
+    assert [each.to_json() for each in together] == [each.to_json() for each in alone]
+    assert {each.no_grasp for each in together} >= {None, "too wide", "blocked"}
 
 
 def test_a_thin_piece_of_the_object_itself_rules_a_grasp_out():

@@ -54,5 +54,5 @@ def test_a_search_no_longer_stands_once_the_thing_may_have_a_blade(recognizer):
     found = with_grasps(recognizer.recognize(points, UP, CAMERA), points, UP, CAMERA)
     segment = Segment(1, slice(None), points, "", 0.0, CameraPose(), np.eye(4)).measured()
     search = Search(segment, found)
-    assert search.standing(segment, found, found).grasps == found.grasps != ()
-    assert search.standing(segment, replace(found, missing_parts=("blade",)), found) is None
+    assert search.standing(segment, found, lambda: found).grasps == found.grasps != ()
+    assert search.standing(segment, replace(found, missing_parts=("blade",)), lambda: found) is None

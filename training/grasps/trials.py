@@ -11,7 +11,7 @@ from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError, Notices
 from dcc_perception.geometry.poses import moved
 from dcc_perception.geometry.vectors import UP
-from dcc_perception.grasping.candidates import Candidates, candidates
+from dcc_perception.grasping.candidates import Candidates, Query, candidates
 from dcc_perception.grasping.frame_planner import FramePlanner
 from dcc_perception.grasping.gripper import PRESETS, Gripper
 from dcc_perception.grasping.parts import likings
@@ -98,7 +98,8 @@ def _searched(
 ) -> Iterator[Candidates]:
     """What may be a blade is searched too: it shows best how flat things hold."""
     for site, rows in sites(rested(result, surroundings.table), points, surroundings):
-        found = candidates(replace(site, sharp=np.zeros_like(site.sharp)), gripper, likings(result, rows))
+        blunt = replace(site, sharp=np.zeros_like(site.sharp))
+        (found,) = candidates([Query(blunt, likings(result, rows))], gripper)
         if len(found.tips):
             yield found
 

@@ -9,7 +9,7 @@ from dcc_perception.arrays import Ints
 from dcc_perception.model.output import NO_IDEA, PART_MEASURES, TERMS
 from dcc_perception.model.weights import Architecture
 from dcc_perception.recognition.judgement import Judgement
-from dcc_perception.recognition.labelling.parts import label_points
+from dcc_perception.recognition.labelling.parts import Hypothesis, label_points
 from dcc_perception.recognition.prior.description import PART_SIDES, Range
 from dcc_perception.recognition.terms.consensus import NO_PARTS, THRESHOLD
 from dcc_perception.results import UNKNOWN
@@ -54,7 +54,7 @@ def explain_class(judgement: Judgement, row: int, architecture: Architecture, *,
     observation, output = judgement.observation, judgement.output
     assert output is not None
     described, names = judgement.prior.classes[row], architecture.part_names
-    labelling = label_points(observation, output, described, {}, names)
+    (labelling,) = label_points([Hypothesis(observation, output, described, {})], names)
     found = {part.name for part in labelling.parts}
     shares = output.part_probabilities.mean(axis=0)
     lost_to, lost_on = (None, None) if won else _defeat(judgement, row)

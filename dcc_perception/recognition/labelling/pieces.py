@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -39,70 +40,82 @@ class Pieces:
     spacing: float
 
 
-def split_into_pieces(
-    sample: Sample,
-    tree: KDTree,
-    probabilities: Floats,
-    allowed: Sequence[int],
-    whole: list[int],
-    *,
-    scanned: bool = True,
-) -> Pieces:
-    """Labels the samples with the `allowed` parts, and groups them into connected pieces.
+class Choice(NamedTuple):
+    """What one object's samples may be labelled with."""
 
-    A part in `whole` is known to be one piece, though the scan may show it in fragments.
-    Only what was `scanned` has background: a CAD shape has no mask to bleed.
-    """
-    labels, certainty = _best_parts(probabilities, allowed, scanned=scanned)
-    fragments = _connected(tree, labels, _LINK_SPACINGS * sample.spacing)
-    is_whole = np.zeros(probabilities.shape[1], bool)
-    is_whole[whole] = True
-    trusted = _trusted(
-        labels, certainty, fragments, is_whole, _SCANNED_SPECK_SCORE if scanned else _SPECK_SCORE
-    )
+    sample: Sample
+    tree: KDTree
+    probabilities: Floats  # [samples, parts]
+    allowed: Sequence[int]
+    whole: Sequence[int] = ()  # parts known to be one piece, though a scan may show them in fragments
+    scanned: bool = True  # only a scan has background: a CAD shape has no mask to bleed
+
+
+def split_into_pieces(choices: Sequence[Choice]) -> list[Pieces]:
+    """Labels each object's samples with its allowed parts, and groups them into connected pieces."""
+    labels, certainty = map(np.array, zip(*map(_best_parts, choices), strict=True))  # [objects, samples]
+    (objects, samples), parts = labels.shape, choices[0].probabilities.shape[1]
+    links = [
+        own.tree.query_pairs(_LINK_SPACINGS * own.sample.spacing, output_type="ndarray") + number * samples
+        for number, own in enumerate(choices)
+    ]
+    fragments = _connected(np.concatenate(links), labels.ravel()).reshape(labels.shape)
+    # From here on, each object's parts have numbers of their own.
+    firsts = parts * np.arange(objects + 1)
+    named, is_whole = labels + firsts[:-1, None], np.zeros(objects * parts, bool)
+    is_whole[[number * parts + part for number, own in enumerate(choices) for part in own.whole]] = True
+    speck_scores = np.array([[_SCANNED_SPECK_SCORE if own.scanned else _SPECK_SCORE] for own in choices])
+    on_object = labels != BACKGROUND
+    trusted = _trusted(named, on_object, certainty, fragments, is_whole, speck_scores)
 
     # A piece is a part and a fragment, except that a whole part's fragments all share number 0.
-    stride = len(labels) + 1
-    keys = labels * stride + np.where(is_whole[labels], 0, fragments + 1)
+    stride = labels.size + 1
+    keys = named * stride + np.where(is_whole[named], 0, fragments + 1)
     unique, numbers = np.unique(keys[trusted], return_inverse=True)
-    of_sample = np.full(len(labels), DROPPED)
-    of_sample[trusted] = numbers
-    doubtful = (labels != BACKGROUND) & ~trusted
-    if doubtful.any():
-        of_sample[doubtful] = numbers[
-            squared_distances(sample.points[doubtful], sample.points[trusted]).argmin(axis=1)
-        ]
     scores = np.bincount(numbers, certainty[trusted]) / np.bincount(numbers)
-    return Pieces(of_sample, unique // stride, scores, sample.spacing)
+    starts, of_sample = unique.searchsorted(firsts * stride), np.zeros_like(labels)
+    of_sample[trusted] = numbers
+    of_sample, doubtful = np.where(trusted, of_sample - starts[:-1, None], DROPPED), on_object & ~trusted
+    for row in np.flatnonzero(doubtful.any(axis=1)).tolist():
+        points, own = choices[row].sample.points, of_sample[row]
+        nearest = squared_distances(points[doubtful[row]], points[trusted[row]]).argmin(axis=1)
+        own[doubtful[row]] = own[trusted[row]][nearest]
+    return [
+        Pieces(own, unique[rows] // stride % parts, scores[rows], choice.sample.spacing)
+        for choice, own, rows in zip(choices, of_sample, map(slice, starts, starts[1:]), strict=True)
+    ]
 
 
-def _best_parts(probabilities: Floats, allowed: Sequence[int], *, scanned: bool) -> tuple[Ints, Floats]:
+def _best_parts(choice: Choice) -> tuple[Ints, Floats]:
     """Each sample's best allowed part, or the background; and how sure that is among the allowed."""
-    own = probabilities[:, allowed]
-    labels = np.asarray(allowed)[own.argmax(axis=1)]
-    on_object = probabilities[:, BACKGROUND] < BACKGROUND_THRESHOLD
-    if scanned and on_object.mean() >= _MIN_OBJECT_SHARE:
-        labels[~on_object] = BACKGROUND
-    return labels, own.max(axis=1) / (own.sum(axis=1) + _DOUBT)
+    own = choice.probabilities.T[list(choice.allowed)]
+    labels = np.array(choice.allowed)[own.argmax(axis=0)]
+    is_background = choice.probabilities[:, BACKGROUND] >= BACKGROUND_THRESHOLD
+    if choice.scanned and np.count_nonzero(is_background) <= (1 - _MIN_OBJECT_SHARE) * len(labels):
+        labels[is_background] = BACKGROUND
+    return labels, own.max(axis=0) / (own.sum(axis=0) + _DOUBT)
 
 
-def _trusted(labels: Ints, certainty: Floats, fragments: Ints, is_whole: Mask, speck_score: float) -> Mask:
+def _trusted(
+    parts: Ints, on_object: Mask, certainty: Floats, fragments: Ints, is_whole: Mask, speck_scores: Floats
+) -> Mask:
     """The samples whose fragments are no noise."""
-    on_object = labels != BACKGROUND
-    evidence, sizes = (np.bincount(fragments, weights)[fragments] for weights in (certainty, on_object))
-    likely = evidence >= MIN_SCORE * sizes
-    sure = (sizes >= _SPECK_SHARE * on_object.sum()) | (evidence >= speck_score * sizes)
-    main = sizes >= min(_MAIN_SHARE * on_object.sum(), sizes.max())
+    evidence, sizes = (
+        np.bincount(fragments.ravel(), own.ravel())[fragments] for own in (certainty, on_object)
+    )
+    likely, totals = evidence >= MIN_SCORE * sizes, on_object.sum(axis=1, keepdims=True)
+    sure = (sizes >= _SPECK_SHARE * totals) | (evidence >= speck_scores * sizes)
+    main = sizes >= np.minimum(_MAIN_SHARE * totals, sizes.max(axis=1, keepdims=True))
     trusted = (likely & sure & (evidence >= MIN_EVIDENCE)) | main
     is_found = np.zeros_like(is_whole)
-    is_found[labels[trusted]] = True
+    is_found[parts[trusted]] = True
     # A thin handle breaks into specks, which count once the rest of it is found.
-    return (trusted | (likely & (is_whole & is_found)[labels])) & on_object
+    return (trusted | (likely & (is_whole & is_found)[parts])) & on_object
 
 
-def _connected(tree: KDTree, labels: Ints, link: float) -> Ints:
+def _connected(links: Ints, labels: Ints) -> Ints:
     """Each sample's fragment, named by its first member. scipy's graph set-up alone takes longer."""
-    first, second = tree.query_pairs(link, output_type="ndarray").T
+    first, second = links.T
     same = labels[first] == labels[second]
     first = first[same]
     second = second[same]

@@ -1,58 +1,67 @@
 """The box round a whole object, hidden side included."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from dcc_perception.arrays import Floats
-from dcc_perception.geometry.boxes import QUARTER_TURN, Box, headings_about, wall_distances
-from dcc_perception.geometry.points import subsample
-from dcc_perception.geometry.vectors import cross
+from dcc_perception.geometry.boxes import (
+    QUARTER_TURN,
+    Box,
+    Cloud,
+    axes_of,
+    headings_about,
+    stacked,
+    wall_distances,
+)
+from dcc_perception.geometry.vectors import lengths
 
 _TRIMMED, _LEAST = 1.035, 0.85  # times the extent of the points without their strays
 _DOUBT, _HIDDEN_DOUBT, _NOISE = 0.05, 0.15, 0.0022  # shares of a side; metres for each metre of distance
 _ROOM, _MOST_ERROR = 0.3, 0.25  # of a level side's error; a planner is better served by too much
-_STRAYS = 0.01  # the share of the points, at each end of each side, that the whole box may leave out
-_HEADING_SAMPLES = 128
+_SAMPLES, _HEADING_STEP = 384, 4
+_STRAYS = 3  # of those, at each end of each side, that the whole box may leave out
+_ACROSS = np.roll(np.arange(2 * QUARTER_TURN), QUARTER_TURN)
 _OVERHANG_COST, _WALL_COST = 2, 8  # against the cost of a side that looks shorter than its estimate
 _FACING_SLOPE = 4  # how soon a side that turns towards the camera is taken to hide all its growth
 _DOWNWARDS = 0.7  # the foot is what segmenters cut off
 
 
-def whole_box(
-    points: Floats, extents: Floats, errors: Floats, up: Floats | None, viewpoint: Floats | None
-) -> Box:
-    """Places the network's estimate of the whole object's long, short and vertical sides on what was seen.
+def whole_boxes(
+    clouds: Sequence[Cloud], extents: Floats, errors: Floats, viewpoints: Sequence[Floats | None]
+) -> list[Box]:
+    """Places the network's estimates of whole objects' long, short and vertical sides on what was seen.
 
-    `errors` are the estimate's, as shares. The box grows away from the camera, and down.
+    `extents` and their `errors`, as shares, are `[clouds, 3]`. A box grows away from the camera, and down.
     """
-    mean = points.sum(axis=0) / len(points)
-    offsets = (points - mean).T
-    sight = np.zeros(3) if viewpoint is None else viewpoint - mean
-    distance = np.sqrt(sight @ sight)
-    sight = sight / max(distance, 1e-9)
-    order = np.arange(3) if up is not None else np.argsort(-extents)
-    sides, errors = extents[order], errors[order]
-    z, headings = headings_about(offsets, up)
-
-    along = (headings @ subsample(offsets.T, _HEADING_SAMPLES).T).astype(np.float32)
-    seen, hidden = along.max(axis=1) - along.min(axis=1), np.abs(headings @ sight)
-    # A side may be longer than it looks only as far as it runs away from the camera.
-    long, short = (
-        np.maximum(_OVERHANG_COST * (seen - side), (side - seen) * (1 - hidden)) for side in sides[:2]
+    offsets, means = stacked(clouds, _SAMPLES)
+    sights = (
+        np.array([own if eye is None else eye for own, eye in zip(means, viewpoints, strict=True)]) - means
     )
-    x = headings[(long + np.roll(short, QUARTER_TURN) + _WALL_COST * wall_distances(along)).argmin()]
+    distances, is_upright = lengths(sights)[:, None], np.array([[cloud.up is not None] for cloud in clouds])
+    sights = (sights / np.maximum(distances, 1e-9))[..., None]
+    rows, order = np.arange(len(clouds)), np.where(is_upright, np.arange(3), np.argsort(-extents))
+    sides, errors = extents[rows[:, None], order], errors[rows[:, None], order]
+    z, headings = headings_about(offsets, clouds)
 
-    axes = np.array([x, cross(z, x), z])
-    strays = int(len(points) * _STRAYS)
-    low, high = np.sort(axes @ offsets, axis=1)[:, [strays, -1 - strays]].T
-    measured, facing = np.maximum(high - low, 1e-6) * _TRIMMED, axes @ sight
+    along = headings.astype(np.float32) @ offsets[..., ::_HEADING_STEP].astype(np.float32)
+    seen, hidden = along.max(axis=2) - along.min(axis=2), np.abs(headings @ sights)[..., 0]
+    # A side may be longer than it looks only as far as it runs away from the camera.
+    missing = sides.T[:2, :, None] - seen
+    long, short = np.maximum(-_OVERHANG_COST * missing, missing * (1 - hidden))
+    costs = long + short[:, _ACROSS] + _WALL_COST * wall_distances(along)
+    axes = axes_of(headings[rows, costs.argmin(axis=1)], z)
+
+    along = np.sort(axes @ offsets)
+    low, high = along[..., _STRAYS], along[..., -1 - _STRAYS]
+    measured, facing = np.maximum(high - low, 1e-6) * _TRIMMED, (axes @ sights)[..., 0]
     # What was seen is a second estimate, poor where a side runs away from the camera, or is thin.
-    doubt = _DOUBT + _HIDDEN_DOUBT * (sides > measured) * (facing**2 if distance else 1)
-    doubt = doubt + _NOISE * distance / measured
+    doubt = _DOUBT + _HIDDEN_DOUBT * (sides > measured) * np.where(distances > 0, facing**2, 1)
+    doubt = doubt + _NOISE * distances / measured
     trust = doubt**2 / (doubt**2 + errors**2)
-    size = np.maximum(sides**trust * measured ** (1 - trust), _LEAST * measured)
-    size[:2] *= 1 + _ROOM * np.minimum(errors[:2], _MOST_ERROR)
+    sizes = np.maximum(sides**trust * measured ** (1 - trust), _LEAST * measured)
+    sizes[:, :2] *= 1 + _ROOM * np.minimum(errors[:, :2], _MOST_ERROR)
     towards = np.tanh(_FACING_SLOPE * facing)
-    if up is not None and viewpoint is not None:
-        towards[2] = _DOWNWARDS
-    centre = (low + high - (size - (high - low)) * towards) / 2
-    return Box.of(centre @ axes + mean, axes, size)
+    towards[(is_upright & (distances > 0))[:, 0], 2] = _DOWNWARDS
+    centres = (low + high - (sizes - (high - low)) * towards) / 2
+    return [*map(Box.of, (centres[:, None] @ axes)[:, 0] + means, axes, sizes)]

@@ -41,10 +41,44 @@ class Sample:
     spacing: float  # no point of the object is much farther than this from a sample
 
 
+@dataclass(frozen=True)
+class Sampler:
+    """An object's points, made ready for sampling."""
+
+    points: Floats
+    rows: Ints  # of those that may be taken
+    offsets: Floats  # [rows, 3], from `centre`
+    centre: Floats
+    covariance: Floats
+    count: int
+    scanned: bool
+    viewpoint: Floats | None
+
+    def farthest(self) -> Ints:
+        """Most of the work. It frees the GIL, so another thread can do it."""
+        return fpsample.bucket_fps_kdline_sampling(self.offsets, self.count, h=4, start_idx=0)
+
+    def sample(self, farthest: Ints) -> Sample:
+        points, centre, chosen = self.points, self.centre, farthest.astype(np.intp)
+        rows, samples = self.rows[chosen], self.offsets.take(chosen, axis=0)
+        spacing = _spacing(samples, self.covariance)
+        if self.scanned and spacing > _TOO_COARSE and len(points) > _DENSE and self.count > 4 * MOST_SAMPLES:
+            raised = relief_rows(points, centre, samples, spacing, self.viewpoint)
+            last = self.count - len(raised)
+            spacing = _spacing(samples[:last], self.covariance)
+            rows[last:], samples[last:] = raised, points[raised] - centre
+        return Sample(rows, samples, centre, self.covariance, spacing)
+
+
 def sample_object(
     points: Floats, count: int, *, scanned: bool = True, viewpoint: Floats | None = None
 ) -> Sample | None:
     """`count` samples of the valid `points`; None if they have no shape. Only a scan has strays."""
+    sampler = sampler_of(points, count, scanned=scanned, viewpoint=viewpoint)
+    return sampler.sample(sampler.farthest()) if sampler else None
+
+
+def sampler_of(points: Floats, count: int, *, scanned: bool, viewpoint: Floats | None) -> Sampler | None:
     rows, candidates = _candidates(points)
     if len(rows) < MIN_POINTS:
         return None
@@ -62,20 +96,11 @@ def sample_object(
 
     near = _in_company(offsets, np.trace(covariance)) if scanned else np.arange(len(rows))
     near = near[distance[near] <= _reach(np.sqrt(distance[near])) ** 2]
-    kept = offsets.T[near]
+    kept = offsets.take(near, axis=1).T
     if len(near) < count:
         kept, sources = _filled_in(kept, 2 * count)
         near = near[sources]
-    spread = fpsample.bucket_fps_kdline_sampling(kept, count, h=4, start_idx=0)
-    chosen = spread.astype(np.intp)
-    rows, samples = rows[near[chosen]], kept[chosen]
-    spacing = _spacing(samples, covariance)
-    if scanned and spacing > _TOO_COARSE and len(points) > _DENSE and count > 4 * MOST_SAMPLES:
-        raised = relief_rows(points, centre, samples, spacing, viewpoint)
-        last = count - len(raised)
-        spacing = _spacing(samples[:last], covariance)
-        rows[last:], samples[last:] = raised, points[raised] - centre
-    return Sample(rows, samples, centre, covariance, spacing)
+    return Sampler(points, rows[near], kept, centre, covariance, count, scanned, viewpoint)
 
 
 def _spacing(samples: Floats, covariance: Floats) -> float:
@@ -111,7 +136,7 @@ def _in_company(offsets: Floats, variance: float) -> Ints:
     steps = offsets * (np.sqrt(offsets.shape[1] / variance) / _STRAY_CELL) + _MIDDLE
     company = np.zeros(offsets.shape[1], bool)
     for shift in (0, 0.5):
-        cells = _HASHED.cells(steps + shift) % _HASHES
+        cells = _HASHED.cells(steps + shift) & _HASHES - 1
         company |= np.bincount(cells)[cells] > 1
     return np.flatnonzero(company) if company.mean() > 1 - _MOST_STRAYS else np.arange(len(company))
 

@@ -5,8 +5,12 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from dcc_perception.geometry.boxes import fit_box
-from dcc_perception.recognition.labelling.pieces import piece_of_points, split_into_pieces
+from dcc_perception.recognition.labelling.pieces import Choice, piece_of_points, split_into_pieces
 from dcc_perception.recognition.preprocessing.sampling import sample_object
+
+
+def split(*arguments, **options):
+    return split_into_pieces([Choice(*arguments, **options)])[0]
 
 
 @given(st.integers(0, 10**6), st.booleans())
@@ -26,9 +30,9 @@ def test_two_handles_are_two_pieces_and_a_speck_is_none():
     parts = np.where(np.abs(x) > 0.4, 2, 1)
     parts[np.abs(x).argmin()] = 2
     arguments = sample, KDTree(sample.points), np.eye(3)[parts], [1, 2]
-    pieces = split_into_pieces(*arguments, whole=[])
+    pieces = split(*arguments, whole=[])
     assert pieces.parts.tolist() == [1, 2, 2] and pieces.of_sample[np.abs(x).argmin()] == 0
-    assert split_into_pieces(*arguments, whole=[2]).parts.tolist() == [1, 2]
+    assert split(*arguments, whole=[2]).parts.tolist() == [1, 2]
 
 
 @given(st.integers(0, 10**6))
@@ -36,7 +40,7 @@ def test_points_take_their_nearest_samples_piece_and_strays_none(seed):
     points = np.random.default_rng(seed).random((5000, 3)) * (1, 0.5, 0.02)
     sample = sample_object(points, 512)
     tree, parts = KDTree(sample.points), 1 + (sample.points[:, 0] > 0.1) + (sample.points[:, 1] > 0)
-    pieces = split_into_pieces(sample, tree, np.eye(4)[parts], [1, 2, 3], whole=[])
+    pieces = split(sample, tree, np.eye(4)[parts], [1, 2, 3], whole=[])
     offsets = np.concatenate([points, [(0.5, 0.2, 0.5), (-1e30, 0, 0)]]) - sample.centre
     expected = [*pieces.of_sample[tree.query(offsets[:-2])[1]], -1, -1]
     assert piece_of_points(offsets.T, tree, pieces).tolist() == expected
@@ -46,5 +50,5 @@ def test_a_small_piece_of_a_scan_must_be_surer_than_one_of_a_cad_shape():
     sample = sample_object(np.random.default_rng(0).random((2000, 3)) * (1, 0.3, 0), 512)
     is_spike = sample.points[:, :1] > np.quantile(sample.points[:, 0], 0.97)
     arguments = sample, KDTree(sample.points), np.where(is_spike, (0, 0.15, 0.85), (0, 1, 0)), [1, 2], []
-    assert split_into_pieces(*arguments).parts.tolist() == [1]
-    assert split_into_pieces(*arguments, scanned=False).parts.tolist() == [1, 2]
+    assert split(*arguments).parts.tolist() == [1]
+    assert split(*arguments, scanned=False).parts.tolist() == [1, 2]
