@@ -37,3 +37,8 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     options = sorted(choices)
     close = get_close_matches(word, options, n=1)
     return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(options[:60])}"
+
+
+def reason_of(error: Exception) -> str:
+    """A library's message, on one short line."""
+    return " ".join(str(error).split())[:160] or type(error).__name__

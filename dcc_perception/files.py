@@ -1,4 +1,4 @@
-"""Writing files without losing any."""
+"""Reading files with errors that name them, and writing files without losing any."""
 
 import fcntl
 import os
@@ -7,7 +7,24 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from dcc_perception.errors import DccError
+from dcc_perception.errors import DccError, reason_of
+
+MAX_BYTES = 2_000_000_000
+
+
+@contextmanager
+def reading(path: Path, problem: str = "cannot be read", max_bytes: int = MAX_BYTES) -> Iterator[None]:
+    """Checks the file's size, and turns whatever its parser raises into a DccError."""
+    try:
+        if path.stat().st_size > max_bytes:
+            raise DccError(f"{path}: larger than the limit of {max_bytes:,} bytes")
+        yield
+    except (DccError, ModuleNotFoundError):
+        raise
+    except Exception as error:  # Each library has its own types for a damaged file.
+        if isinstance(error, OSError) and error.filename == str(path):
+            raise DccError(f"{path}: cannot be read ({error.strerror})") from error
+        raise DccError(f"{path}: {problem} ({reason_of(error)})") from error
 
 
 def check_output(path: Path | None, *endings: str) -> None:

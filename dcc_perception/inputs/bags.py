@@ -14,11 +14,12 @@ import yaml
 import zstandard
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from dcc_perception.errors import DccError
+from dcc_perception.errors import DccError, reason_of
 from dcc_perception.inputs.bag_messages import typestore
 from dcc_perception.inputs.bag_storage import CDR, FORMATS, ROS1, Channel, Storage
 
 CLOUD, IMU = "sensor_msgs/msg/PointCloud2", "sensor_msgs/msg/Imu"
+OWN_CLOUD = "/dcc/parts"
 TF, STATIC_TF = "/tf", "/tf_static"
 _TRANSFORMS = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
 _METADATA, _COMPRESSED = "metadata.yaml", ".zstd"
@@ -60,7 +61,7 @@ class Bag:
             plain = self._unpacked(file) if file.suffix == _COMPRESSED else file
             storage = self._storages[file] = FORMATS[plain.suffix](plain)
         except Exception as error:  # Each storage format raises its own types.
-            self.warnings.append(f"{file} cannot be read ({_reason(error)}); {_CURE}")
+            self.warnings.append(f"{file} cannot be read ({reason_of(error)}); {_CURE}")
             return
         if not storage.whole:
             kept = sum(storage.counts.values())
@@ -101,7 +102,7 @@ class Bag:
         for topic in asked:
             if absolute(topic) not in clouds:
                 raise DccError(f"{self.path}: no cloud topic {topic}; choose from {choices}")
-        inputs = [topic for topic in clouds if topic != "/dcc/parts"] or clouds
+        inputs = [topic for topic in clouds if topic != OWN_CLOUD] or clouds
         if not asked and len(inputs) > 1:
             raise DccError(f"{self.path}: several cloud topics; choose with {option} from {choices}")
         return [absolute(topic) for topic in asked] or inputs
@@ -125,7 +126,7 @@ def _records(file: Path, storage: Storage, topics: Collection[str]) -> Iterator[
                 message = _decoder(channel)(raw)
             yield Record(absolute(channel.topic), time, message)
     except Exception as error:
-        raise DccError(f"not a whole bag: {file} is damaged ({_reason(error)}); {_CURE}") from error
+        raise DccError(f"not a whole bag: {file} is damaged ({reason_of(error)}); {_CURE}") from error
 
 
 @cache
@@ -149,10 +150,6 @@ def _ros1_decoder(channel: Channel) -> Callable[[bytes], Any]:
     store = get_typestore(Stores.EMPTY)
     store.register(get_types_from_msg(definition, channel.type))
     return partial(store.deserialize_ros1, typename=channel.type)
-
-
-def _reason(error: Exception) -> str:
-    return " ".join(str(error).split())[:160] or type(error).__name__
 
 
 def _files(path: Path) -> list[Path]:

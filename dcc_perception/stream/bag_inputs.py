@@ -5,14 +5,13 @@ from contextlib import suppress
 from typing import Any
 
 from dcc_perception.errors import DccError
-from dcc_perception.inputs.bags import CLOUD, IMU, Bag, absolute
+from dcc_perception.inputs.bags import CLOUD, IMU, OWN_CLOUD, Bag, absolute
 from dcc_perception.inputs.drivers import CAMERA_INFO, IMAGES, camera_under, find_cameras
 from dcc_perception.inputs.images import unzipped
 from dcc_perception.inputs.pairing import camera_info_beside
 from dcc_perception.stream.settings import IMAGE_TOPICS, Settings
 
 _DETECTIONS = "vision_msgs/msg/Detection2DArray"
-_OWN_CLOUD = "/dcc/parts"
 _MASK_NAME = re.compile("mask|instance|segment", re.IGNORECASE)
 _OTHER_NAME = re.compile("infra|confidence|disparity|(^|/)ir(/|_|$)", re.IGNORECASE)
 _DEPTH_FORMAT = re.compile("16UC1|mono16|32FC1")
@@ -29,13 +28,13 @@ def choose_inputs(bag: Bag, settings: Settings, *, launch: bool = False) -> Sett
     chooser = _Chooser(bag, launch)
     if settings.camera:
         settings = settings.with_camera(camera_under(absolute(settings.camera), find_cameras(bag.types)))
-    has_clouds = any(kind == CLOUD and topic != _OWN_CLOUD for topic, kind in bag.types.items())
+    has_clouds = any(kind == CLOUD and topic != OWN_CLOUD for topic, kind in bag.types.items())
     asks_for_images = any(getattr(settings, name) for name in IMAGE_TOPICS)
     if asks_for_images or not (settings.topics or has_clouds or not chooser.depths):
         settings = chooser.with_images(settings)
     if settings.topics or not settings.depth_topic:
         settings = settings.updated({"topics": bag.cloud_topics(settings.topics, chooser.spelt("topics"))})
-    if settings.topics == (_OWN_CLOUD,) and settings.background_ids == Settings.background_ids:
+    if settings.topics == (OWN_CLOUD,) and settings.background_ids == Settings.background_ids:
         # Our own results hold no background, and an object that came with no id is instance 0.
         settings = settings.updated({"background_ids": ()})
     if settings.imu_topic:

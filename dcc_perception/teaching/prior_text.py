@@ -15,7 +15,7 @@ from ruamel.yaml.tokens import CommentToken
 from yaml import scan
 from yaml.reader import Reader
 
-from dcc_perception.errors import DccError
+from dcc_perception.errors import DccError, reason_of
 from dcc_perception.recognition.prior import ObjectClass
 from dcc_perception.recognition.prior.document import tidied
 from dcc_perception.recognition.prior.fields import identifier
@@ -54,7 +54,7 @@ class PriorText:
         try:
             self._root = next(each for each in self._yaml.load_all(text) if each is not None)
         except YAMLError as error:
-            raise DccError(f"{path}: cannot be edited ({' '.join(str(error).split())[:160]})") from error
+            raise DccError(f"{path}: cannot be edited ({reason_of(error)})") from error
         classes = self._root.get(_key(self._root, "classes"))
         indent = max(classes.lc.col - self._root.lc.col, 2) if _is_block(classes) else 2
         self._yaml.indent(mapping=indent, sequence=indent + 2, offset=indent)
