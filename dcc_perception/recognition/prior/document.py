@@ -40,9 +40,14 @@ def read_document(path: Path, max_bytes: int) -> yaml.Node:
     return nodes[0]
 
 
+def decoded(content: bytes) -> str:
+    """UTF-8, or UTF-16 with a byte order mark."""
+    return str(yaml.reader.Reader(content).prefix(len(content))).strip("\0\ufeff")
+
+
 def tidied(path: Path, content: bytes) -> str:
     """Forgives tabs, no-break spaces, curly quotes, code fences, and a title, which become remarks."""
-    text = yaml.reader.Reader(content).prefix(len(content)).strip("\0\ufeff").translate(_TYPOGRAPHY)
+    text = decoded(content).translate(_TYPOGRAPHY)
     lines = [f"# {line}" if line.startswith("```") else line for line in text.splitlines()]
     for number, line in enumerate(lines):
         if _YAML_LINE.match(line):
