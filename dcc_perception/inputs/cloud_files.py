@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
-from dcc_perception.files import new_file
+from dcc_perception.files import new_file, reading
 from dcc_perception.geometry.points import MAX_POINTS
 from dcc_perception.inputs import pcd, ply
 from dcc_perception.inputs.xyz import MAX_COLUMNS, NOT_POINTS, read_xyz
 
-MAX_BYTES = 2_000_000_000
 WRITABLE = (".ply", ".pcd")
 _PRECISION = 1e-6  # metres
 
@@ -44,19 +43,9 @@ def _read(path: Path, *, colour: bool) -> Floats:
     reader = _READERS.get(path.suffix.lower())
     if reader is None:
         raise DccError(f"{path}: not a cloud file; the known endings are {', '.join(_READERS)}")
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise DccError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return reader(path, colour)
-    except DccError:
-        raise
-    except OSError as error:
-        raise DccError(f"{path}: {error.strerror}") from error
-    except Exception as error:  # The parsers raise many types on damaged files.
-        reason = " ".join(str(error).split())[:120]
-        raise DccError(f"{path}: damaged or cut short ({reason})") from error
+    with reading(path, "damaged or cut short"), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return reader(path, colour)
 
 
 def _read_npy(path: Path, colour: bool) -> Floats:

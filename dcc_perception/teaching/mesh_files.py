@@ -4,6 +4,7 @@ import json
 import struct
 from collections import Counter
 from functools import cache
+from io import StringIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,8 +13,9 @@ from numpy.typing import NDArray
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.errors import DccError
+from dcc_perception.files import reading
 from dcc_perception.geometry.vectors import UP
-from dcc_perception.inputs.cloud_files import MAX_BYTES, read_coloured_cloud
+from dcc_perception.inputs.cloud_files import read_coloured_cloud
 from dcc_perception.inputs.cloud_header import read_header
 from dcc_perception.inputs.ply import read_triangles
 
@@ -41,14 +43,8 @@ def is_mesh(path: Path) -> bool:
 
 
 def read_mesh(path: Path) -> Mesh:
-    if path.stat().st_size > MAX_BYTES:
-        raise DccError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
-    try:
+    with reading(path, "not a whole mesh"):
         return _read(path)
-    except (DccError, ModuleNotFoundError):
-        raise
-    except Exception as error:  # The parsers raise many types on damaged files.
-        raise DccError(f"{path}: not a whole mesh ({' '.join(str(error).split())[:120]})") from error
 
 
 def _read(path: Path) -> Mesh:
@@ -68,6 +64,11 @@ def _read(path: Path) -> Mesh:
     if ending == ".ply":
         vertices, colours = read_coloured_cloud(path)
         mesh = trimesh.Trimesh(vertices, read_triangles(path), vertex_colors=colours)
+    elif ending == ".obj":
+        # trimesh would skip a vertex after a byte order mark, an indent or a tab, and shift the others.
+        lines = trimesh.util.decode_text(path.read_bytes()).lstrip("\ufeff").splitlines()
+        text = StringIO("\n".join(line.strip().replace("\t", " ") for line in lines))
+        mesh = trimesh.load(text, "obj", trimesh.resolvers.FilePathResolver(str(path)), force="mesh")
     else:
         mesh = trimesh.load(path, force="mesh")
     if not 0 < mesh.area * metres < np.inf:

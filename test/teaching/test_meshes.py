@@ -3,11 +3,13 @@ import re
 import numpy as np
 import pytest
 import trimesh
+from PIL import Image
 from trimesh.creation import box, cylinder, icosphere
 
 from dcc_perception import DccError
 from dcc_perception.geometry.vectors import UP
 from dcc_perception.recognition.prior.examples import decode_example
+from dcc_perception.teaching.mesh_files import read_mesh
 from dcc_perception.teaching.meshes import scan_mesh
 
 SIDES = (0.08, 0.08, 0.2)
@@ -145,3 +147,17 @@ def test_collada_nodes_that_double_at_each_level_are_refused_unopened(tmp_path, 
     monkeypatch.delattr(trimesh, "load")
     with pytest.raises(DccError, match=f"{12 * (2**20 + 1):,} faces"):
         scanned(tmp_path / "boxes.dae")
+
+
+@pytest.mark.parametrize(
+    ("start", "space", "end"), [("\ufeff", " ", "\n"), ("", "\t", "\n"), ("", " ", "\n  "), ("", " ", "\r")]
+)
+def test_an_obj_keeps_its_vertices_and_its_material_however_it_was_saved(tmp_path, start, space, end):
+    lines = ["v 0 0 0", "v 1 0 0", "v 0 1 0", "v 9 9 9", "vt 0 0", "mtllib red.mtl", "usemtl red"]
+    text = start + end.join([*lines, "f 1/1 2/1 3/1"]).replace(" ", space)
+    (tmp_path / "thing.obj").write_bytes(text.encode())
+    (tmp_path / "red.mtl").write_text("newmtl red\nmap_Kd red.png\n")
+    Image.new("RGB", (2, 2), "red").save(tmp_path / "red.png")
+    mesh = read_mesh(tmp_path / "thing.obj")
+    assert mesh.vertices[mesh.faces].tolist() == [[[0, 0, 0], [1, 0, 0], [0, 1, 0]]]
+    assert mesh.colours[0].tolist() == [255, 0, 0]
