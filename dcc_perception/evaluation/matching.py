@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+import yaml
 
-from dcc_perception.errors import DccError
 from dcc_perception.evaluation.places import Place, pair_by_place, place_of
 from dcc_perception.evaluation.stamps import TOLERANCE, with_exact_stamps
 from dcc_perception.evaluation.truth import TruthError, TruthRow, stamp_text
@@ -156,14 +156,17 @@ def name_of(names: Mapping[int, str], number: int, field: str) -> str:
 
 def read_names(path: Path) -> dict[str, dict[int, str]]:
     """`classes` and `parts`, each a list or a mapping from id to name, as `~/names` publishes them."""
-    tables = {}
-    for kind, field in Field.from_file(path, 2_000_000).keyed(("classes", "parts", "colors")).items():
-        if kind == "colors":
-            continue
-        try:
-            tables[kind] = {int(number): name.text() for number, name in field.entries().items()}
-        except DccError:
-            tables[kind] = dict(enumerate(field.items()))
-        except ValueError:
-            raise field.error("write each entry as `id: name`") from None
-    return tables
+    tables = Field.from_file(path, 2_000_000).keyed(("classes", "parts", "colors"))
+    return {kind: _names_by_id(field) for kind, field in tables.items() if kind != "colors"}
+
+
+def _names_by_id(field: Field) -> dict[int, str]:
+    if isinstance(field.node, yaml.ScalarNode):
+        return dict(enumerate(field.items()))
+    if isinstance(field.node, yaml.SequenceNode):
+        return dict(enumerate(Field(node, field.file, field.trail).text() for node in field.node.value))
+    names = {number: name.text() for number, name in field.entries().items()}
+    try:
+        return {int(number): name for number, name in names.items()}
+    except ValueError:
+        raise field.error("write each entry as `id: name`") from None

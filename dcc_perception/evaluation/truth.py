@@ -10,6 +10,7 @@ import yaml
 
 from dcc_perception.errors import DccError
 from dcc_perception.evaluation.sightings import Run, read_runs
+from dcc_perception.files import reading
 from dcc_perception.inputs.bags import absolute
 from dcc_perception.inputs.text_tables import content_lines, heading, is_comment, splitters
 from dcc_perception.inputs.transforms import SECOND
@@ -55,13 +56,9 @@ def stamp_text(stamp: int) -> str:
 
 
 def read_truth(path: Path) -> list[TruthRow]:
-    try:
-        if path.stat().st_size > MAX_CSV_BYTES:
-            raise DccError(f"{path}: larger than the limit of {MAX_CSV_BYTES:,} bytes")
-        read = _yaml_entries if path.suffix.lower() in (".yaml", ".yml", ".json") else _csv_entries
+    read = _yaml_entries if path.suffix.lower() in (".yaml", ".yml", ".json") else _csv_entries
+    with reading(path, max_bytes=MAX_CSV_BYTES):
         rows = [_row(path, line, cells) for line, cells in read(path)]
-    except OSError as error:
-        raise DccError(f"{path}: {error.strerror}") from error
     if not rows:
         raise DccError(f"{path}: no rows")
     return rows
@@ -117,12 +114,13 @@ def _yaml_entries(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
         fields = {_column(name): field for name, field in Field(node, root.file).entries().items()}
         if "stamp" in fields and isinstance(fields["stamp"].node, yaml.MappingNode):
             fields |= {_column(name): field for name, field in fields.pop("stamp").entries().items()}
-        scalars = {name: field for name, field in fields.items() if isinstance(field.node, yaml.ScalarNode)}
-        if scalars:
-            yield (
-                node.start_mark.line + 1,
-                {name: "" if f.is_empty else f.text() for name, f in scalars.items()},
-            )
+        cells = {
+            name: "" if field.is_empty else " ".join(field.texts())
+            for name, field in fields.items()
+            if isinstance(field.node, yaml.ScalarNode) or name == "seen_in"
+        }
+        if cells:
+            yield node.start_mark.line + 1, cells
 
 
 def _row(path: Path, line: int, cells: dict[str, str]) -> TruthRow:
@@ -166,4 +164,6 @@ def _row(path: Path, line: int, cells: dict[str, str]) -> TruthRow:
         raise DccError(f"{path}:{line}: no class")
     topic = absolute(cells["topic"]) if cells.get("topic") else ""
     label = cells["class"].removeprefix("'")
+    if "\ufffd" in label:
+        raise DccError(f"{path}:{line}: cannot read the class {label[:40]!r}; save it as UTF-8")
     return TruthRow(line, stamp, step, instance, label, topic, reviewed in _YES, track, runs)

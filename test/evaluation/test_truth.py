@@ -3,9 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dcc_perception import DccError
+from dcc_perception.evaluation.matching import read_names
 from dcc_perception.evaluation.places import Place, pair_by_place
 from dcc_perception.evaluation.sightings import Run, read_runs, runs_text
 from dcc_perception.evaluation.truth import read_truth
+from dcc_perception.recognition.prior.fields import identifier
 
 STAMP = 1_700_000_000_250_000_000
 CLEAN = "stamp,instance,class\n1700000000.25,3,mug\n"
@@ -79,3 +81,34 @@ def test_a_place_answers_to_one_object_that_lies_there(found, pairs):
 def test_ids_tell_apart_objects_in_one_place():
     here = Place(0, 0, 0, 40)
     assert pair_by_place([(1, here), (2, here)], [(2, here), (1, here)]) == [(0, 1), (1, 0)]
+
+
+@pytest.mark.parametrize("name", ["\u00b5sd card", "cafe\u0301 cup", "1 m\u00b2 tile"])
+def test_a_class_in_a_table_is_the_class_that_the_prior_spells_so(tmp_path, name):
+    (tmp_path / "t.csv").write_bytes(CLEAN.replace("mug", name).encode())
+    [row] = read_truth(tmp_path / "t.csv")
+    assert identifier(row.label) == identifier(name)
+
+
+def test_a_class_in_another_encoding_is_refused_and_a_note_is_not(tmp_path):
+    (tmp_path / "t.csv").write_bytes("track,class,note\n1,mug,ébréché\n2,théière,\n".encode("cp1252"))
+    with pytest.raises(DccError, match=r"t\.csv:3: .*save it as UTF-8"):
+        read_truth(tmp_path / "t.csv")
+
+
+def test_sightings_may_be_a_yaml_list(tmp_path):
+    (tmp_path / "t.yaml").write_text("- {track: 1, class: mug, seen_in: [1-15#3, 17#2]}")
+    [row] = read_truth(tmp_path / "t.yaml")
+    assert row.runs == (Run(1, 15, 3), Run(17, 17, 2))
+
+
+def test_a_name_in_a_list_has_the_id_of_its_place(tmp_path):
+    (tmp_path / "names.json").write_text('{"classes": ["", "cup, paper", "bowl"], "parts": "lid, handle"}')
+    names = read_names(tmp_path / "names.json")
+    assert names == {"classes": {0: "", 1: "cup, paper", 2: "bowl"}, "parts": {0: "lid", 1: "handle"}}
+
+
+def test_an_id_that_is_named_twice_is_said_to_be(tmp_path):
+    (tmp_path / "names.yaml").write_text("classes: {0: mug, 0: bowl}")
+    with pytest.raises(DccError, match="'0' is listed twice"):
+        read_names(tmp_path / "names.yaml")

@@ -9,6 +9,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 import yaml
 
@@ -22,7 +23,7 @@ _NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?"
 
 def identifier(text: str) -> str:
     """`Optional Parts` and `optional-parts` both mean `optional_parts`."""
-    return re.sub(r"[\s-]+", "_", text.strip().lower())
+    return re.sub(r"[\s-]+", "_", normalize("NFKC", text).strip().lower())
 
 
 @dataclass(frozen=True)
