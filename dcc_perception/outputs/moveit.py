@@ -24,21 +24,24 @@ _POSTURE_SECONDS = 1
 
 
 def collision_object(make: Make, operation: Operation, solid: Solid) -> Message:
-    shape = {
-        "type": make("object_recognition_msgs/ObjectType", key=solid.kind),
-        "primitives": [_primitive(make, solid.box)],
-        "primitive_poses": [make("geometry_msgs/Pose")],
-        "subframe_names": [*solid.parts],
-        "subframe_poses": [pose_of(make, box.center, box.quaternion) for box in solid.parts.values()],
-    }
     return make(
         "moveit_msgs/CollisionObject",
         header=header_of(make, solid.stamp, solid.frame_id),
         id=solid.name,
         pose=pose_of(make, solid.box.center, solid.box.quaternion),
         operation=bytes([operation]),
-        **(shape if operation is Operation.ADD else {}),
+        **(_shape(make, solid) if operation is Operation.ADD else {}),
     )
+
+
+def _shape(make: Make, solid: Solid) -> dict[str, Message]:
+    return {
+        "type": make("object_recognition_msgs/ObjectType", key=solid.kind),
+        "primitives": [_primitive(make, solid.box)],
+        "primitive_poses": [make("geometry_msgs/Pose")],
+        "subframe_names": [*solid.parts],
+        "subframe_poses": [pose_of(make, box.center, box.quaternion) for box in solid.parts.values()],
+    }
 
 
 def support_surface(make: Make, solid: Solid) -> Message:

@@ -92,9 +92,9 @@ class PlanningScene:
         for name, old in self._told.items():
             new, known = now.get(name), None if name in self._to_repeat else old
             if new and (operation := new.change_from(known)) is not None:
-                # A move leaves the planner with the old shape.
-                moved = replace(new, box=replace(new.box, size=old.box.size), parts=old.parts)
-                changes.append((operation, moved if operation is Operation.MOVE else new))
+                if operation is Operation.MOVE:  # It leaves the planner with the old shape.
+                    new = replace(new, box=replace(new.box, size=old.box.size), parts=old.parts)
+                changes.append((operation, new))
         for operation, solid in changes[:most]:
             self._told.pop(solid.name, None)
             self._to_repeat.discard(solid.name)
