@@ -27,16 +27,15 @@ class Snapshot:
 
     @classmethod
     def of(cls, scene: Scene, found: Found) -> "Snapshot":
-        result, place, colours = found.recognition, scene.pose, found.colours
-        rows = np.arange(len(found.points))[found.valid]
-        rows = subsample(rows, _MAX_POINTS)
+        result, pose, colours = found.recognition, scene.pose, found.colours
+        rows = subsample(np.arange(len(found.points))[found.valid], _MAX_POINTS)
         kept = (
             found.points[rows],
             result.part_ids[rows],
             result.part_names,
             None if colours is None else colours[rows],
         )
-        return cls(result.points, *kept, place.up, place.viewpoint)
+        return cls(result.points, *kept, pose.up, pose.viewpoint)
 
     def panel(self, lines: Sequence[str]) -> Image.Image:
         """Coloured by part, with an inset in the camera's own colours where there are any."""

@@ -85,9 +85,9 @@ def _array(value: ArrayLike | None, name: str) -> NDArray[Any]:
 
 
 def _is_rigid(matrix: Floats) -> bool:
-    turn = matrix[:3, :3]
-    is_turn = np.allclose(turn @ turn.T, np.eye(3), atol=0.01) and np.linalg.det(turn) > 0
-    return bool(is_turn and np.allclose(matrix[3], (0, 0, 0, 1)))
+    rotation = matrix[:3, :3]
+    is_rotation = np.allclose(rotation @ rotation.T, np.eye(3), atol=0.01) and np.linalg.det(rotation) > 0
+    return bool(is_rotation and np.allclose(matrix[3], (0, 0, 0, 1)))
 
 
 def _depth_image(depth: ArrayLike, intrinsics: ArrayLike | None, scale: float) -> DepthImage:

@@ -36,9 +36,8 @@ class FrameReader:
     warn: Notices
     segment: bool = False  # whether clouds need segmenting
     _x_forward: dict[str, bool] = field(default_factory=dict)  # by topic, once its points have shown it
-    _aligned: set[str] = field(
-        default_factory=set
-    )  # depth topics whose masks only seem to be in another frame
+    # Depth topics whose masks only seem to be in another frame.
+    _aligned: set[str] = field(default_factory=set)
 
     def read(self, messages: Messages, pose: CameraPose) -> Frame:
         return (

@@ -83,10 +83,10 @@ def decode_depth(message: AnyImage) -> NDArray[Any]:
 def decode_mask(message: AnyImage) -> NDArray[Any]:
     """`[height, width]` of whole numbers."""
     if hasattr(message := unzipped(message), "format"):
-        picture = _unpacked(bytes(message.data))
-        if picture.format == "JPEG" or len(picture.getbands()) > 1:
+        image = _unpacked(bytes(message.data))
+        if image.format == "JPEG" or len(image.getbands()) > 1:
             raise DccError("a compressed mask must be a PNG of one channel; JPEG and colour blur its ids")
-        return np.asarray(picture).astype(np.int32)
+        return np.asarray(image).astype(np.int32)
     ids = _one_channel(message, _MASKS, "mask")
     return np.where(np.abs(ids) < 2**31, ids, 0).astype(np.int32) if ids.dtype.kind == "f" else ids
 
@@ -122,22 +122,22 @@ def _pixels(message: Image, kind: str, channels: int) -> NDArray[Any]:
 
 
 def _sixteen_bits(data: bytes) -> NDArray[np.uint16]:
-    picture = _unpacked(data)
-    if not picture.mode.startswith("I"):
+    image = _unpacked(data)
+    if not image.mode.startswith("I"):
         raise DccError("the compressed depth is not a 16-bit PNG; use the topic that ends in compressedDepth")
-    return np.asarray(picture).astype(np.uint16, copy=False)
+    return np.asarray(image).astype(np.uint16, copy=False)
 
 
 def _unpacked(data: bytes) -> PIL.Image.Image:
     try:
-        picture = PIL.Image.open(BytesIO(data), formats=("PNG", "JPEG", "TIFF"))
-        _check_size(*picture.size)
-        picture.load()
+        image = PIL.Image.open(BytesIO(data), formats=("PNG", "JPEG", "TIFF"))
+        _check_size(*image.size)
+        image.load()
     except DccError:
         raise
     except (OSError, SyntaxError, ValueError, PIL.Image.DecompressionBombError) as error:
         raise DccError("the compressed image is not a whole PNG, JPEG or TIFF") from error
-    return picture
+    return image
 
 
 def _check_size(width: int, height: int) -> None:

@@ -30,11 +30,11 @@ class ImuHistory:
                 break
         if not recent:
             raise NoTransformError(f"{self._topic!r} has no reading at the cloud's stamp")
-        newest, turn = recent[0], recent[0].orientation
-        quaternion = np.array([turn.x, turn.y, turn.z, turn.w])
+        newest, orientation = recent[0], recent[0].orientation
+        quaternion = np.array([orientation.x, orientation.y, orientation.z, orientation.w])
         # Drivers with no orientation should flag it, but some just leave zeros or the identity.
-        is_turn = quaternion[:3].any() and abs(quaternion @ quaternion - 1) < 0.1
-        if is_turn and newest.orientation_covariance[0] >= 0:
+        is_rotation = quaternion[:3].any() and abs(quaternion @ quaternion - 1) < 0.1
+        if is_rotation and newest.orientation_covariance[0] >= 0:
             return newest.header.frame_id, matrix_of((0, 0, 0), quaternion.tolist())[2, :3]
         force = np.mean([(a.x, a.y, a.z) for a in (m.linear_acceleration for m in recent)], axis=0)
         if not _AT_REST[0] < np.linalg.norm(force) < _AT_REST[1]:

@@ -23,11 +23,11 @@ def pixel_rays(
     k1, k2, p1, p2, k3, k4, k5, k6 = (*coefficients, *[0.0] * 8)[:8]
     if model.lower() in _FISHEYES:
         angles = np.arctan(_RADII)
-        bent, p1, p2 = angles * np.polyval([p2, p1, k2, k1, 1], angles**2), 0, 0
+        distorted, p1, p2 = angles * np.polyval([p2, p1, k2, k1, 1], angles**2), 0, 0
     else:
-        bent = _RADII * np.polyval([k3, k2, k1, 1], _RADII**2) / np.polyval([k6, k5, k4, 1], _RADII**2)
+        distorted = _RADII * np.polyval([k3, k2, k1, 1], _RADII**2) / np.polyval([k6, k5, k4, 1], _RADII**2)
     # A fitted polynomial turns back on itself outside the image that it was fitted to.
-    valid = np.logical_and.accumulate(np.diff(bent, prepend=-1) > 0)
+    valid = np.logical_and.accumulate(np.diff(distorted, prepend=-1) > 0)
 
     fx, _, cx, _, fy, cy = intrinsics[:6]
     down, across = np.indices(shape, np.float32).reshape(2, -1)
@@ -35,8 +35,11 @@ def pixel_rays(
     rays = np.zeros_like(seen)
     for _ in range(_ROUNDS if p1 or p2 else 1):
         (x, y), squares = rays, (rays * rays).sum(axis=0)
-        skew = [2 * p1 * x * y + p2 * (squares + 2 * x * x), 2 * p2 * x * y + p1 * (squares + 2 * y * y)]
-        radial = seen - skew
+        tangential = [
+            2 * p1 * x * y + p2 * (squares + 2 * x * x),
+            2 * p2 * x * y + p1 * (squares + 2 * y * y),
+        ]
+        radial = seen - tangential
         radii = np.hypot(*radial).clip(min=1e-9)
-        rays = radial * (np.interp(radii, bent[valid], _RADII[valid], right=np.nan) / radii)
+        rays = radial * (np.interp(radii, distorted[valid], _RADII[valid], right=np.nan) / radii)
     return rays.astype(np.float32)

@@ -34,14 +34,14 @@ class NoTransformError(LookupError):
 class _Link:
     stamp: int
     parent: str
-    shift: tuple[float, ...]
-    turn: tuple[float, ...]  # a quaternion
+    translation: tuple[float, ...]
+    rotation: tuple[float, ...]  # a quaternion
     namespace: str
     rival: str = ""  # another parent that its child has had
 
     @cached_property
     def matrix(self) -> Floats:
-        return matrix_of(self.shift, self.turn)
+        return matrix_of(self.translation, self.rotation)
 
 
 def nanoseconds(stamp: Time) -> int:
@@ -63,13 +63,13 @@ class TransformBuffer:
         """Like tf2, it skips invalid ones. `namespace` is that of their topic."""
         for message in transforms:
             at, by = message.transform.translation, message.transform.rotation
-            shift, turn = (at.x, at.y, at.z), (by.x, by.y, by.z, by.w)
+            translation, rotation = (at.x, at.y, at.z), (by.x, by.y, by.z, by.w)
             parent, child = frame_name(message.header.frame_id), frame_name(message.child_frame_id)
-            if not (isfinite(sum(shift)) and 0.5 < hypot(*turn) < 2) or parent == child:
+            if not (isfinite(sum(translation)) and 0.5 < hypot(*rotation) < 2) or parent == child:
                 continue
             last = self._link(child, LATEST)
             rival = "" if last is None else last.rival if last.parent == parent else last.parent
-            link = _Link(nanoseconds(message.header.stamp), parent, shift, turn, namespace, rival)
+            link = _Link(nanoseconds(message.header.stamp), parent, translation, rotation, namespace, rival)
             self._static.pop(child, None)
             history = self._moving.pop(child, None) or _History()
             if static:
@@ -162,8 +162,11 @@ class TransformBuffer:
         if before.parent != after.parent:
             return before.matrix
         share = (stamp - before.stamp) / (after.stamp - before.stamp)
-        shift = [start + (end - start) * share for start, end in zip(before.shift, after.shift, strict=True)]
-        return matrix_of(shift, slerp(before.turn, after.turn, share))
+        translation = [
+            start + (end - start) * share
+            for start, end in zip(before.translation, after.translation, strict=True)
+        ]
+        return matrix_of(translation, slerp(before.rotation, after.rotation, share))
 
 
 class _History:

@@ -27,7 +27,7 @@ def camera_info_of(make: Make, header: Message, intrinsics: Floats, shape: tuple
 
 def link_of(make: Make, header: Message, child: str, pose: Floats) -> Message:
     """`pose` leads from the child into the header's frame."""
-    turn = make("geometry_msgs/Quaternion", **dict(zip("xyzw", quaternion_of(pose[:3, :3]), strict=True)))
-    shift = xyz_of(make, "Vector3", pose[:3, 3].tolist())
-    transform = make("geometry_msgs/Transform", translation=shift, rotation=turn)
+    rotation = make("geometry_msgs/Quaternion", **dict(zip("xyzw", quaternion_of(pose[:3, :3]), strict=True)))
+    translation = xyz_of(make, "Vector3", pose[:3, 3].tolist())
+    transform = make("geometry_msgs/Transform", translation=translation, rotation=rotation)
     return make("geometry_msgs/TransformStamped", header=header, child_frame_id=child, transform=transform)

@@ -19,5 +19,5 @@ def xyz_of(make: Make, kind: str, values: Sequence[float]) -> Message:
 
 def pose_of(make: Make, position: Sequence[float], quaternion: Sequence[float]) -> Message:
     x, y, z, w = quaternion
-    turn = make("geometry_msgs/Quaternion", x=x, y=y, z=z, w=w)
-    return make("geometry_msgs/Pose", position=xyz_of(make, "Point", position), orientation=turn)
+    orientation = make("geometry_msgs/Quaternion", x=x, y=y, z=z, w=w)
+    return make("geometry_msgs/Pose", position=xyz_of(make, "Point", position), orientation=orientation)

@@ -58,7 +58,7 @@ class Locator:
 
     def locate(self, messages: Messages) -> CameraPose:
         with self._changed:
-            return _Survey(self._settings, self._trees[messages.lead.topic], self._imu, messages).pose()
+            return _PoseLookup(self._settings, self._trees[messages.lead.topic], self._imu, messages).pose()
 
     def wait_for(self, messages: Messages, deadline: float) -> CameraPose:
         """`locate`, waiting until the `monotonic` deadline for what may still arrive."""
@@ -68,7 +68,7 @@ class Locator:
             return pose
 
 
-class _Survey:
+class _PoseLookup:
     """The look-ups for one frame, and what went wrong with them."""
 
     def __init__(

@@ -145,7 +145,7 @@ class Settings(Parameters):
         travel, tcp = self.gripper_travel, self.gripper_tcp
         if travel and not (len(travel) == 2 and 0 < abs(travel[0] - travel[1]) < inf):
             raise DccError(f"gripper_travel is two values, closed and open, such as 0,0.04; not {[*travel]}")
-        if tcp and not (len(tcp) == 6 and hypot(*tcp[:3]) < 1 and all(abs(turn) < 7 for turn in tcp[3:])):
+        if tcp and not (len(tcp) == 6 and hypot(*tcp[:3]) < 1 and all(abs(angle) < 7 for angle in tcp[3:])):
             raise DccError(
                 f"gripper_tcp is x, y, z in metres, then roll, pitch, yaw in radians; not {[*tcp]}"
             )

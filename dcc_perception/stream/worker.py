@@ -72,7 +72,7 @@ class Worker:
         self._pipeline.emitter.close(lambda _: True)
 
     def _keep_time(self, now: float) -> None:
-        """Lets go of the frames and the frames that have waited long enough."""
+        """Queues the frames that have waited long enough, and publishes the scenes whose bursts are over."""
         with self._intake_lock:
             self._enqueue(self._intake.ready(now))
         self._pipeline.emitter.close(lambda burst: burst.ends <= now and not self._backlog.holds(burst))

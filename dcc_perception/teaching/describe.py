@@ -77,4 +77,4 @@ def _part_lists(
 
 def _around(values: Floats, room: float, limit: float) -> Range:
     low, high = rounded_outward(max(values.min() / room, _SMALLEST), max(values.max() * room, 2 * _SMALLEST))
-    return min(low, limit / 2 if low >= limit else low), min(high, limit)
+    return low if low < limit else limit / 2, min(high, limit)
