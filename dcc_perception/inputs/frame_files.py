@@ -59,6 +59,8 @@ def _read_image(path: Path, mode: str | None = None) -> NDArray[Any]:
         with PIL.Image.open(path, formats=("PNG", "JPEG", "TIFF", "PPM", "BMP", "WEBP")) as image:
             if image.width * image.height > MAX_POINTS:
                 raise DccError(f"{path}: more than the limit of {MAX_POINTS:,} pixels")
+            if mode and image.mode.startswith("I"):  # Pillow would clip these 16 bits to 8.
+                return (np.asarray(image) >> 8).astype(np.uint8)
             return np.asarray(image.convert(mode) if mode else image)
 
 
@@ -68,6 +70,8 @@ def _read_mask(path: Path) -> NDArray[Any]:
     mask = _read_image(path)
     if mask.ndim < 3 or mask.dtype != np.uint8:
         return mask
+    if mask.shape[2] in (2, 4) and np.ptp(mask[..., -1]) and (mask[..., :-1] == mask[0, 0, :-1]).all():
+        return mask[..., -1] > 127  # Only its transparency shows the object.
     if mask.shape[2] < 3 or (mask[..., :1] == mask[..., :3]).all():
         return mask[..., 0]
     # A colour for each object, on black.

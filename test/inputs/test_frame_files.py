@@ -2,8 +2,11 @@ import re
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from dcc_perception import DccError
+from dcc_perception.errors import Notices
+from dcc_perception.inputs.arrays import ArrayReader
 from dcc_perception.inputs.frame_files import read_frame
 
 FOUR = [1066.5, 1067.25, 312.5, 241.75]
@@ -61,3 +64,21 @@ def test_intrinsics_read_the_same_however_they_were_typed(intrinsics, name, text
 def test_intrinsics_in_doubt_are_refused_with_the_file_and_the_cause(intrinsics, name, text, cause):
     with pytest.raises(DccError, match=f"{name}: .*{re.escape(cause)}"):
         intrinsics(name, text)
+
+
+def frame_with(folder, role, pixels):
+    Image.fromarray(np.full((1, 2), 700, np.uint16)).save(folder / "depth.png")
+    Image.fromarray(pixels).save(folder / "other.png")
+    files = {"colour": None, "mask": None, role: folder / "other.png"}
+    given = files | read_frame(folder / "depth.png", "50,50,1,0", **files)
+    return ArrayReader(None, Notices(print)).read(**given, depth_scale=0.001, pose=None, up=None, stamp=0)
+
+
+def test_sixteen_bits_of_grey_are_scaled_and_not_clipped(tmp_path):
+    frame = frame_with(tmp_path, "colour", np.uint16([[100 * 257, 200 * 257]]))
+    assert frame.colour.tolist() == [[[100] * 3, [200] * 3]]
+
+
+@pytest.mark.parametrize("paint", [[0, 0, 0], [255, 0, 0], [255]])
+def test_a_mask_of_one_colour_is_its_opaque_pixels(tmp_path, paint):
+    assert frame_with(tmp_path, "mask", np.uint8([[[*paint, 0], [*paint, 255]]])).ids.tolist() == [0, 1]
