@@ -8,6 +8,7 @@ import numpy as np
 from dcc_perception.recognition.prior import load_prior
 from dcc_perception.resources import CHECK_SCANS
 from dcc_perception.results import UNKNOWN
+from training import command
 from training.camera import Camera, Scan
 from training.objects import INVENTED, invented_name
 from training.shapes import BUILDERS
@@ -58,4 +59,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    command.run(main, __doc__)

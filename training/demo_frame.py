@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image
 
 from dcc_perception.resources import DEMO_FRAME
+from training import command
 from training.shapes import BUILDERS
 from training.shapes.mesh import box, cylinder
 from training.shapes.shape import Dice, Shape
@@ -67,4 +68,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    command.run(main, __doc__)

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from dcc_perception.resources import DEMO_SCENE
+from training import command
 from training.camera import Camera
 from training.shapes import BUILDERS
 from training.shapes.mesh import Mesh
@@ -42,4 +43,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    command.run(main, __doc__)
