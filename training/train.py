@@ -59,6 +59,8 @@ def train(
         start: Begin with these weights, such as the shipped ones, in place of random ones.
     """
     processes.join(machine.device)
+    if dataset and start:
+        raise DccError("--dataset trains from nothing; to start from other weights, use training.finetune")
     if dataset:
         return _train_on_dataset(dataset, out, recipe, machine)
     if processes.count() > 1:
@@ -78,7 +80,8 @@ def _inherit(model: PartModel, path: Path) -> None:
     earlier = load_model(path).with_parts(PARTS)
     if earlier.architecture.part_names != PARTS:
         raise DccError(f"{path}: has other parts than this recipe; use training.finetune")
-    if earlier.architecture.widths != model.architecture.widths:
+    old, new = earlier.architecture, model.architecture
+    if (old.backbone, old.widths) != (new.backbone, new.widths):
         raise DccError(f"{path}: has another backbone than this recipe")
     model.load_state_dict(earlier.state_dict(), strict=False)
 

@@ -9,13 +9,14 @@ import torch
 import yaml
 
 from dcc_perception import DccError, Recognizer
-from dcc_perception.model.networks.weights import load_model
+from dcc_perception.model.networks.weights import load_model, save_model
 from dcc_perception.recognition.prior import load_prior
 from test.messages import UP
 from training import loop
 from training.finetune import finetune
 from training.recipe import DataRecipe, Recipe
-from training.train import train
+from training.shapes.shape import PARTS
+from training.train import new_model, train
 
 RECIPE = Recipe(DataRecipe(clouds=8), steps=4, batch_size=4)
 MACHINE = loop.Machine("cpu", threads=1, save_every=2, workers=1)
@@ -74,6 +75,19 @@ def test_two_processes_get_the_gradients_of_one(tmp_path, cache):
 
     one, two = gradients("one"), gradients("two")
     assert one.norm() > 0.01 and (one - two).norm() < 1e-3 * one.norm()
+
+
+def test_weights_of_another_backbone_are_refused_though_its_widths_are_the_same(tmp_path, cache):
+    save_model(new_model(replace(RECIPE, backbone="dgcnn"), PARTS), tmp_path / "dgcnn", {})
+    with pytest.raises(DccError, match="another backbone"):
+        train(tmp_path, replace(RECIPE, backbone="gdanet"), MACHINE, cache=cache, start=tmp_path / "dgcnn")
+
+
+def test_starting_weights_are_not_ignored_beside_a_data_set(tmp_path, mug):
+    (tmp_path / "clouds/mug/a").mkdir(parents=True)
+    np.save(tmp_path / "clouds/mug/a/container", mug)
+    with pytest.raises(DccError, match="training.finetune"):
+        train(tmp_path / "run", RECIPE, MACHINE, dataset=tmp_path / "clouds", start=tmp_path / "weights")
 
 
 def test_the_papers_schedule_halves_every_fifteen_epochs_down_to_a_hundredth():
