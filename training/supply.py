@@ -9,9 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
+from dcc_perception import segmentation
 from dcc_perception.files import whole_or_nothing
 from dcc_perception.recognition import preprocessing
-from dcc_perception.resources import DEFAULT_PRIOR, SEGMENTER, shipped
+from dcc_perception.resources import DEFAULT_PRIOR, JOINER, SEGMENTER, shipped
 from training.clouds import Clouds
 from training.command import digest
 from training.generate import generate_shard
@@ -82,7 +83,9 @@ def _fingerprint(recipe: DataRecipe) -> str:
     """Changes with the recipe and all that the generator reads, so a stale shard is never used."""
     here = Path(__file__).parent
     sources = [here / f"{name}.py" for name in ("clouds", "cutouts", "fronts", "generate", "objects")]
-    sources += [shipped(DEFAULT_PRIOR), shipped(SEGMENTER)]
-    for folder in (here / "shapes", here / "camera", here / "worlds", Path(preprocessing.__file__).parent):
+    sources += [shipped(DEFAULT_PRIOR), shipped(SEGMENTER), shipped(JOINER)]
+    folders = [here / name for name in ("shapes", "camera", "worlds")]
+    folders += [Path(package.__path__[0]) for package in (preprocessing, segmentation)]
+    for folder in folders:
         sources += sorted(folder.glob("*.py"))
     return digest(repr(recipe).encode(), *(path.read_bytes() for path in sources))

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from dcc_perception.recognition.prior import load_prior
+from dcc_perception.resources import JOINER, SEGMENTER, shipped
+from training import supply
 from training.camera import BACKGROUND, Camera
 from training.clouds import eldest, facts_of
 from training.generate import generate_shard
@@ -12,7 +14,6 @@ from training.recipe import SEEN, UNSEEN, DataRecipe
 from training.shapes import BUILDERS
 from training.shapes.mesh import box, rotation
 from training.shapes.shape import PARTS, Dice, Shape
-from training.supply import Supply
 
 PRIOR = load_prior(None, PARTS)
 
@@ -82,9 +83,19 @@ def test_siblings_share_their_choices_and_differ_in_their_measures():
 
 def test_a_supply_waits_only_for_the_clouds_that_are_asked_for():
     shards = iter([{"name": np.array([name] * 2)} for name in ("storage_furniture", "bed")])
-    supply = Supply({"name": np.array(["mug"] * 2)}, shards, total=6)
-    supply.wait_for(3)
-    assert supply.clouds["name"][2] == "storage_furniture" and len(list(shards)) == 1
+    growing = supply.Supply({"name": np.array(["mug"] * 2)}, shards, total=6)
+    growing.wait_for(3)
+    assert growing.clouds["name"][2] == "storage_furniture" and len(list(shards)) == 1
+
+
+@pytest.mark.parametrize("weights", [SEGMENTER, JOINER])
+def test_clouds_that_other_weights_cut_out_are_not_taken_from_the_cache(weights, tmp_path, monkeypatch):
+    monkeypatch.setattr(supply, "_shards", lambda *_: iter([{"name": np.array(["mug"])}]))
+    supply.generated(DataRecipe(clouds=1), tmp_path / "cache", 1)
+    (retrained := tmp_path / "weights").write_bytes(b"retrained")
+    monkeypatch.setattr(supply, "shipped", lambda name: retrained if name == weights else shipped(name))
+    supply.generated(DataRecipe(clouds=1), tmp_path / "cache", 1)
+    assert len(list((tmp_path / "cache").iterdir())) == 2
 
 
 def test_the_camera_sees_only_the_near_side():
