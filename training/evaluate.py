@@ -42,7 +42,7 @@ def evaluate(
     sets: tuple[Set, ...] = ("world", "scans", "meshes", "cad", "shapenetpart", "partnet", "frames"),
     out: Path | None = None,
 ) -> None:
-    """Prints every figure, and writes them to `out` as JSON. `test` takes all of partnet/ and frames/."""
+    """Prints every figure, and writes them to `out` as JSON. All of partnet/ counts as `test`."""
     check_output(out)
     recognizer = Recognizer(model, prior, device, min_confidence=min_confidence)
     measures = {
@@ -52,7 +52,7 @@ def evaluate(
         "cad": lambda folder: measure_cad(recognizer, folder, split),
         "shapenetpart": lambda folder: measure_parts(recognizer, folder, split, SHAPENETPART),
         "partnet/extra": lambda folder: measure_new_classes(recognizer, folder),
-        "frames": lambda folder: measure_frames(recognizer, folder, "tune" if split == "tune" else None),
+        "frames": lambda folder: measure_frames(recognizer, folder, split),
         "partnet": lambda folder: measure_parts(recognizer, folder, None, PARTNET),
     }
     folders = {"world": SETS}

@@ -15,12 +15,12 @@ MISSED = "(not cut out)"
 MIN_OVERLAP = 0.5
 
 
-def measure_frames(recognizer: Recognizer, folder: Path, split: str | None = None) -> Section:
+def measure_frames(recognizer: Recognizer, folder: Path, split: str) -> Section:
     """A known object counts if a segment overlaps its mask by an IoU of a half, and has its name."""
     truth = list[str]()
     answers = {"the segmenter": list[str](), "their own masks": []}
     for frame in map(np.load, sorted(folder.glob("*.npz"))):
-        if split not in (None, frame["split"]):
+        if frame["split"] != split:
             continue
         points = frame_points(frame)
         ids = segment_depth(

@@ -1,7 +1,6 @@
 """The real node under load, over ROS 2: `python -m training.measures.load --help`."""
 
 import json
-import re
 import signal
 import subprocess
 from collections import Counter
@@ -28,6 +27,7 @@ from dcc_perception.outputs.geometry import header_of
 from dcc_perception.resources import demo_objects
 from dcc_perception.ros.session import NodeSession
 from dcc_perception.ros.transport import make
+from training.measures.memory import megabytes
 
 app = typer.Typer(add_completion=False)
 _OUTCOMES = ("answered", "dropped messages", "malformed", "failed", "lost by the middleware")
@@ -56,10 +56,6 @@ class Rig(NodeSession):
 
     def pause_until(self, time: float) -> None:
         self.wait_until(lambda: monotonic() >= time, "the next frame")
-
-    def megabytes(self, kind: str = "VmRSS") -> int:
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return round(int(re.findall(rf"{kind}:\s*(\d+)", status)[0]) * 1024 / 1e6)
 
     def account(self, sent: int) -> None:
         counts = self.diagnostics()
@@ -101,7 +97,7 @@ def soak(messages: int = 200_000, whole_every: int = 40) -> None:
                     .results[0]
                     .successful
                 )
-                memory.append(rig.megabytes())
+                memory.append(megabytes(rig.process.pid))
         rig.account(messages)
         print("MB, after each tenth:", memory[len(memory) // 10 - 1 :: max(len(memory) // 10, 1)])
 
@@ -133,7 +129,7 @@ def large(seconds: int = 10) -> None:
         rig.node.destroy_publisher(rig.objects)
         camera = rig.node.create_publisher(PointCloud2, "objects", 100)
         rig.diagnostics()
-        before, started, ages, labels = rig.megabytes(), monotonic(), [], rig.received["labels"]
+        before, started, ages, labels = megabytes(rig.process.pid), monotonic(), [], rig.received["labels"]
         for frame in range(30 * seconds):
             if frame in (15 * seconds, 15 * seconds + 60):
                 rig.process.send_signal(signal.SIGSTOP if frame == 15 * seconds else signal.SIGCONT)
@@ -143,7 +139,7 @@ def large(seconds: int = 10) -> None:
             while labels:
                 stamp = json.loads(labels.pop().data)["stamp"]
                 ages.append(time_ns() / SECOND - stamp["sec"] - stamp["nanosec"] / SECOND)
-        rate, peak = 30 * seconds / (monotonic() - started), rig.megabytes("VmHWM")
+        rate, peak = 30 * seconds / (monotonic() - started), megabytes(rig.process.pid, peak=True)
         print(f"sent at {rate:.0f} Hz; MB before {before}, at most {peak}")
         print(f"age as received, in seconds: median {np.median(ages):.2f}, most {max(ages):.2f}")
         print({name: value for name, value in rig.diagnostics().items() if name.startswith("age")})
@@ -171,7 +167,7 @@ def cycles(count: int = 34) -> None:
             while not rig.received["labels"]:
                 rig.objects.publish(cloud_of(list(demo_objects().values())[:2], time_ns()))
                 rig.pause_until(monotonic() + 0.2)
-            memory.append(rig.megabytes())
+            memory.append(megabytes(rig.process.pid))
         print("MB, after each cycle:", memory)
 
 

@@ -3,12 +3,12 @@
 DATA holds `sequences/` (recordings with masks whose ids last) and `scans/`, `objects/` and `furniture/`.
 """
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice, pairwise
 from math import dist
 from pathlib import Path
-from resource import RUSAGE_SELF, getrusage
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +31,7 @@ from dcc_perception.results import Grasp
 from dcc_perception.scene import Found, Scene
 from dcc_perception.stream.player import Player
 from dcc_perception.stream.settings import Settings
+from training.measures.memory import megabytes
 
 _MIN_OVERLAP, _MIN_POINTS = 0.5, 32
 _STILL_FRAMES, _BEFORE_THE_HAND = 30, 13
@@ -282,7 +283,7 @@ def measure_still(recognizer: Recognizer, folder: Path) -> None:
 def measure_memory(recognizer: Recognizer, frames: int) -> None:
     """At 30 Hz, an object comes to a new place every second, and stays for a second."""
     rng, heard, objects = np.random.default_rng(0), Collector(), list(demo_objects().values())
-    player, peaks = Player(Settings(), recognizer, heard), []
+    player, memory = Player(Settings(), recognizer, heard), []
     for number in range(frames):
         if number % 30 == 0:
             points = objects[rng.integers(len(objects))][::3] + (*rng.uniform(-3, 3, 2), 0)
@@ -293,8 +294,8 @@ def measure_memory(recognizer: Recognizer, frames: int) -> None:
         player.show("objects", instance_cloud(make, header, seen, np.ones(len(seen), int)), number / 30)
         last = heard.pop().track
         if (number + 1) % (frames // 10) == 0:
-            peaks.append(round(getrusage(RUSAGE_SELF).ru_maxrss * 1024 / 1e6))
-    print(f"{frames} frames, {last} tracks. Peak MB after each tenth: {peaks}")
+            memory.append(megabytes(os.getpid()))
+    print(f"{frames} frames, {last} tracks. MB after each tenth: {memory}")
 
 
 def main(

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from dcc_perception.arrays import Floats, Ints
+from dcc_perception.errors import DccError
 
 _LIGHTEST = 0.03  # kilograms
 
@@ -26,8 +27,10 @@ class ScannedMesh:
 
 
 def read_meshes(folder: Path, split: str) -> list[ScannedMesh]:
+    if not (paths := sorted(folder.glob("*.npz"))):
+        raise DccError(f"{folder}: found no mesh; docs/training.md gives the layout")
     meshes = []
-    for path in sorted(folder.glob("*.npz")):
+    for path in paths:
         with np.load(path) as file:
             if file["split"] == split:
                 pieces = np.split(file["pieces"], np.cumsum(file["piece_sizes"])[:-1])
