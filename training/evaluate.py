@@ -6,14 +6,9 @@ interval over objects and the number of clouds.
 """
 
 import json
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
-
-from rich import box
-from rich.console import Console
-from rich.table import Table
 
 from dcc_perception.errors import DccError
 from dcc_perception.files import check_output
@@ -21,10 +16,10 @@ from dcc_perception.recognizer import Recognizer
 from dcc_perception.results import DEFAULT_MIN_CONFIDENCE
 from training import command
 from training.datasets.part_tables import PARTNET, SHAPENETPART
-from training.measures.answers import Section
 from training.measures.frames import measure_frames
 from training.measures.meshes import measure_meshes
 from training.measures.open_world import SETS, measure_open_world
+from training.measures.report import print_section
 from training.measures.scans import measure_scans
 from training.measures.shapes import measure_cad, measure_new_classes, measure_parts
 
@@ -67,23 +62,6 @@ def evaluate(
         report[name] = asdict(section)
     if out:
         out.write_text(json.dumps(report, indent=1))
-
-
-def print_section(title: str, section: Section) -> None:
-    console = Console(markup=False, highlight=False, width=None if sys.stdout.isatty() else 170)
-    figures = Table(title, "% (95% interval), clouds", box=box.SIMPLE)
-    for name, figure in section.figures.items():
-        figures.add_row(name, str(figure))
-    per_class = Table("class", "clouds", *section.per_class, box=box.SIMPLE)
-    for name, first in next(iter(section.per_class.values()), {}).items():
-        values = (f"{100 * row[name].value:.0f}" for row in section.per_class.values())
-        per_class.add_row(name, str(first.count), *values)
-    console.print(figures, *[per_class] * bool(section.per_class))
-    for system, rows in section.confusions.items():
-        matrix = Table("true class", f"answers, {system}", box=box.SIMPLE)
-        for name, answers in rows.items():
-            matrix.add_row(name, ", ".join(f"{answer} {count}" for answer, count in answers.items()))
-        console.print(matrix)
 
 
 if __name__ == "__main__":

@@ -6,12 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 from scipy import ndimage
 
-from dcc_perception.arrays import Floats
+from dcc_perception.arrays import Colours, Floats
 from dcc_perception.geometry.points import MIN_POINTS
 from dcc_perception.results import UNKNOWN
 from training.datasets.real import Example
+
+Frame = dict[str, Any]  # its file's arrays, its `name`, and its `colour` if that was asked for
 
 _PATCHES, _PATCH_PIXELS = 6, (24, 160)  # in each frame; the least and most on a side
 _TABLE_THICKNESS, _MIN_TABLE_SHARE = 0.02, 0.8
@@ -25,16 +28,22 @@ def frame_points(frame: Mapping[str, Any]) -> Floats:
     return (rays * depth[..., None]).reshape(-1, 3).astype(np.float32)
 
 
-def _frames(folder: Path, split: str) -> Iterator[tuple[str, dict[str, Any]]]:
+def read_colour(path: Path) -> Colours:
+    """The picture beside a frame's file, `[height, width, 3]`."""
+    return np.asarray(Image.open(path.with_suffix(".jpg")).convert("RGB"))
+
+
+def frames_in(folder: Path, split: str, *, colour: bool = False) -> Iterator[Frame]:
     for path in sorted(folder.glob("*.npz")):
-        if (frame := np.load(path))["split"] == split:
-            yield path.stem, dict(frame)
+        with np.load(path) as file:
+            if file["split"] == split:
+                yield dict(file, name=path.stem, colour=read_colour(path) if colour else None)
 
 
 def read_desks(folder: Path, split: str, *, unscored: bool = False) -> Iterator[Example]:
     """Each scored object, cut out by the data set's own mask."""
-    for name, frame in _frames(folder, split):
-        points = frame_points(frame)
+    for frame in frames_in(folder, split):
+        name, points = frame["name"], frame_points(frame)
         masks = frame["instance_mask"].ravel() * np.isfinite(points[:, 0])
         facts = (frame[key].tolist() for key in ("instance_id", "expected", "instance", "class_name"))
         for number, expected, owner, kind in zip(*facts, strict=True):
@@ -48,7 +57,8 @@ def read_desks(folder: Path, split: str, *, unscored: bool = False) -> Iterator[
 def read_bare_patches(folder: Path, split: str) -> Iterator[Example]:
     """Rectangles and ellipses of table that touch no object's mask, as a false detection would give."""
     rng = np.random.default_rng(0)
-    for name, frame in _frames(folder, split):
+    for frame in frames_in(folder, split):
+        name = frame["name"]
         free = ~ndimage.binary_dilation(frame["instance_mask"] > 0, iterations=5)
         points = frame_points(frame).reshape(*free.shape, 3)
         heights = points @ frame["up"]

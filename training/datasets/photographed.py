@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from dcc_perception.arrays import Colours, Ints
 from dcc_perception.camera import DepthImage
 from dcc_perception.geometry.points import MIN_POINTS
+from training.datasets.desks import frames_in
 from training.datasets.real import Example
 
 
@@ -26,17 +26,12 @@ class Photographed:
 
 
 def read_photographed(folder: Path, split: str) -> Iterator[Photographed]:
-    for path in sorted(folder.glob("*.npz")):
-        frame = dict(np.load(path))
-        if frame["split"] != split:
-            continue
+    for frame in frames_in(folder, split, colour=True):
         depth = DepthImage(frame["depth"], frame["K"], float(frame["depth_scale"]))
-        image = np.asarray(Image.open(path.with_suffix(".jpg")).convert("RGB"))
         columns = (frame[key].tolist() for key in ("instance_id", "expected", "instance", "class_name"))
         for number, expected, instance, name in zip(*columns, strict=True):
             rows = depth.with_reading(np.flatnonzero(frame["instance_mask"] == number))
             if expected and len(rows) >= MIN_POINTS:
-                key, points = f"{path.stem}/{number}", depth.points(rows)
-                yield Photographed(
-                    Example(key, expected, instance, points, frame["up"], np.zeros(3)), name, image, rows
-                )
+                key, points = f"{frame['name']}/{number}", depth.points(rows)
+                example = Example(key, expected, instance, points, frame["up"], np.zeros(3))
+                yield Photographed(example, name, frame["colour"], rows)

@@ -12,6 +12,7 @@ from dcc_perception.geometry.vectors import UP
 from dcc_perception.recognition.prior.fields import identifier
 
 RAW_MASKS = "nocs_real_rawmask"
+MISLABELLED = "mug_18"  # UMD's labels of its handle are wrong
 _CLASS_OF_FILE = {
     "cap": "hat",
     "kitchenpot": "pot",

@@ -1,1 +1,1 @@
-"""The measurements behind `training.evaluate`, one kind of data a module."""
+"""The measurements behind docs/results.md."""

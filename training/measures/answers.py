@@ -1,22 +1,15 @@
-"""A system's answers on a set of examples, and the sections of the printed report."""
+"""A system's answers on a set of examples, and how right they are."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Sequence
 
-from dcc_perception.evaluation.metrics import Figure, class_mean, confusion, share
+from dcc_perception.arrays import Mask
+from dcc_perception.evaluation.metrics import Figure, class_mean, share
+from dcc_perception.recognition.judgement import Judgement
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.results import UNKNOWN, Recognition
 from training.datasets.real import Example
 
-
-@dataclass
-class Section:
-    figures: dict[str, Figure | str] = field(default_factory=dict)
-    per_class: dict[str, dict[str, Figure]] = field(default_factory=dict)
-    confusions: dict[str, dict[str, dict[str, int]]] = field(default_factory=dict)
-
-    def add_confusion(self, title: str, examples: Sequence[Example], labels: Sequence[str]) -> None:
-        self.confusions[title] = confusion([example.expected for example in examples], labels)
+_MIN_GRASP_POINTS = 30
 
 
 def recognise(
@@ -28,10 +21,14 @@ def recognise(
     ]
 
 
-def unchanged_by_tuning(
+def judge(recognizer: Recognizer, examples: Iterable[Example]) -> list[Judgement]:
+    return [next(recognizer.judge_many([each.points], each.up, each.viewpoint)) for each in examples]
+
+
+def unchanged_by_shortlist(
     recognizer: Recognizer, examples: Sequence[Example], labels: Sequence[str], *, metric: bool
 ) -> Figure:
-    """`explain` takes the plain path: no trace, and every class pooled."""
+    """`explain` pools the parts of every class, and `recognize` only those of a shortlist."""
     same = []
     for example, label in zip(examples, labels, strict=True):
         best = recognizer.explain(example.points, example.up, example.viewpoint, metric, best=1)
@@ -61,3 +58,11 @@ def accuracy(examples: Sequence[Example], labels: Sequence[str], classes: Collec
         for label, e in zip(labels, examples, strict=True)
     ]
     return mean_over(examples, hits, classes)
+
+
+def grasp_iou(example: Example, found: Mask) -> float | None:
+    """Of the points `found` with UMD's `grasp` part; None where too little of that shows."""
+    if example.labels is None or (truth := example.labels == "grasp").sum() <= _MIN_GRASP_POINTS:
+        return None
+    found = found & (example.labels != "none")
+    return float((found & truth).sum() / (found | truth).sum())

@@ -24,9 +24,9 @@ from dcc_perception.recognizer import Recognizer
 from dcc_perception.results import UNKNOWN
 from training import command
 from training.datasets.photographed import Photographed, read_photographed
-from training.evaluate import print_section
-from training.measures.answers import Section, is_right
+from training.measures.answers import is_right, judge
 from training.measures.open_world import open_world
+from training.measures.report import Section, print_section
 
 WORDS = {name: with_article(name) for name in ("apple", "banana", "lemon", "orange", "pear", "stapler")}
 WORDS["mouse"] = "a computer mouse"
@@ -53,11 +53,6 @@ def impressions(
         yield (impression := looks.see(Picture(image, photo)))
         if cache:
             np.save(cache / f"{name}.npy", impression.vector)
-
-
-def judged(recognizer: Recognizer, things: Sequence[Photographed]) -> list[Judgement]:
-    examples = (thing.example for thing in things)
-    return [next(recognizer.judge_many([each.points], each.up, each.viewpoint)) for each in examples]
 
 
 def with_looks(recognizer: Recognizer, judgement: Judgement, impression: Impression) -> Judgement:
@@ -96,7 +91,8 @@ def measure_words(
     added = tuple(ObjectClass(name, (), looks_like=(phrase,)) for name, phrase in WORDS.items())
     worded = recognizer.changed(prior=replace(recognizer.prior, classes=recognizer.prior.classes + added))
     own = [thing for thing in things if thing.name in WORDS]
-    pairs = zip(judged(worded, own), impressions(worded, own, cache, photo=True), strict=True)
+    shapes = judge(worded, [thing.example for thing in own])
+    pairs = zip(shapes, impressions(worded, own, cache, photo=True), strict=True)
     names = np.array([thing.name for thing in own])
     right = np.array([worded.label(with_looks(worded, *pair)).label for pair in pairs]) == names
     figures = {f"added by a word: {name}": share(right[names == name]) for name in WORDS}
@@ -161,7 +157,7 @@ def measure(
     if cache:
         cache.mkdir(parents=True, exist_ok=True)
     things = list(read_photographed(data / "desks", split))
-    shapes = judged(recognizer, things)
+    shapes = judge(recognizer, [thing.example for thing in things])
     everything = things + (list(read_photographed(data / "desks", "tune")) if split == "test" else [])
     section = measure_systems(recognizer, things, shapes, cache)
     section.figures |= measure_words(recognizer, everything, cache)

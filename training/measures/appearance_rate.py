@@ -8,18 +8,19 @@ from pathlib import Path
 from time import perf_counter, thread_time
 
 import numpy as np
-from PIL import Image
 
-from dcc_perception.benchmark.footage import OPTICAL, Footage
+from dcc_perception.benchmark.footage import OPTICAL
 from dcc_perception.benchmark.workloads import Builder
 from dcc_perception.inputs.bag_messages import make
 from dcc_perception.inputs.transforms import SECOND
+from dcc_perception.outputs.camera_messages import camera_info_of, image_of
 from dcc_perception.outputs.geometry import header_of
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.stream.pipeline import Pipeline
 from dcc_perception.stream.player import Player
 from dcc_perception.stream.settings import Settings
 from training import command
+from training.datasets.desks import read_colour
 
 _RATE, _SETTLING, _TIMED = 30, 450, 150
 
@@ -27,22 +28,20 @@ _RATE, _SETTLING, _TIMED = 30, 450, 150
 def seconds_a_frame(path: Path, recognizer: Recognizer) -> list[float]:
     """By the clock, and of the answering thread's own processor time."""
     frame, rng = np.load(path), np.random.default_rng(0)
-    depth, colour = frame["depth"], np.asarray(Image.open(path.with_suffix(".jpg")).convert("RGB"))
-    still = Footage(path.stem, depth[None], float(frame["depth_scale"]), frame["K"], None, colour)
+    depth, colour = frame["depth"], read_colour(path)
     settings = Settings(depth_topic=("depth",), image_topic=("colour",), segment=True, up=tuple(frame["up"]))
     listener = Builder.of(recognizer, make, [])
     player = Player(settings, recognizer, listener)
     player.pipeline = Pipeline(settings, recognizer, listener, live=True)
-    size = {"height": depth.shape[0], "width": depth.shape[1], "step": colour[0].nbytes}
     seconds = np.zeros((_SETTLING + _TIMED, 2))
     for number in range(len(seconds)):
         stamp = SECOND + number * SECOND // _RATE
         noisy = (depth + (depth > 0) * rng.integers(-1, 2, depth.shape)).astype(np.uint16)
         header = header_of(make, stamp, OPTICAL)
         messages = {
-            "camera_info": still.camera_info(make),
-            "colour": make("sensor_msgs/Image", header=header, encoding="rgb8", data=colour.ravel(), **size),
-            "depth": still._replace(depth=noisy[None]).image(make, 0, stamp),
+            "camera_info": camera_info_of(make, header, frame["K"], depth.shape),
+            "colour": image_of(make, header, colour),
+            "depth": image_of(make, header, noisy),
         }
         started = perf_counter(), thread_time()
         for topic, message in messages.items():

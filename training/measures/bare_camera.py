@@ -6,11 +6,9 @@ python -m training.measures.bare_camera DATA [--weights segmenter.safetensors]
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-import tyro
-from PIL import Image
 from scipy.optimize import linear_sum_assignment
 
 from dcc_perception.arrays import Floats, Ints, Mask
@@ -20,6 +18,7 @@ from dcc_perception.evaluation.metrics import Figure, share
 from dcc_perception.model.runners import segmenter_runner
 from dcc_perception.segmentation.tabletop import segment_cloud, segment_depth
 from training import command
+from training.datasets.desks import Frame, frames_in
 
 # Depth in metres with 0 for none, intrinsics, and RGB or None; to each pixel's segment, 0 for none.
 Segmenter = Callable[[Floats, Floats, Ints | None], Ints]
@@ -27,7 +26,7 @@ Source = Literal["depth", "organised", "unordered", "shuffled"]
 
 _MIN_POINTS = 32
 _MIN_IOU, _HELD, OFF_THE_MASKS, _GOOD_F = 0.5, 0.5, 0.8, 0.75
-_ROWS: dict[str, Callable[[dict[str, Any]], bool]] = {
+_ROWS: dict[str, Callable[[Frame], bool]] = {
     "clutter": lambda frame: frame["set"] == "clutter",
     "its OSD frames": lambda frame: frame.get("source") == "osd",
     "its other piles and bins": lambda frame: (
@@ -80,28 +79,20 @@ def _overlap(ids: Ints, masks: Ints) -> tuple[float, float]:
         return (float(len(areas) == len(sizes)),) * 2
     f_scores = 2 * shared / (areas[:, None] + sizes)
     pairs = linear_sum_assignment(f_scores, maximize=True)
-    return 2 * shared[pairs].sum() / (areas.sum() + sizes.sum()), (f_scores[pairs] > _GOOD_F).sum() / len(
-        areas
-    )
+    overlap_f = 2 * shared[pairs].sum() / (areas.sum() + sizes.sum())
+    return overlap_f, (f_scores[pairs] > _GOOD_F).sum() / len(areas)
 
 
-def read_frames(data: Path, split: str) -> Iterator[dict[str, Any]]:
+def read_frames(data: Path, split: str) -> Iterator[Frame]:
     """Those of `clutter` and `desks`, with depth in metres."""
-    for path in sorted([*data.glob("clutter/*.npz"), *data.glob("desks/*.npz")]):
-        with np.load(path) as file:
-            if file["split"] != split:
-                continue
-            frame = {name: value if value.ndim else value.item() for name, value in file.items()}
-        yield frame | {
-            "set": path.parent.name,
-            "name": path.stem,
-            "depth": (frame["depth"] * frame["depth_scale"]).astype(np.float32),
-            "colour": np.asarray(Image.open(path.with_suffix(".jpg")).convert("RGB")),
-        }
+    for name in ("clutter", "desks"):
+        for frame in frames_in(data / name, split, colour=True):
+            metres = frame["depth"] * float(frame["depth_scale"])
+            yield frame | {"set": name, "depth": metres.astype(np.float32)}
 
 
 def measure_bare_camera(
-    segmenter: Segmenter, frames: Sequence[dict[str, Any]], *, colour: bool
+    segmenter: Segmenter, frames: Sequence[Frame], *, colour: bool
 ) -> dict[str, dict[str, Figure]]:
     """Intervals are over physical objects for `whole`, and over frames for the rest."""
     scores = []
@@ -114,7 +105,7 @@ def measure_bare_camera(
     }
 
 
-def _figures(scored: Sequence[tuple[dict[str, Any], Score]]) -> dict[str, Figure]:
+def _figures(scored: Sequence[tuple[Frame, Score]]) -> dict[str, Figure]:
     hits, owners = list[bool](), list[str]()
     for frame, score in scored:
         names = dict(zip(frame["instance_id"].tolist(), frame["instance"], strict=True))
@@ -147,7 +138,8 @@ def segmenter_of(weights: Path | None = None, source: Source = "depth") -> Segme
 
 
 def main(
-    data: tyro.conf.Positional[Path],
+    data: Path,
+    /,
     split: Literal["tune", "test"] = "tune",
     weights: Path | None = None,
     source: Source = "depth",

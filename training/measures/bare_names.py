@@ -5,7 +5,7 @@ python -m training.measures.bare_names DATA [--appearance]
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from dcc_perception.perception import Perception
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.results import UNKNOWN
 from training import command
+from training.datasets.desks import Frame
 from training.measures.answers import is_right
 from training.measures.bare_camera import OFF_THE_MASKS, read_frames, score_frame
 from training.measures.open_world import SURE
@@ -25,7 +26,7 @@ class Outcome(NamedTuple):
     owner: str
 
 
-def outcomes(perception: Perception, frame: dict[str, Any]) -> Iterator[Outcome]:
+def outcomes(perception: Perception, frame: Frame) -> Iterator[Outcome]:
     """A sure name counts unless its segment lies off the masks, or is whole and of an unscored thing."""
     scene = perception.step(frame["depth"], frame["K"], depth_scale=1, colour=frame["colour"])
     masks, valid = frame["instance_mask"], frame["depth"] > 0
@@ -49,9 +50,7 @@ def outcomes(perception: Perception, frame: dict[str, Any]) -> Iterator[Outcome]
             yield Outcome("sure", bool(number) and is_right(expected[number], result.label), owner)
 
 
-def measure_bare_names(
-    recognizer: Recognizer, frames: Iterable[dict[str, Any]]
-) -> dict[str, dict[str, Figure]]:
+def measure_bare_names(recognizer: Recognizer, frames: Iterable[Frame]) -> dict[str, dict[str, Figure]]:
     perception = Perception(recognizer=recognizer, tracking=False, warn=lambda _: None)
     found = [(frame["set"], outcome) for frame in frames for outcome in outcomes(perception, frame)]
 

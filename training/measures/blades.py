@@ -12,9 +12,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-import tyro
 import yaml
-from PIL import Image
 
 from dcc_perception.arrays import Floats, Mask
 from dcc_perception.geometry.points import MIN_POINTS
@@ -26,7 +24,7 @@ from dcc_perception.results import UNKNOWN, Grasp, Recognition
 from dcc_perception.segmentation.tabletop import segment_depth
 from training import command
 from training.camera import Camera
-from training.datasets.desks import frame_points
+from training.datasets.desks import frame_points, read_colour
 from training.measures.grasps import in_its_frame
 from training.shapes.mesh import Mesh
 from training.shapes.shape import Dice, Shape
@@ -120,7 +118,7 @@ def _frame_objects(path: Path, _: str, names: set[str], marks: Mapping[str, Any]
     if not (wanted := [(number, name) for number, name in named if name in names]):
         return
     points, up, depth = frame_points(frame), frame["up"], frame["depth"]
-    colour = np.asarray(Image.open(path.with_suffix(".jpg")).convert("RGB"))
+    colour = read_colour(path)
     found = segment_depth(depth, frame["K"], float(frame["depth_scale"]), colour=colour, up=up)
     masks = (frame["instance_mask"] * (depth > 0)).ravel()
     for number, name in wanted:
@@ -208,7 +206,7 @@ def report(tried: Iterable[Trial]) -> str:
     )
 
 
-def measure(data: tyro.conf.Positional[Path], split: Literal["tune", "test", "all"] = "tune") -> None:
+def measure(data: Path, /, split: Literal["tune", "test", "all"] = "tune") -> None:
     print(report(trials(Recognizer(device="cpu", threads=1), real_tools(data, split))))
 
 

@@ -8,8 +8,9 @@ from dcc_perception.evaluation.metrics import confusion, share
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.results import UNKNOWN
 from dcc_perception.segmentation.tabletop import segment_depth
-from training.datasets.desks import frame_points
-from training.measures.answers import Section, is_right
+from training.datasets.desks import frame_points, frames_in
+from training.measures.answers import is_right
+from training.measures.report import Section
 
 MISSED = "(not cut out)"
 MIN_OVERLAP = 0.5
@@ -19,9 +20,7 @@ def measure_frames(recognizer: Recognizer, folder: Path, split: str) -> Section:
     """A known object counts if a segment overlaps its mask by an IoU of a half, and has its name."""
     truth = list[str]()
     answers = {"the segmenter": list[str](), "their own masks": []}
-    for frame in map(np.load, sorted(folder.glob("*.npz"))):
-        if frame["split"] != split:
-            continue
+    for frame in frames_in(folder, split):
         points = frame_points(frame)
         ids = segment_depth(
             frame["depth"], frame["K"], float(frame["depth_scale"]), up=frame["up"]

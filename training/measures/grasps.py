@@ -19,13 +19,12 @@ from dcc_perception.recognizer import Recognizer
 from dcc_perception.results import UNKNOWN, Grasp
 from dcc_perception.scene import Found
 from training import command
-from training.datasets.desks import frame_points
-from training.measures.tracks import play
-from training.measures.whole_frames import Scene, answers, frames
+from training.datasets.desks import Frame, frame_points, frames_in
+from training.datasets.real import MISLABELLED, read_scans
+from training.measures.playback import play, play_frame
 
 _WAY_IN, _DEEP, _SOME_POINTS = 0.1, 0.002, 10
 _GRASPABLE = ("grasp", "wrap-grasp", "contain")  # the last is a bowl's rim and a cup's inside
-_MISLABELLED = "mug_18"
 
 
 def in_its_frame(points: Floats, grasp: Grasp) -> Floats:
@@ -47,10 +46,10 @@ def is_in_the_way(points: Floats, grasp: Grasp, gripper: Gripper = Gripper()) ->
 
 def _answered(
     recognizer: Recognizer, data: Path, split: str, *, segment: bool
-) -> Iterator[tuple[Scene, list[Found]]]:
+) -> Iterator[tuple[Frame, list[Found]]]:
     for folder in ("desks", "clutter", "frames"):
-        for frame in frames(data / folder, split):
-            yield frame, answers(recognizer, frame, None if segment else frame["up"], segment=segment)
+        for frame in frames_in(data / folder, split, colour=True):
+            yield frame, play_frame(recognizer, frame, None if segment else frame["up"], segment=segment)
     for recording in (dict(np.load(path)) for path in sorted((data / "sequences").glob("*.npz"))):
         played = play(recognizer, recording, segment=segment, poses=True, tracking=True)
         for depth, objects in zip(recording["depth"], played, strict=True):
@@ -75,21 +74,18 @@ def frames_table(recognizer: Recognizer, data: Path, split: str) -> str:
     return command.markdown(f"Grasps on the {split} frames and the recordings", rows)
 
 
-def tools_table(recognizer: Recognizer, path: Path, split: str) -> str:
+def tools_table(recognizer: Recognizer, folder: Path, split: str) -> str:
     """A grasp is on the part that most of the labelled points nearest its position have."""
-    data, offered, on_target = dict(np.load(path)), [], []
-    chosen = (data["split"] == split) & (data["expected"] != UNKNOWN) & (data["instance"] != _MISLABELLED)
-    for row in np.flatnonzero(chosen):
-        own = slice(*data["offsets"][row : row + 2])
-        points, labels = data["points"][own], data["part_names"][data["part"][own]]
-        grasps, labelled = (
-            recognizer.recognize(points, data["up"][row], data["viewpoint"][row]).grasps,
-            labels != "none",
-        )
+    offered, on_target = [], []
+    for scan in read_scans(folder, split, unscored=True):
+        if scan.labels is None or scan.expected == UNKNOWN or scan.object == MISLABELLED:
+            continue
+        grasps = recognizer.recognize(scan.points, scan.up, scan.viewpoint).grasps
         offered.append(bool(grasps))
         if grasps:
-            nearest = KDTree(points[labelled]).query(grasps[0].position, k=15)[1]
-            on_target.append(np.isin(labels[labelled][nearest], _GRASPABLE).mean() > 0.5)
+            labelled = scan.labels != "none"
+            nearest = KDTree(scan.points[labelled]).query(grasps[0].position, k=15)[1]
+            on_target.append(np.isin(scan.labels[labelled][nearest], _GRASPABLE).mean() > 0.5)
     rows = [
         ["have a grasp", "the first is on a graspable part"],
         [str(share(offered)), str(share(on_target))],
@@ -100,7 +96,7 @@ def tools_table(recognizer: Recognizer, path: Path, split: str) -> str:
 def measure(data: Path, /, split: Literal["test", "tune"] = "test") -> None:
     recognizer = Recognizer(device="cpu", threads=1)
     print(frames_table(recognizer, data, split))
-    print(tools_table(recognizer, data / "objects" / "umd.npz", split))
+    print(tools_table(recognizer, data / "objects", split))
 
 
 if __name__ == "__main__":

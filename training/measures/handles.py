@@ -9,7 +9,7 @@ import yaml
 from dcc_perception.evaluation.metrics import share
 from dcc_perception.results import Recognition
 from training.datasets.real import Example
-from training.measures.answers import Section
+from training.measures.report import Section
 
 HANDLES = Path(__file__).parents[1] / "datasets" / "mug_handles.yaml"
 TOLERANCE = 0.015

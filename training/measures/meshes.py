@@ -10,7 +10,8 @@ from dcc_perception.geometry.vectors import UP
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.results import UNKNOWN
 from training.datasets.real import Example
-from training.measures.answers import Section, labels_of, recognise
+from training.measures.answers import labels_of, recognise
+from training.measures.report import Section
 from training.physics.camera import OVER_THE_TABLE, shoot
 from training.physics.meshes import read_meshes
 from training.physics.scenes import dropped, standing

@@ -20,16 +20,16 @@ from dcc_perception.results import UNKNOWN
 from dcc_perception.teaching.describe import describe_class
 from training import command
 from training.datasets.real import Example
-from training.evaluate import print_section
-from training.measures.answers import Section, accuracy, labels_of, recognise
+from training.measures.answers import accuracy, grasp_iou, labels_of, recognise
 from training.measures.open_world import read_set
+from training.measures.report import Section, print_section
 
 DEVELOPED = ("clamp", "mouse", "pillow", "trowel", "wine_glass")
 UNTOUCHED = ("banana", "drill", "kettle", "shoe", "stapler")
 ON_DESKS = ("banana", "mouse", "stapler")
 DESCRIBED = Path(__file__).with_name("described_classes.yaml")
 _SETS = ("desks", "objects", "furniture", "scans")
-_DESK_VIEWS, _MIN_GRASP_POINTS = 3, 30
+_DESK_VIEWS = 3
 _SAME_OBJECT = {"ocrtoc/power_drill": "ycb/power_drill", "ycb_drill_1": "ycb/power_drill"}
 
 Lessons = Mapping[str, Sequence[Example]]
@@ -126,14 +126,12 @@ def _trowel_grasps(recognizer: Recognizer, scans: Sequence[Example]) -> Figure:
     """A handle counts only if it is offered as a grasp, so an `unknown` trowel scores 0."""
     ious = []
     for scan in scans:
-        if scan.expected == "trowel" and scan.labels is not None:
-            truth, found = scan.labels == "grasp", np.zeros(len(scan.points), bool)
+        if scan.expected == "trowel":
+            found = np.zeros(len(scan.points), bool)
             for part in recognizer.recognize(scan.points, scan.up, scan.viewpoint).parts:
                 found[part.rows] = "grasp" in part.affordances
-            found &= scan.labels != "none"
-            if truth.sum() > _MIN_GRASP_POINTS:
-                ious.append((found & truth).sum() / (found | truth).sum())
-    return share(ious)
+            ious.append(grasp_iou(scan, found))
+    return share([iou for iou in ious if iou is not None])
 
 
 def main(

@@ -12,8 +12,9 @@ from dcc_perception.evaluation.metrics import Figure, share
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.results import UNKNOWN, Recognition
 from training.datasets.desks import read_bare_patches, read_desks
-from training.datasets.real import Example, read_scans
-from training.measures.answers import Section, accuracy, is_right, labels_of, recognise
+from training.datasets.real import MISLABELLED, Example, read_scans
+from training.measures.answers import accuracy, grasp_iou, is_right, labels_of, recognise
+from training.measures.report import Section
 
 SURE = 0.8
 SETS = ("clutter", "desks", "objects", "furniture", "scans")
@@ -22,8 +23,6 @@ _ENOUGH_IN_CLUTTER = 5  # objects of a class, for it to count in that set's mean
 _LUMPS = {"apple", "ball", "banana", "bell_pepper", "garlic", "greens", "lemon", "lightbulb", "lime", "mouse"}
 _LUMPS |= {"mushroom", "onion", "orange", "peach", "pear", "pillow", "rock"}
 _BANDS = 5
-_MIN_GRASP_POINTS = 30
-_MISLABELLED = "mug_18"
 _GRASPED = ("handle", "ring")
 
 Answered = Sequence[tuple[Example, Recognition]]
@@ -121,14 +120,9 @@ def _share(answered: Answered, expected: str | None, test: Callable[[Example, Re
 def _grasp_parts(answered: Answered) -> dict[str, Figure]:
     ious = []
     for example, result in answered:
-        if example.labels is None or example.object == _MISLABELLED:
-            continue
-        truth = example.labels == "grasp"
-        found = np.isin(np.array([*result.part_names, ""])[result.part_ids], _GRASPED) & (
-            example.labels != "none"
-        )
-        if truth.sum() > _MIN_GRASP_POINTS:
-            ious.append(((found & truth).sum() / (found | truth).sum(), example.expected != UNKNOWN))
+        iou = grasp_iou(example, np.isin(np.array([*result.part_names, ""])[result.part_ids], _GRASPED))
+        if iou is not None and example.object != MISLABELLED:
+            ious.append((iou, example.expected != UNKNOWN))
     return {
         "grasp part IoU": share([iou for iou, _ in ious]),
         "grasp part IoU, known classes": share([iou for iou, known in ious if known]),

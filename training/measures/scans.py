@@ -12,15 +12,15 @@ from dcc_perception.recognizer import Recognizer
 from dcc_perception.results import UNKNOWN
 from training.datasets.real import Example, read_scans
 from training.measures.answers import (
-    Section,
     accuracy,
     is_right,
     labels_of,
     mean_over,
     recognise,
-    unchanged_by_tuning,
+    unchanged_by_shortlist,
 )
 from training.measures.handles import measure_handles
+from training.measures.report import Section
 
 SCORED = ("mug", "bowl", "can", "bottle", "box")
 REJECTION_POINTS = 1024
@@ -57,7 +57,7 @@ def measure_scans(recognizer: Recognizer, folder: Path, split: str) -> Section:
     section.figures["wrong, of those"] = share(
         [not is_right(e.expected, result.label) for e, result in sure], [e.object for e, _ in sure]
     )
-    section.figures["class unchanged by tuning"] = unchanged_by_tuning(
+    section.figures["class unchanged by the shortlist"] = unchanged_by_shortlist(
         recognizer, everything, labels_of(answered), metric=True
     )
     section.figures |= _rejection(recognizer, everything).figures

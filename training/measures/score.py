@@ -24,7 +24,7 @@ from training.camera import Camera
 from training.clouds import facts_of, stacked
 from training.datasets.real import Example
 from training.descriptions import describe
-from training.measures.answers import accuracy, labels_of, recognise
+from training.measures.answers import accuracy, judge, labels_of, recognise
 from training.measures.meshes import mesh_views
 from training.measures.new_classes import DESCRIBED
 from training.measures.open_world import SETS, read_set
@@ -42,7 +42,7 @@ Judged = list[tuple[Example, Judgement]]
 
 
 def judged(recognizer: Recognizer, scans: Sequence[Example]) -> Judged:
-    return [(scan, next(recognizer.judge_many([scan.points], scan.up, scan.viewpoint))) for scan in scans]
+    return list(zip(scans, judge(recognizer, scans), strict=True))
 
 
 def among_shipped(recognizer: Recognizer, classes: Sequence[ObjectClass], scans: Sequence[Example]) -> Judged:

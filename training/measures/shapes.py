@@ -11,7 +11,8 @@ from dcc_perception.recognizer import Recognizer
 from dcc_perception.results import Recognition
 from training.datasets.part_tables import PartTable, their_labels
 from training.datasets.real import Example, read_shapes
-from training.measures.answers import Section, accuracy, labels_of, mean_over, recognise, unchanged_by_tuning
+from training.measures.answers import accuracy, labels_of, mean_over, recognise, unchanged_by_shortlist
+from training.measures.report import Section
 from training.recipe import SEEN, UNSEEN, VALIDATION
 
 CAD_POINTS = 1024
@@ -41,7 +42,7 @@ def measure_cad(recognizer: Recognizer, folder: Path, split: str) -> Section:
         section.per_class[row] = {name: accuracy(examples, labels, [name]) for name in classes}
         if system is recognizer:
             section.add_confusion(row, examples, labels)
-            section.figures["class unchanged by tuning"] = unchanged_by_tuning(
+            section.figures["class unchanged by the shortlist"] = unchanged_by_shortlist(
                 system, examples, labels, metric=False
             )
     return section

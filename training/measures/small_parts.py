@@ -14,8 +14,7 @@ from dcc_perception.evaluation.metrics import share
 from dcc_perception.geometry.vectors import UP
 from dcc_perception.recognizer import Recognizer
 from training import command
-from training.evaluate import print_section
-from training.measures.answers import Section
+from training.measures.report import Section, print_section
 from training.physics.camera import shoot
 from training.shapes import BUILDERS
 from training.shapes.shape import PARTS, Dice

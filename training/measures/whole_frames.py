@@ -5,40 +5,24 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from PIL import Image
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
-from dcc_perception.arrays import Floats
-from dcc_perception.benchmark.footage import OPTICAL
 from dcc_perception.evaluation.metrics import share
 from dcc_perception.geometry.points import MIN_POINTS
-from dcc_perception.inputs.bag_messages import make
-from dcc_perception.outputs.camera_messages import image_of
-from dcc_perception.outputs.geometry import header_of
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.results import UNKNOWN
 from dcc_perception.scene import Found
-from dcc_perception.stream.player import Player
-from dcc_perception.stream.settings import Settings
 from training import command
+from training.datasets.desks import Frame, frames_in
 from training.measures.answers import is_right
 from training.measures.frames import MIN_OVERLAP
-from training.measures.tracks import Collector
+from training.measures.playback import play_frame
 
-Scene = dict[str, Any]
 _ROLLS = (0, 35, 90, 180)
 
 
-def frames(folder: Path, split: str) -> Iterator[Scene]:
-    for path in sorted(folder.glob("*.npz")):
-        if (frame := dict(np.load(path)))["split"] == split:
-            picture = path.with_suffix(".jpg")
-            colour = np.asarray(Image.open(picture).convert("RGB")) if picture.is_file() else None
-            yield frame | {"name": path.stem, "colour": colour}
-
-
-def rolled(frame: Scene, degrees: float) -> Scene:
+def rolled(frame: Frame, degrees: float) -> Frame:
     """As the camera would have seen it after turning about its axis."""
     turn = Rotation.from_euler("z", degrees, degrees=True).as_matrix()
     height, width = frame["depth"].shape
@@ -58,24 +42,7 @@ def rolled(frame: Scene, degrees: float) -> Scene:
     return frame | images | {"colour": colour, "K": intrinsics, "up": turn @ frame["up"]}
 
 
-def answers(recognizer: Recognizer, frame: Scene, up: Floats | None, *, segment: bool) -> list[Found]:
-    """With no `up` there is no TF either."""
-    images = {"depth": frame["depth"]}
-    images |= {} if frame["colour"] is None else {"colour": frame["colour"]}
-    images |= {} if segment else {"mask": frame["instance_mask"].astype(np.int32)}
-    topics = {"depth_topic": "depth", "image_topic": "colour", "mask_topic": "mask"}
-    values = {name: topic for name, topic in topics.items() if topic in images}
-    settings = Settings(segment=segment, scale=float(frame["depth_scale"]), tracking=False)
-    heard, (height, width) = Collector(), frame["depth"].shape
-    player = Player(settings.updated(values | {"up": [] if up is None else up.tolist()}), recognizer, heard)
-    info = make("sensor_msgs/CameraInfo", width=width, height=height, k=frame["K"].ravel())
-    player.show("camera_info", info, 0)
-    for topic, pixels in images.items():
-        player.show(topic, image_of(make, header_of(make, 1, OPTICAL), pixels), 0)
-    return heard
-
-
-def named(frame: Scene, objects: list[Found]) -> Iterator[tuple[bool, str]]:
+def named(frame: Frame, objects: list[Found]) -> Iterator[tuple[bool, str]]:
     """Whether each known object is cut out and has its class, and which physical object it is."""
     truth = (frame["instance_mask"] * (frame["depth"] > 0)).ravel()
     for number, expected, owner in zip(
@@ -99,9 +66,9 @@ def gravity_table(recognizer: Recognizer, data: Path, split: str) -> str:
     columns = []
     for roll in _ROLLS:
         hits: dict[str, list[tuple[bool, str]]] = {name: [] for name in givens}
-        for frame in (rolled(each, roll) for each in frames(data / "desks", split)):
+        for frame in (rolled(each, roll) for each in frames_in(data / "desks", split, colour=True)):
             for name, given in givens.items():
-                hits[name] += named(frame, answers(recognizer, frame, given(frame["up"]), segment=True))
+                hits[name] += named(frame, play_frame(recognizer, frame, given(frame["up"]), segment=True))
         columns.append([str(share(*zip(*own, strict=True))) for own in hits.values()])
     rows = [["gravity given", *(f"roll {roll}" for roll in _ROLLS)], *zip(givens, *columns, strict=True)]
     return command.markdown(
