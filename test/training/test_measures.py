@@ -35,3 +35,10 @@ def test_a_leak_shows_though_more_memory_was_once_in_use(recognizer, monkeypatch
 def test_a_folder_without_meshes_is_refused(tmp_path):
     with pytest.raises(DccError, match="found no mesh"):
         picks.measure(tmp_path)
+
+
+def test_scans_that_lack_the_split_give_no_data(tmp_path, capsys):
+    (tmp_path / "scans").mkdir()
+    np.savez(tmp_path / "scans" / "own", split=["test"], expected=["mug"])
+    evaluate(tmp_path, device="cpu", split="tune", sets=("scans",))
+    assert "no data" in capsys.readouterr().out

@@ -130,9 +130,10 @@ def large(seconds: int = 10) -> None:
         camera = rig.node.create_publisher(PointCloud2, "objects", 100)
         rig.diagnostics()
         before, started, ages, labels = megabytes(rig.process.pid), monotonic(), [], rig.received["labels"]
+        frozen = range(15 * seconds, min(15 * seconds + 60, 30 * seconds - 1))
         for frame in range(30 * seconds):
-            if frame in (15 * seconds, 15 * seconds + 60):
-                rig.process.send_signal(signal.SIGSTOP if frame == 15 * seconds else signal.SIGCONT)
+            if frame in (frozen.start, frozen.stop):
+                rig.process.send_signal(signal.SIGSTOP if frame in frozen else signal.SIGCONT)
             cloud.header = header_of(make, time_ns(), "base_link")
             camera.publish(cloud)
             rig.pause_until(max(started + frame / 30, monotonic() + 0.005))

@@ -28,7 +28,8 @@ SURE = 0.9
 
 
 def measure_scans(recognizer: Recognizer, folder: Path, split: str) -> Section:
-    everything = list(read_scans(folder, split))
+    if not (everything := list(read_scans(folder, split))):
+        return Section({"accuracy": "no data"})
     known = [example for example in everything if example.expected != UNKNOWN]
     answered = recognise(recognizer, everything)
     results = [result for result, e in zip(answered, everything, strict=True) if e.expected != UNKNOWN]
