@@ -53,11 +53,11 @@ def pool_parts(features: Tensor, masks: Tensor, slots: int) -> tuple[Tensor, Ten
 
 
 def score_parts(
-    features: Tensor, masks: Tensor, slots: Tensor, judge: Callable[[Tensor], Tensor]
+    features: Tensor, masks: Tensor, slots: Tensor, scorer: Callable[[Tensor], Tensor]
 ) -> ScoredParts:
-    """`judge` is G: it gives a descriptor's probability of being each part."""
+    """`scorer` is G: it gives a descriptor's probability of being each part."""
     descriptors, sizes = pool_parts(features, masks, slots.shape[-1])
-    return ScoredParts(sizes, judge(descriptors.float()).gather(-1, slots[..., None])[..., 0])
+    return ScoredParts(sizes, scorer(descriptors.float()).gather(-1, slots[..., None])[..., 0])
 
 
 def paper_score(parts: ScoredParts) -> Tensor:

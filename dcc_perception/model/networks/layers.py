@@ -36,6 +36,11 @@ def shared_mlp(*widths: int, dropout: float = 0) -> nn.Sequential:
     return nn.Sequential(*layers)
 
 
+def second_moments(vectors: Tensor, axis: int) -> Tensor:
+    """xx, yy, zz, xy, yz and zx, along the `axis` that holds x, y and z."""
+    return torch.cat([vectors * vectors, vectors * vectors.roll(-1, axis)], axis)
+
+
 def distance_factors(
     first: Tensor, second: Tensor, offset: float = 0, sign: float = 1
 ) -> tuple[Tensor, Tensor]:

@@ -7,7 +7,7 @@ matrix products of fixed shapes: quick on a CPU, and free of host round trips on
 import torch
 from torch import Tensor, nn
 
-from dcc_perception.model.networks.layers import distance_factors, mlp, squared_distances
+from dcc_perception.model.networks.layers import distance_factors, mlp, second_moments, squared_distances
 from dcc_perception.model.view import CONTEXT_SIZE
 
 _THINNING = (1, 4, 8)
@@ -15,11 +15,6 @@ _MOMENTS = 10
 _TILES = 4
 _FREQUENCIES = (1.5, 3.0, 6.0)
 _POSITION = 5 + 6 * len(_FREQUENCIES)
-
-
-def products(vectors: Tensor) -> Tensor:
-    """xx, yy, zz, xy, yz and zx of `[batch, 3, points]`."""
-    return torch.cat([vectors * vectors, vectors * vectors.roll(-1, 1)], 1)
 
 
 def local_moments(points: Tensor, radius: Tensor) -> Tensor:
@@ -31,7 +26,7 @@ def local_moments(points: Tensor, radius: Tensor) -> Tensor:
     moments = []
     for scale, thinning in enumerate(_THINNING):
         scaled = points / (radius * 2**scale)
-        powers = torch.cat([scaled.mT, products(scaled.mT), torch.ones_like(scaled.mT[:, :1])], 1)
+        powers = torch.cat([scaled.mT, second_moments(scaled.mT, 1), torch.ones_like(scaled.mT[:, :1])], 1)
         support = points.shape[1] // thinning
         # In tiles, the densest kernel stays in a CPU's cache.
         tiles = _TILES if points.is_cpu and thinning == 1 else 1
@@ -40,7 +35,7 @@ def local_moments(points: Tensor, radius: Tensor) -> Tensor:
         sums = torch.cat([powers[..., :support] @ kernel for kernel in kernels], -1) + 0.05 * powers
         mass = sums[:, 9:]
         mean = sums[:, :3] / mass
-        spread = sums[:, 3:9] / mass - products(mean)
+        spread = sums[:, 3:9] / mass - second_moments(mean, 1)
         trace = spread[:, :3].sum(1, keepdim=True).abs() + 0.02
         moments += [5 * (mean - scaled.mT), 3 * (spread / trace).clamp(-1, 1), mass.log() - 1.5]
     return torch.cat(moments, 1).mT

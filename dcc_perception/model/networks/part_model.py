@@ -15,7 +15,7 @@ from dcc_perception.model.networks.gdanet import GdaNet
 from dcc_perception.model.networks.layers import mlp
 from dcc_perception.model.networks.moment_transformer import MomentTransformer
 from dcc_perception.model.networks.pointnet import PointNet
-from dcc_perception.model.networks.whole_object import EMBEDDING_SIZE, Deliberation, PartExtents
+from dcc_perception.model.networks.whole_object import EMBEDDING_SIZE, PartExtents, ResidualMlp
 from dcc_perception.model.output import MAX_COUNT, NO_IDEA, TERMS
 from dcc_perception.model.weights import DEFAULT_WEIGHTS, Architecture
 
@@ -63,7 +63,7 @@ class PartModel(nn.Module):
         self.extent_head = mlp(widths["width"], widths["width"], 6)
         self.scorer = mlp(widths["point_width"], 96, parts)
         if architecture.whole_layers:
-            self.deliberation = Deliberation(widths["width"], architecture.whole_layers)
+            self.deliberation = ResidualMlp(widths["width"], architecture.whole_layers)
             self.part_extents = PartExtents(widths["point_width"], widths["width"])
             self.embedder = mlp(widths["width"], widths["width"], EMBEDDING_SIZE)
         self.beliefs = Beliefs(parts, learnt=bool(architecture.reading_width))

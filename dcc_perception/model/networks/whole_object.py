@@ -3,13 +3,13 @@
 import torch
 from torch import Tensor, nn
 
-from dcc_perception.model.networks.layers import mlp
+from dcc_perception.model.networks.layers import mlp, second_moments
 
 EMBEDDING_SIZE = 64
 _MOMENTS = 10  # of a part: its share of the points, its centre's height, its spread and its covariance
 
 
-class Deliberation(nn.Module):
+class ResidualMlp(nn.Module):
     """Residual layers on the object's one summary, which cost next to nothing beside the backbone."""
 
     def __init__(self, width: int, layers: int) -> None:
@@ -40,14 +40,10 @@ class PartExtents(nn.Module):
             mass = weights.sum(-1, keepdim=True)
             weights = weights / mass
             centre = weights @ points
-            covariance = weights @ _products(points) - _products(centre)
+            covariance = weights @ second_moments(points, -1) - second_moments(centre, -1)
             spread = covariance[..., :3].sum(-1, keepdim=True).abs() + 1e-3
             shape = covariance / spread
             moments = [(mass + 0.1).log() / 3, centre[..., 2:], spread.log() / 2, spread.sqrt(), 2 * shape]
             own = torch.cat([weights @ features.float(), *moments], -1)
         context = self.context(summary).float()[:, None].expand(-1, own.shape[1], -1)
         return self.measure(torch.cat([own, context], -1)).float()
-
-
-def _products(vectors: Tensor) -> Tensor:
-    return torch.cat([vectors * vectors, vectors * vectors.roll(-1, -1)], -1)
