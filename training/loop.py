@@ -17,7 +17,7 @@ from torch.utils.tensorboard import SummaryWriter
 from dcc_perception.errors import DccError
 from dcc_perception.files import whole_or_nothing
 from training import processes
-from training.replayed import Replayed
+from training.cuda_graph import GraphedStep
 
 LOG_EVERY = 100
 
@@ -75,9 +75,8 @@ def fit(task: Task, schedule: Schedule, out: Path, recipe: object, seed: int, ma
     """Trains `task`, from the checkpoint in `out` if the same `recipe` left one there."""
     device = processes.join(machine.device)
     if device.type == "cuda":
-        torch.cuda.set_device(
-            device
-        )  # Streams and graphs belong to the current GPU, wherever the tensors are.
+        # Streams and graphs belong to the current GPU, wherever the tensors are.
+        torch.cuda.set_device(device)
     leads = processes.rank() == 0
     torch.set_num_threads(machine.threads)
     if device.type == "cuda" and processes.count() > 1:
@@ -108,7 +107,7 @@ def fit(task: Task, schedule: Schedule, out: Path, recipe: object, seed: int, ma
     rate = torch.zeros((), device=device)
     for optimiser in optimisers:
         optimiser.param_groups[0] |= {"lr": rate, "capturable": graphed}
-    take_step = Replayed(learn) if graphed else learn
+    take_step = GraphedStep(learn) if graphed else learn
 
     recent: list[dict[str, Tensor]] = []
     started = monotonic()

@@ -23,7 +23,7 @@ from dcc_perception.segmentation.segmenter import Segmenter
 from training.camera import Camera, sample_surface
 from training.fronts import FRONT_ODDS
 from training.grasps.judge import Judge
-from training.physics.camera import INTRINSICS, shoot
+from training.physics.camera import INTRINSICS, render
 from training.shapes import BUILDERS
 from training.shapes.mesh import box
 from training.shapes.shape import Dice
@@ -60,7 +60,7 @@ class Trial(NamedTuple):
         )
 
 
-class _Picture(NamedTuple):
+class _LabelledFrame(NamedTuple):
     bodies: list[Body]
     depth: Floats
     intrinsics: Floats
@@ -112,36 +112,36 @@ def _gripper(dice: Dice) -> Gripper:
     return replace(varied, opening=dice.log(0.035, 0.16))
 
 
-def _through_a_camera(dice: Dice) -> _Picture:
+def _through_a_camera(dice: Dice) -> _LabelledFrame:
     site = dice.pick(table=7, bin=2, shelf=0.7)
     world = generate_world(dice, site, dice.pick(**_ARRANGEMENTS) if site == "table" else None)
     (view,) = islice(views_of(world, dice, _SIZE), 1)
     ids = np.where(view.kind == Kind.OBJECT, view.instance + 1, 0)
-    return _Picture(view.bodies, view.depth, view.intrinsics, view.colour, ids, view.pose)
+    return _LabelledFrame(view.bodies, view.depth, view.intrinsics, view.colour, ids, view.pose)
 
 
-def _clean(dice: Dice) -> _Picture:
+def _clean(dice: Dice) -> _LabelledFrame:
     """From a robot's wrist, with plain noise."""
     objects = generate_world(dice, "table", dice.pick(**_ARRANGEMENTS)).objects or [
         draw_object(dice, "stock", 0.3)
     ]
     target = dice.choice(objects).vertices.mean(axis=0) * (0.7, 0.7, 0.5)
-    return _shot(
+    return _rendered(
         objects, camera_pose(target, dice(0, 360), dice.triangular(25, 90, 45), dice(0.4, 0.9)), dice
     )
 
 
-def _front(dice: Dice) -> _Picture:
+def _front(dice: Dice) -> _LabelledFrame:
     name = dice.pick(**FRONT_ODDS)
     body = Body(name, Kind.OBJECT, BUILDERS[name](dice).grounded())
     target = 0, body.vertices[:, 1].min(), body.vertices[:, 2].max() / 2
-    return _shot([body], camera_pose(target, dice(-40, 40), dice(0, 40), dice(0.6, 1.6)), dice)
+    return _rendered([body], camera_pose(target, dice(-40, 40), dice(0, 40), dice(0.6, 1.6)), dice)
 
 
-def _shot(objects: list[Body], pose: Floats, dice: Dice) -> _Picture:
+def _rendered(objects: list[Body], pose: Floats, dice: Dice) -> _LabelledFrame:
     shapes = [body.shape.transformed(body.pose[:3, :3], body.pose[:3, 3]) for body in objects]
-    shot = shoot(shapes, pose, dice.numpy(), dice.log(0.0003, 0.003))
-    return _Picture([*objects, _GROUND], shot.depth / 1000, INTRINSICS, shot.colour, shot.ids, pose)
+    frame = render(shapes, pose, dice.numpy(), dice.log(0.0003, 0.003))
+    return _LabelledFrame([*objects, _GROUND], frame.depth / 1000, INTRINSICS, frame.colour, frame.ids, pose)
 
 
 def _of_a_cloud(recognizer: Recognizer, gripper: Gripper, dice: Dice) -> Iterator[Trial]:

@@ -27,7 +27,7 @@ from dcc_perception.ros.session import NodeSession
 from dcc_perception.ros.transport import message_class
 from training import command
 from training.physics.attempt import attempt
-from training.physics.camera import INTRINSICS, shoot
+from training.physics.camera import INTRINSICS, render
 from training.physics.meshes import read_meshes
 from training.physics.scenes import Kind, pool_of, scene
 from training.physics.table import Rig, Table
@@ -71,10 +71,11 @@ class Wrist:
         return json.loads(self._session.call(trigger, "scene", trigger.Request()).message)
 
     def _show(self, shapes: Mapping[int, Shape], pose: Floats) -> dict[int, int]:
-        shot, got, numbers = shoot([*shapes.values()], pose, self._rng), self._session.received, [-1, *shapes]
+        frame = render([*shapes.values()], pose, self._rng)
+        got, numbers = self._session.received, [-1, *shapes]
         got["parts"].clear()
         got["labels"].clear()
-        self._camera.show(round(self._time * SECOND), shot.depth, shot.colour, INTRINSICS, pose)
+        self._camera.show(round(self._time * SECOND), frame.depth, frame.colour, INTRINSICS, pose)
         self._session.wait_until(lambda: got["parts"], "a frame's answer")
         cloud = Cloud(got["parts"][0])
         points, instances = moved(cloud.points(), inverse(pose)), cloud.ids("instance")
@@ -82,9 +83,9 @@ class Wrist:
         x, y = np.rint(INTRINSICS[:2] @ points.T / points[:, 2]).astype(int)
         tracks = {}
         for answer in (json.loads(message.data) for message in got["labels"]):
-            shares = np.bincount(shot.ids[y, x][instances == answer["instance"]], minlength=1)
+            shares = np.bincount(frame.ids[y, x][instances == answer["instance"]], minlength=1)
             self.owners[answer["track"]] = numbers[row := int(shares.argmax())]
-            if row and shares[row] > _MOSTLY * np.count_nonzero(shot.ids == row):
+            if row and shares[row] > _MOSTLY * np.count_nonzero(frame.ids == row):
                 tracks[numbers[row]] = answer["track"]
         return tracks
 

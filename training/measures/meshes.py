@@ -12,7 +12,7 @@ from dcc_perception.results import UNKNOWN
 from training.datasets.real import Example
 from training.measures.answers import labels_of, recognise
 from training.measures.report import Section
-from training.physics.camera import OVER_THE_TABLE, shoot
+from training.physics.camera import OVER_THE_TABLE, render
 from training.physics.meshes import read_meshes
 from training.physics.scenes import dropped, standing
 from training.physics.table import Table
@@ -32,10 +32,10 @@ def mesh_views(folder: Path, split: str) -> Iterator[Example]:
 
 def _cut_outs(kind: str, table: Table, rng: np.random.Generator) -> Iterator[Example]:
     shapes = table.shapes()
-    shot = shoot([*shapes.values()], OVER_THE_TABLE, rng)
+    frame = render([*shapes.values()], OVER_THE_TABLE, rng)
     for place, mesh in enumerate((table.meshes[n] for n in shapes), 1):
-        if len(rows := np.flatnonzero(shot.ids == place)) >= _MIN_PIXELS:
-            names, points = " ".join(mesh.names), shot.points(rows)
+        if len(rows := np.flatnonzero(frame.ids == place)) >= _MIN_PIXELS:
+            names, points = " ".join(mesh.names), frame.points(rows)
             yield Example(
                 mesh.name,
                 names,

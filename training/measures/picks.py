@@ -19,7 +19,7 @@ from dcc_perception.results import DEFAULT_MIN_GRASP_CHANCE, Grasp, Recognition
 from dcc_perception.scene import Scene
 from training import command
 from training.physics.attempt import Outcome, attempt
-from training.physics.camera import INTRINSICS, NOISE, OVER_THE_TABLE, Shot, shoot
+from training.physics.camera import INTRINSICS, NOISE, OVER_THE_TABLE, RenderedFrame, render
 from training.physics.meshes import read_meshes
 from training.physics.scenes import ALONE, Kind, pool_of, scene
 from training.physics.table import Rig, Table
@@ -41,9 +41,9 @@ def play(
     played, failures = Round([table.meshes[number].name for number in table.present]), 0
     while table.present and failures < min(len(table.meshes), 2):
         shapes = table.shapes()
-        shot = shoot([*shapes.values()], OVER_THE_TABLE, rng, noise)
-        seen = perception.step(shot.depth, INTRINSICS, colour=shot.colour, pose=shot.pose)
-        results = dict(zip(shapes, _results(shot, seen, len(shapes)), strict=True))
+        frame = render([*shapes.values()], OVER_THE_TABLE, rng, noise)
+        seen = perception.step(frame.depth, INTRINSICS, colour=frame.colour, pose=frame.pose)
+        results = dict(zip(shapes, _results(frame, seen, len(shapes)), strict=True))
         if not played.attempts:
             played.boxes = [_box_is_right(table, number, result) for number, result in results.items()]
         firsts = [grasp for result in seen.objects for grasp in _offered(result, by_handle)[:1]]
@@ -66,11 +66,11 @@ def _offered(result: Recognition, by_handle: bool) -> Sequence[Grasp]:
     return result.grasps
 
 
-def _results(shot: Shot, seen: Scene, count: int) -> Iterator[Recognition | None]:
+def _results(frame: RenderedFrame, seen: Scene, count: int) -> Iterator[Recognition | None]:
     """For each shape, that of the segment which holds most of it."""
     by_instance = {result.instance: result for result in seen.objects}
     for number in range(1, count + 1):
-        yield by_instance.get(int(np.bincount(seen.ids[shot.ids == number], minlength=1).argmax()))
+        yield by_instance.get(int(np.bincount(seen.ids[frame.ids == number], minlength=1).argmax()))
 
 
 def _box_is_right(table: Table, number: int, result: Recognition | None) -> bool:

@@ -15,7 +15,7 @@ from dcc_perception.geometry.vectors import UP
 from dcc_perception.recognizer import Recognizer
 from training import command
 from training.measures.report import Section, print_section
-from training.physics.camera import shoot
+from training.physics.camera import render
 from training.shapes import BUILDERS
 from training.shapes.shape import PARTS, Dice
 from training.worlds.sight import camera_pose
@@ -34,9 +34,9 @@ def fronts(seed: str) -> Iterator[tuple[str, Floats, Mask, Floats]]:
         shape = BUILDERS[name](dice).grounded()
         low, high = shape.vertices.min(axis=0), shape.vertices.max(axis=0)
         pose = camera_pose((0, low[1], high[2] / 2), dice(-35, 35), dice(0, 35), dice(0.8, 1.8))
-        shot = shoot([shape], pose, dice.numpy(), _NOISE)
-        rows = np.flatnonzero(shot.ids)
-        yield name, shot.points(rows), shot.parts.take(rows) == PARTS.index("handle"), pose[:3, 3]
+        frame = render([shape], pose, dice.numpy(), _NOISE)
+        rows = np.flatnonzero(frame.ids)
+        yield name, frame.points(rows), frame.parts.take(rows) == PARTS.index("handle"), pose[:3, 3]
 
 
 def measure_small_parts(recognizer: Recognizer, views: int, seed: str = "fronts") -> Section:

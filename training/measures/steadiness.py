@@ -14,7 +14,7 @@ from dcc_perception.perception import Perception
 from dcc_perception.recognizer import Recognizer
 from dcc_perception.results import Grasp
 from training import command
-from training.physics.camera import INTRINSICS, OVER_THE_TABLE, shoot
+from training.physics.camera import INTRINSICS, OVER_THE_TABLE, render
 from training.physics.meshes import read_meshes
 from training.physics.scenes import pool_of, scene
 from training.physics.table import Rig, Table
@@ -27,9 +27,9 @@ def best_grasps(table: Table, perception: Perception) -> Iterator[Grasp | None]:
     """The largest segment's, in each frame."""
     rng = np.random.default_rng(0)
     for number in range(_FRAMES):
-        shot = shoot([*table.shapes().values()], OVER_THE_TABLE, rng, _NOISE)
+        frame = render([*table.shapes().values()], OVER_THE_TABLE, rng, _NOISE)
         seen = perception.step(
-            shot.depth, INTRINSICS, colour=shot.colour, pose=shot.pose, stamp=number * _PERIOD
+            frame.depth, INTRINSICS, colour=frame.colour, pose=frame.pose, stamp=number * _PERIOD
         )
         yield next((grasp for result in seen.objects[:1] for grasp in result.grasps), None)
 

@@ -1,1 +1,1 @@
-"""Scanned meshes on a table, in MuJoCo, and a depth camera over them. It knows nothing of the product."""
+"""Scanned meshes on a table, in MuJoCo, and a depth camera over them."""

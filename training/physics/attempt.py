@@ -15,9 +15,8 @@ _GUARD = 20.0  # newtons at which an approach stops, and the fingers close where
 _STEPS = 5  # between commands
 _APPROACH = np.r_[np.linspace(-1, 0, 25), np.zeros(4)]
 _LIFT = [(0, 0, 0.075 * (1 - np.cos(angle))) for angle in np.linspace(0, np.pi, 50)]
-_SHAKE = [
-    (*[0.015 * (1 - np.cos(angle))] * 2, 0.15) for angle in np.linspace(0, 4 * np.pi, 66)
-]  # 3 Hz, 0.8 g
+# 3 Hz, 0.8 g.
+_SHAKE = [(*[0.015 * (1 - np.cos(angle))] * 2, 0.15) for angle in np.linspace(0, 4 * np.pi, 66)]
 _GRIPPER = PALM, LEFT, RIGHT
 
 

@@ -23,7 +23,7 @@ _PAINTS = np.array(
 OVER_THE_TABLE = camera_pose((0, 0, 0.04), 90, 45, 0.6)
 
 
-class Shot(NamedTuple):
+class RenderedFrame(NamedTuple):
     depth: Ints  # millimetres
     ids: Ints  # each pixel's shape, from 1; 0 is the table
     parts: Ints
@@ -35,7 +35,9 @@ class Shot(NamedTuple):
         return DepthImage(self.depth, INTRINSICS, 0.001).points(rows) @ self.pose[:3, :3].T + self.pose[:3, 3]
 
 
-def shoot(shapes: Sequence[Shape], pose: Floats, rng: np.random.Generator, noise: float = NOISE) -> Shot:
+def render(
+    shapes: Sequence[Shape], pose: Floats, rng: np.random.Generator, noise: float = NOISE
+) -> RenderedFrame:
     """The shapes rest on a table at z = 0."""
     bodies = [scenery("table", box(9, 9, 0.01).at(z=-0.01)), *(Body("", Kind.OBJECT, own) for own in shapes)]
     sight = look(Caster(bodies), INTRINSICS, pose, _SIZE)
@@ -45,4 +47,4 @@ def shoot(shapes: Sequence[Shape], pose: Floats, rng: np.random.Generator, noise
     is_read = (facing > _GRAZING) & (sight.depth < _FARTHEST)
     ids, parts = (own.reshape(_SIZE) * is_read for own in (sight.hits.body.clip(0), sight.hits.part))
     colour = (_PAINTS[ids % len(_PAINTS)] * (0.6 + 0.4 * facing.clip(0, 1))[..., None]).astype(np.uint8)
-    return Shot(np.round(depth * 1000 * is_read).astype(np.uint16), ids, parts, colour, pose)
+    return RenderedFrame(np.round(depth * 1000 * is_read).astype(np.uint16), ids, parts, colour, pose)

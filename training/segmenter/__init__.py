@@ -1,1 +1,1 @@
-"""The learnt segmenter: its input, network and grouping, and how it is trained."""
+"""Trains the segmenter, its joiner and `wholeness`, on generated views."""

@@ -30,7 +30,7 @@ MODEL = "segmenter.safetensors"
 # In turn: the share of the batch size, rows and columns, and the step between pixels. Crops are cheapest,
 # and whole views teach it to use what lies far off.
 _CROPS, _WHOLE, _COARSE = (1, (144, 176), 1), (0.5, SIZE, 1), (1, (112, 160), 2)
-_TURNS = (*[_CROPS, _CROPS, _WHOLE] * 3, _COARSE)
+_CYCLE = (*[_CROPS, _CROPS, _WHOLE] * 3, _COARSE)
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class SegmenterTask(Task):
         return [torch.from_numpy(item) for item in self._batches.pop(self.step).result()]
 
     def _cut(self, step: int) -> Example:
-        share, size, stride = _TURNS[step % len(_TURNS)]
+        share, size, stride = _CYCLE[step % len(_CYCLE)]
         rng = np.random.default_rng([self._seed, step])
         return draw_batch(self._records, ceil(share * self._batch_size), size, rng, stride)
 

@@ -8,7 +8,7 @@ from torch import Tensor
 _WARM_UP_STEPS = 3  # they make the optimisers' state, which a graph must not
 
 
-class Replayed:
+class GraphedStep:
     def __init__(self, learn: Callable[..., dict[str, Tensor]]) -> None:
         self._learn, self._calls = learn, 0
         self._stream, self._graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
