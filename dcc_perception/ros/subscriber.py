@@ -26,6 +26,7 @@ _HANDOVER_SECONDS = 0.5
 _QUEUE_BYTES, _MIN_DEPTH = 32 * 2**20, 2
 _LARGE, _MIN_LAG = 2**20, 1.0  # bytes, and seconds
 _HEADER_BYTES = 1024
+_EMPTY_TAKES = 500  # a stuck reader makes that many in about 50 ms
 _POLICIES = {"reliable": ReliabilityPolicy.RELIABLE, "best_effort": ReliabilityPolicy.BEST_EFFORT}
 _HAS_MESSAGE_INFO = hasattr(Subscription, "CallbackType")  # Humble's rclpy has not
 
@@ -59,6 +60,7 @@ class Subscriber:
         self._timer = node.create_timer(_PATIENCE_SECONDS, self._explain_silence, clock=wall_clock())
         self._depth, self._readers = depth, self._new_readers(depth)
         self._retiring: list[Any] = []
+        self._empty_takes, self._max_empty_takes = 0, _EMPTY_TAKES
         self._max_lag, self._least_transit, self._last_lag = max(max_lag, _MIN_LAG), inf, inf
 
     def destroy(self) -> None:
@@ -81,6 +83,9 @@ class Subscriber:
         ]
 
     def _receive(self, reader: int, raw: bytes, info: Mapping[str, int | None]) -> None:
+        if not raw:
+            self._on_empty_take()
+            return
         now, clock = monotonic(), time_ns()
         sent, number = info.get("source_timestamp"), info.get("publication_sequence_number")
         self.explanation = ""
@@ -116,12 +121,27 @@ class Subscriber:
             raise DccError(f"its bytes are not a {self._kind.__name__}") from None
 
     def _fit_queue(self, size: int) -> None:
-        """The old readers stay until the publishers have had time to find the new ones."""
-        depth = max(_QUEUE_BYTES // max(size, 1), _MIN_DEPTH)
+        depth = max(_QUEUE_BYTES // size, _MIN_DEPTH)
         if depth < self._depth / 2 and not self._retiring:
-            self._retiring = self._readers
-            self._depth, self._readers = depth, self._new_readers(depth)
-            self._timer = self._node.create_timer(_HANDOVER_SECONDS, self._retire, clock=wall_clock())
+            self._hand_over(depth)
+
+    def _on_empty_take(self) -> None:
+        """A Fast DDS reader that starts in the middle of a large message may keep its fragments for good.
+
+        It is then always ready, with nothing to take, and would keep the executor spinning.
+        """
+        self._empty_takes += not self._retiring
+        if self._empty_takes > self._max_empty_takes:
+            # Longer each time, in case the rest of the message is only slow to come.
+            self._empty_takes, self._max_empty_takes = 0, 2 * self._max_empty_takes
+            self._hand_over(self._depth)
+
+    def _hand_over(self, depth: int) -> None:
+        """The old readers stay until the publishers have had time to find the new ones."""
+        self._stop_timer()
+        self._retiring = self._readers
+        self._depth, self._readers = depth, self._new_readers(depth)
+        self._timer = self._node.create_timer(_HANDOVER_SECONDS, self._retire, clock=wall_clock())
 
     def _retire(self) -> None:
         self._stop_timer()
