@@ -6,12 +6,15 @@ from threading import Lock
 from time import monotonic
 from typing import Any
 
+from rclpy.duration import Duration
+
 from dcc_perception.outputs.view import View
 from dcc_perception.ros.log import Throttled
 from dcc_perception.ros.transport import LATCHED, make, message_class
 from dcc_perception.scene import Scene
 
 _QUIET_SECONDS = 3.0
+_FIRST_LINK_WAIT = Duration(seconds=0.2)
 
 
 class Viewer:
@@ -36,12 +39,15 @@ class Viewer:
             self._publishers["tf"].publish(self._view.transforms())
 
     def on_scene(self, scene: Scene) -> None:
-        self._heard = monotonic()
+        is_first, self._heard = self._heard == -inf, monotonic()
         if any(found.recognition.parts for found in scene.found):
             self._answered = self._heard
             self.say("")
         if self._view and self._view.follow(scene):
             self._publishers["tf"].publish(self._view.transforms())
+            if is_first:
+                # The clouds that follow can overwrite it in shared memory, and a resend takes three seconds.
+                self._publishers["tf"].wait_for_all_acked(_FIRST_LINK_WAIT)
 
     def say(self, text: str) -> None:
         with self._saying:
