@@ -7,17 +7,21 @@ python3 examples/pick_mug.py
 import sys
 
 import rclpy
+from action_msgs.msg import GoalStatus
 from grasping_msgs.action import FindGraspableObjects
 from rclpy.action import ActionClient
 
 rclpy.init()
 node = rclpy.create_node("pick_mug")
 client = ActionClient(node, FindGraspableObjects, "dcc/find_objects")
-client.wait_for_server()
+if not client.wait_for_server(timeout_sec=30):
+    sys.exit("nothing offers dcc/find_objects; start the node first")
 sent = client.send_goal_async(FindGraspableObjects.Goal(plan_grasps=True))
 rclpy.spin_until_future_complete(node, sent)
 answer = sent.result().get_result_async()
 rclpy.spin_until_future_complete(node, answer)
+if answer.result().status != GoalStatus.STATUS_SUCCEEDED:
+    sys.exit("the node could not answer; its log says why")
 
 # An id is the object, the part and a rank: mug_3/handle/0. The best comes first.
 grasps = [grasp for found in answer.result().result.objects for grasp in found.grasps]

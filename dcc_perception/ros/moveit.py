@@ -62,7 +62,9 @@ class MoveItBridge:
         node.create_timer(_TICK_SECONDS, self._tick, clock=wall_clock())
 
     def configure(self, settings: Settings) -> None:
-        gripper, self._tracking = load_gripper(settings.gripper), settings.tracking
+        # A preset's travel spans its own opening, and the user's spans theirs.
+        width = settings.gripper_width if settings.gripper_travel else 0
+        gripper, self._tracking = load_gripper(settings.gripper, width or None), settings.tracking
         given = settings.gripper_joints, settings.gripper_travel, settings.gripper_tcp
         self._mount = Mount.of(settings.gripper, gripper, *given)
 

@@ -1,5 +1,6 @@
 """MoveIt's messages from the real node, over DDS."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -34,8 +35,8 @@ MUG, CAN, CAMERA = mug().turned("z", 90).at(y=0.1), can().at(y=-0.1), around(180
 class Cell(Live):
     """The node, a camera, and a copy of the planning scene that is kept as MoveIt keeps it."""
 
-    def __init__(self, folder):
-        super().__init__(folder, **DEMO_INPUTS, gripper="franka_hand", device="cpu")
+    def __init__(self, folder, **gripper):
+        super().__init__(folder, **DEMO_INPUTS, **gripper, device="cpu")
         self.camera, self.world, self.operations = PlayedCamera(self.node), {}, []
         self.action = ActionClient(self.node, FindGraspableObjects, "dcc/find_objects")
         self.node.create_subscription(CollisionObject, "dcc/collision_objects", self._apply, 10)
@@ -90,7 +91,7 @@ class Cell(Live):
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
-    with Cell(tmp_path_factory.mktemp("moveit")) as cell:
+    with Cell(tmp_path_factory.mktemp("moveit"), gripper="franka_hand") as cell:
         yield cell
 
 
@@ -187,10 +188,13 @@ def test_a_request_can_be_cancelled(cell):
     assert answer.result().status == GoalStatus.STATUS_CANCELED
 
 
+def example(cell):
+    script = Path(__file__).parents[2] / "examples" / "pick_mug.py"
+    return [sys.executable, script, "--ros-args", "-r", f"__ns:={cell.namespace}"]
+
+
 def test_the_example_picks_the_mug_by_its_handle(cell):
-    example = Path(__file__).parents[2] / "examples" / "pick_mug.py"
-    command = [sys.executable, example, "--ros-args", "-r", f"__ns:={cell.namespace}"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as run:
+    with subprocess.Popen(example(cell), stdout=subprocess.PIPE, text=True) as run:
         try:
             cell.show_until(lambda: run.poll() is not None, MUG, CAN)
         finally:
@@ -206,6 +210,18 @@ def test_cleaning_up_removes_everything_and_a_request_then_fails(cell):
     _, answer = cell.request()
     cell.wait_until(lambda: answer.done() and not cell.world, "an empty planning scene")
     assert answer.result().status == GoalStatus.STATUS_ABORTED
+    assert "could not answer" in subprocess.run(example(cell), capture_output=True, text=True).stderr
+
+
+def test_a_joints_travel_spans_the_opening_that_was_set(tmp_path):
+    with Cell(tmp_path, gripper_width=0.14, gripper_travel="0,1") as cell:
+        cell.show(CAN)
+        [tin] = cell.find(CAN).objects
+        widths = [
+            grasp["width"] for each in cell.received["labels"] for grasp in json.loads(each.data)["grasps"]
+        ]
+    opened = 0.14 * tin.grasps[0].pre_grasp_posture.points[0].positions[0]
+    assert np.isclose(widths, opened, atol=1e-3).any()
 
 
 def test_clouds_of_every_kind_leave_the_planning_scene_and_the_node_whole(tmp_path, scene):
