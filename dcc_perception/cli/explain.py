@@ -29,12 +29,12 @@ def _facts(reason: Explanation) -> dict[str, str]:
 def _measured(measure: Measure) -> str:
     """With as many digits as it takes to show that a value lies outside its range."""
     value, (low, high) = measure.value, measure.expected
-    output = "in" if measure.fits else "BELOW" if value < low else "ABOVE"
+    place = "in" if measure.fits else "BELOW" if value < low else "ABOVE"
     for digits in range(3, 17):
         shown = [f"{number:.{digits}g}" for number in (value, low, high)]
         if measure.fits or shown[0] not in shown[1:]:
             break
-    return f"{shown[0]} {output} {shown[1]}-{shown[2]}"
+    return f"{shown[0]} {place} {shown[1]}-{shown[2]}"
 
 
 def _advice(reasons: Sequence[Explanation]) -> list[str]:

@@ -57,6 +57,8 @@ def teach(
 
     shown = []
     for file in files:
+        if not file.exists():
+            raise DccError(f"{file}: no such file or folder")
         if file.is_dir() or file.suffix.lower() in _BAG_ENDINGS:
             own = _from_bag(file, node, track, instance)
         else:

@@ -190,7 +190,7 @@ class DccNode(LifecycleNode):
 
     def _unload(self) -> None:
         self._stop_listening()
-        self._loader.submit(int).result()
+        self._loader.submit(int).result()  # waits for a prior that is still being read
         if self._pose_inputs:
             self._pose_inputs.destroy()
         self._pipeline = self._pose_inputs = None
@@ -236,11 +236,11 @@ class DccNode(LifecycleNode):
         recognizer = pipeline.recognizer.changed(prior=new, min_confidence=settings.min_confidence)
         self._results.announce(recognizer.prior.names, recognizer.part_names, settings.min_confidence)
         pipeline.perception.configure(recognizer, settings.classes)
+        self.get_logger().info(f"now answering with {len(settings.classes or prior.names)} classes")
 
     def _adopt_in_time(self, pipeline: Pipeline, settings: Settings, prior: PartPrior) -> None:
         try:
             self._adopt(pipeline, settings, prior)
-            self.get_logger().info(f"now answering with {len(prior.names)} classes")
         except Exception as error:  # Nobody waits for this thread's result.
             self.get_logger().error(f"kept the old prior: {error}")
 

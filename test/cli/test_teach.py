@@ -98,7 +98,7 @@ def test_an_object_in_a_bag_is_chosen_by_its_number(dcc, recognizer, mug, tmp_pa
         ("bagel", "inches.npy", "--scale 0.0254 for inches (0.16 m)"),
         ("bagel", "ring.fbx", "a mesh (.obj, .stl, .off, .glb, .gltf, .dae, .ply)"),
         ("bagel", "few.npy", "too few"),
-        ("bagel", "absent.pcd", "No such file"),
+        ("bagel", "absent_bag", "no such file or folder"),
         ("bagel", "broken.stl", "not a whole mesh"),
         ("Unknown", "ring.npy", "cannot be called"),
     ],
@@ -108,6 +108,7 @@ def test_one_bad_scan_teaches_nothing(dcc, name, file, message):
         np.save(stem, points)
     np.save("inches", ring(0) / 0.0254)
     Path("broken.stl").write_text("solid nothing")
+    Path("ring.fbx").touch()
     status, _, errors = dcc("teach", name, "ring.npy", file, *TEACH)
     assert status == 1 and message in errors and not [*Path().glob("*mine*")]
 

@@ -140,6 +140,7 @@ def test_the_prior_classes_and_threshold_change_while_it_runs(live, recognizer, 
     prior = tmp_path / "prior.yaml"
     prior.write_text("classes: {my_cup: {parts: [container, handle]}}")
     assert live.set("prior", str(prior)).successful and label() == "my_cup"
+    assert "now answering with 1 classes" in live.log.read_text()
     live.wait_until(
         lambda: (
             json.loads(live.received["names"][-1].data)["classes"].get(str(len(recognizer.prior.names)))
