@@ -8,7 +8,9 @@ except where its own shape shows a handle or a ring.
 import numpy as np
 
 from dcc_perception.arrays import Floats, Mask
+from dcc_perception.geometry.boxes import HEADINGS
 from dcc_perception.geometry.points import subsample
+from dcc_perception.geometry.vectors import cross, lengths
 from dcc_perception.results import Recognition
 
 # The chance of a blade that a thing this flat and this long may have: half that of any partly hidden one of
@@ -30,6 +32,8 @@ _ROUND = 0.2  # a handle's thickness over its breadth
 _CLEARLY = 1.4  # times the other end's thickness or roundness
 _CELL, _HOLE_CELLS = 0.004, 6  # a shiny blade has smaller holes, where it returns no depth
 _HOLE_TO_PIVOT = 0.06
+_STOWAWAY, _LOW, _BEYOND = 0.001, 0.02, 0.02  # a chance; above the lowest points; outside the rest
+_COMPASS = np.vstack([HEADINGS[::10], -HEADINGS[::10]])
 
 
 def sharp_points(recognition: Recognition, points: Floats, up: Floats | None) -> Mask:
@@ -53,6 +57,9 @@ def sharp_points(recognition: Recognition, points: Floats, up: Floats | None) ->
         else:
             blunt = _handle(local, blade, None if up is None else axes.T @ up / np.sqrt(up @ up))
         sharp[rows] = ~blunt
+    elif up is not None and recognition.parts and recognition.blade_chance > _STOWAWAY:
+        rows = np.concatenate([part.rows for part in recognition.parts])
+        sharp[rows] = _lying_beside(points.take(rows, axis=0) - np.array(recognition.parts[0].centroid), up)
     for part in recognition.parts:
         sharp[part.rows] |= part.cuts
     return sharp
@@ -74,6 +81,19 @@ def _may_be_a_handle(recognition: Recognition) -> bool:
     """With its blade wholly hidden, at either end."""
     is_long = recognition.whole_box is not None and max(recognition.whole_box.size) > _SHORTEST_HANDLE
     return is_long and may_have_a_blade(recognition, _HIDDEN_CAUTION)
+
+
+def _lying_beside(offsets: Floats, up: Floats) -> Mask:
+    """What lies flat beyond the outline of a taller thing: a blade may have been cut out with it."""
+    x = cross(up, np.eye(3)[np.abs(up).argmin()])
+    axes = np.array([x, cross(up, x), up])
+    local = axes / lengths(axes)[:, None] @ offsets.T
+    is_low = local[2] < np.partition(local[2], len(offsets) // 100)[len(offsets) // 100] + _LOW
+    beside = np.zeros(len(offsets), bool)
+    if not is_low.all():
+        outline = (_COMPASS @ subsample(local[:2].T[~is_low], _SUBSAMPLE).T).max(axis=1, keepdims=True)
+        beside[is_low] = (_COMPASS @ local[:2, is_low] - outline).max(axis=0) > _BEYOND
+    return beside if np.count_nonzero(beside) >= _SLICE_POINTS else np.zeros_like(beside)
 
 
 def _handle(local: Floats, blade: Mask, up: Floats | None) -> Mask:

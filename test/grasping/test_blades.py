@@ -222,6 +222,24 @@ def test_what_is_too_thick_for_a_blade_is_left_alone():
     assert not sharp_points(result, points, UP).any()
 
 
+def test_a_blade_that_is_cut_out_with_what_stands_on_it_is_kept_away_from():
+    points = view(cylinder(0.03, 0.12).at(-0.03) + BLADE)
+    joined = labelled(points, "can", "body", scores={"can": 0.9}, thickness=0.07)
+    joined = replace(joined, whole_box=replace(joined.whole_box, size=(0.2, 0.07, 0.12)))
+    sharp = sharp_points(joined, points, UP)
+    assert sharp[points[:, 0] > 0.03].all() and not sharp[points[:, 0] < 0].any()
+    assert not sharp_points(replace(joined, blade_chance=0.0001), points, UP).any()
+
+
+def test_a_hint_can_raise_the_chance_of_a_blade_but_not_lower_it(recognizer):
+    points = view(TABLE_KNIFE)
+    plain, pen, knife = (
+        recognizer.recognize(points, UP, CAMERA, hints=hints).blade_chance
+        for hints in (None, {"pen": 0.9}, {"knife": 0.9})
+    )
+    assert pen == plain < knife
+
+
 def test_no_real_knife_or_scissors_gets_a_grasp_on_its_blade(recognizer, real_data):
     unsafe, held = [], set()
     for whole in real_tools(real_data, "all", BLADED):

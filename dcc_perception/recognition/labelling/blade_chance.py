@@ -1,7 +1,9 @@
 """The chance that an object has a blade, whatever it is called."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from dcc_perception.recognition.appearance.hints import HINTS
 from dcc_perception.recognition.judgement import Judgement
 
 # The network is never quite sure that there is none. Classes that are may overrule it, down to this many
@@ -19,5 +21,8 @@ def blade_chance(judgement: Judgement, part_names: Sequence[str]) -> float:
     )
     if not judgement.prior.bladed:
         return by_shape
-    by_class = float(judgement.probabilities[judgement.prior.bladed].sum())
+    # A detector may raise the chance but never lower it: half a knife looks like a pen to it too.
+    terms = {name: own for name, own in judgement.terms.items() if name != HINTS}
+    beliefs = [judgement, replace(judgement, terms=terms)] if HINTS in judgement.terms else [judgement]
+    by_class = max(float(each.probabilities[each.prior.bladed].sum()) for each in beliefs)
     return max(by_class, min(by_shape, _DISTRUST * by_class))
