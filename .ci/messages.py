@@ -26,6 +26,8 @@ PACKAGES = {
         f"object_recognition_msgs/ObjectType type; {_SHAPES}; shape_msgs/Plane[] planes; "
         f"{_POSE}[] plane_poses; string[] subframe_names; {_POSE}[] subframe_poses; "
         "byte ADD=0; byte REMOVE=1; byte APPEND=2; byte MOVE=3; byte operation",
+        "AttachedCollisionObject": "string link_name; CollisionObject object; string[] touch_links; "
+        f"{_POSTURE} detach_posture; float64 weight",
         "GripperTranslation": "geometry_msgs/Vector3Stamped direction; float32 desired_distance; "
         "float32 min_distance",
         "Grasp": f"string id; {_POSTURE} pre_grasp_posture; {_POSTURE} grasp_posture; "

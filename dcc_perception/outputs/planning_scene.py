@@ -17,6 +17,7 @@ from dcc_perception.scene import Scene
 from dcc_perception.tracking.presence import Remembered
 
 _SAME = 0.005  # metres
+_SUPPORT = "support"
 
 
 class Operation(IntEnum):
@@ -50,11 +51,16 @@ class Solid:
     @classmethod
     def of_support(cls, support: Support, scene: Scene) -> "Solid":
         frame_id, motion = scene.still_frame
-        return cls("support", support.number, frame_id, scene.stamp, support.slab(motion))
+        return cls(_SUPPORT, support.number, frame_id, scene.stamp, support.slab(motion))
 
     @property
     def name(self) -> str:
         return f"{self.kind}_{self.number}"
+
+    @property
+    def identity(self) -> tuple[bool, int]:
+        """A track keeps it when it gets another name."""
+        return self.kind == _SUPPORT, self.number
 
     def change_from(self, old: "Solid | None") -> Operation | None:
         if old is None or (old.frame_id, [*old.parts]) != (self.frame_id, [*self.parts]):
@@ -78,13 +84,28 @@ class PlanningScene:
     def __init__(self) -> None:
         self._told: dict[str, Solid] = {}  # the longest unchanged first
         self._to_repeat: set[str] = set()
+        self._attached: dict[str, tuple[str, Solid]] = {}  # each with the link that holds it
+
+    def attach(self, name: str, link: str) -> None:
+        """The planner has moved it from its world onto the robot, with which a copy would collide."""
+        if solid := self._told.pop(name, None) or self._attached.get(name, (link, None))[1]:
+            self._attached[name] = link, solid
+
+    def detach(self, name: str, link: str) -> None:
+        """The planner has put it back into its world. An empty name or link stands for every one."""
+        for own, (holder, solid) in [*self._attached.items()]:
+            if name == own or (not name and link in ("", holder)):
+                del self._attached[own]
+                self._told[own] = solid
+                self._to_repeat.add(own)
 
     def repeat(self) -> None:
         self._to_repeat = set(self._told)
 
     def changes(self, solids: Iterable[Solid], most: int) -> list[tuple[Operation, Solid]]:
         """The most urgent, which count as told from now on."""
-        now = {solid.name: solid for solid in solids}
+        held = {solid.identity for _, solid in self._attached.values()}
+        now = {solid.name: solid for solid in solids if solid.identity not in held}
         changes = [(Operation.ADD, solid) for name, solid in now.items() if name not in self._told]
         changes[most // 2 : most // 2] = [
             (Operation.REMOVE, old) for name, old in self._told.items() if name not in now

@@ -10,7 +10,7 @@ from dcc_perception.grasping.gripper import load_gripper
 from dcc_perception.grasping.mount import Mount
 from dcc_perception.inputs.transforms import SECOND
 from dcc_perception.outputs.moveit import collision_object, graspable_object, support_surface
-from dcc_perception.outputs.planning_scene import PlanningScene, Solid
+from dcc_perception.outputs.planning_scene import Operation, PlanningScene, Solid
 from dcc_perception.outputs.supports import Supports
 from dcc_perception.ros.transport import make, message_class, wall_clock
 from dcc_perception.scene import Scene
@@ -44,11 +44,13 @@ class MoveItBridge:
         self._tracking = True
         self._planning_scene, self._supports = PlanningScene(), Supports()
         self._slabs: list[Solid] = []
-        self._surveyed: dict[str, float] = {}  # when each camera's frame arrived that supports were found in
+        self._searched: dict[str, float] = {}  # when each camera's frame arrived that supports were found in
         self._listeners, self._requests = 0, list[_Request]()
         self._answers: dict[bytes, Any] = {}  # by goal
         kind = message_class("moveit_msgs/CollisionObject")
         self._publisher = node.create_publisher(kind, "~/collision_objects", 100)
+        attached = message_class("moveit_msgs/AttachedCollisionObject")
+        node.create_subscription(attached, "attached_collision_object", self._on_attached, 100)
         self._action = message_class("grasping_msgs/FindGraspableObjects", "action")
         self._server = self._action and ActionServer(
             node,
@@ -75,6 +77,11 @@ class MoveItBridge:
         if self._server:
             self._server.destroy()
 
+    def _on_attached(self, message: Any) -> None:
+        is_detached = message.object.operation == bytes([Operation.REMOVE])
+        change = self._planning_scene.detach if is_detached else self._planning_scene.attach
+        change(message.object.id, message.link_name)
+
     def _on_goal(self, goal: Any) -> None:
         self._requests.append(_Request(goal, monotonic(), self._node.get_clock().now().nanoseconds))
 
@@ -86,16 +93,16 @@ class MoveItBridge:
         if listeners and not self._tracking:
             self._warn(_NEEDS_TRACKS)
         elif listeners:
-            self._survey(scenes, _SUPPORT_SECONDS)
+            self._find_supports(scenes, _SUPPORT_SECONDS)
             solids = [*self._slabs, *(Solid.of_track(*each) for each in live_tracks(scenes, now))]
             for change in self._planning_scene.changes(solids, _A_TICK):
                 self._publisher.publish(collision_object(make, *change))
         self._requests = [request for request in self._requests if not self._settle(request, scenes, now)]
 
-    def _survey(self, scenes: Mapping[str, Scene], period: float) -> None:
+    def _find_supports(self, scenes: Mapping[str, Scene], period: float) -> None:
         for topic, scene in scenes.items():
-            if scene.latest > self._surveyed.get(topic, 0) + period:
-                self._surveyed[topic] = scene.latest
+            if scene.latest > self._searched.get(topic, 0) + period:
+                self._searched[topic] = scene.latest
                 try:
                     self._supports.see(scene)
                 except Exception as error:  # One frame must never take the node down.
@@ -117,7 +124,7 @@ class MoveItBridge:
         return True
 
     def _result(self, asked: Any, scenes: Mapping[str, Scene], now: float) -> Any:
-        self._survey(scenes, 0)
+        self._find_supports(scenes, 0)
         mount = self._mount if asked.plan_grasps else None
         seen = [(track, scene) for track, scene in live_tracks(scenes, now) if track.is_visible]
         objects = [graspable_object(make, track, scene, self._slabs, mount) for track, scene in seen]

@@ -35,6 +35,19 @@ def test_the_planners_copy_comes_to_match_whatever_was_there_before(worlds):
     assert all(np.allclose(copy[number], world[number], atol=0.005) for number in world)
 
 
+def test_an_attached_track_is_not_told_under_any_name_and_is_told_afresh_when_detached():
+    box, scene = Box((0, 0, 0), (0, 0, 0, 1), (0.1, 0.1, 0.1)), PlanningScene()
+    tin, cup, table = (Solid(kind, 1, "world", 0, box) for kind in ("can", "cup", "support"))
+    scene.changes([tin, table], 8)
+    scene.attach("can_1", "left")
+    scene.attach("can_1", "right")
+    scene.attach("the_users_own_tool", "left")
+    scene.detach("", "left")
+    assert not scene.changes([cup, table], 8)
+    scene.detach("can_1", "")
+    assert scene.changes([tin, table], 8) == [(Operation.ADD, tin)]
+
+
 def slabs(supports):
     return sorted((each.slab(np.eye(4)) for each in supports.known), key=lambda box: -box.center[2])
 

@@ -19,7 +19,7 @@ from action_msgs.msg import GoalStatus
 from grasping_msgs.action import FindGraspableObjects
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
-from moveit_msgs.msg import CollisionObject
+from moveit_msgs.msg import AttachedCollisionObject, CollisionObject
 from rclpy.action import ActionClient
 
 from dcc_perception.ros.launch_inputs import DEMO_INPUTS
@@ -119,6 +119,26 @@ def test_tracks_are_boxes_with_their_hidden_side_and_a_subframe_for_each_part(ce
     assert np.allclose(xyz(cup.pose.position) + turn_of(cup.pose).apply(handle), (0, 0.16, 0.05), atol=0.015)
     length, breadth, thickness = table.primitives[0].dimensions
     assert -0.01 < table.pose.position.z + thickness / 2 < 0 and min(length, breadth) > 0.5
+
+
+def test_what_is_attached_is_left_to_the_planner_until_it_is_put_down(cell):
+    publisher = cell.node.create_publisher(AttachedCollisionObject, "attached_collision_object", 10)
+    cell.wait_until(publisher.get_subscription_count, "the node to listen")
+    tin = cell.the("can")
+    publisher.publish(AttachedCollisionObject(link_name="hand", object=CollisionObject(id=tin.id)))
+    cell.pause(0.5)
+    del cell.world[tin.id]
+    cell.operations.clear()
+    for height in np.arange(1, 6) * 0.01:
+        cell.show(MUG, CAN.at(z=height))
+        cell.pause(0.1)
+    assert tin.id not in {name for _, name in cell.operations}
+
+    # The planner puts it back where the hand is, which is stale once the can has gone.
+    cell.world[tin.id] = tin
+    everything = CollisionObject(operation=CollisionObject.REMOVE)
+    publisher.publish(AttachedCollisionObject(link_name="hand", object=everything))
+    cell.show_until(lambda: tin.id not in cell.world, MUG)
 
 
 def test_they_are_moved_and_removed_and_stay_while_out_of_view(cell):
