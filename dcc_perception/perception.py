@@ -111,7 +111,8 @@ class Perception:
                 rules, frame, planner, {tracks[segment]: alone for segment, alone in batch}
             )
         remembered = tracker.remember(tracks, results, planner.allows)
-        return Scene.of(frame, self._found(rules.recognizer, frame, segments, tracks, results), remembered)
+        found = self._found(rules.recognizer, frame, segments, tracks, results)
+        return Scene.of(frame, found, remembered, self._planner.gripper)
 
     def _answers(
         self, rules: Rules, frame: Frame, planner: FramePlanner, by_shape: Mapping[Track, Judgement]

@@ -12,6 +12,7 @@ from dcc_perception.camera import CameraPose
 from dcc_perception.frame import Frame
 from dcc_perception.geometry.points import valid_rows
 from dcc_perception.geometry.poses import inverse
+from dcc_perception.grasping.gripper import Gripper
 from dcc_perception.motion import Motion
 from dcc_perception.recognition.judgement import Judgement
 from dcc_perception.results import Recognition
@@ -72,13 +73,18 @@ class Scene:
     found: list[Found] = field(default_factory=list)
     remembered: Sequence[Remembered] = ()  # every live track, of any camera
     frame: Frame | None = None  # the first, of a burst
+    gripper: Gripper = field(default_factory=Gripper)  # that the grasps are for
     opened: float = 0.0  # when its first message arrived, in seconds
     latest: float = 0.0  # and its last
 
     @classmethod
-    def of(cls, frame: Frame, found: list[Found], remembered: Sequence[Remembered]) -> "Scene":
+    def of(
+        cls, frame: Frame, found: list[Found], remembered: Sequence[Remembered], gripper: Gripper
+    ) -> "Scene":
         frame_id = frame.pose.target_frame or frame.frame_id
-        return cls(frame.topic, frame.stamp, frame_id, frame.pose, frame.shape, found, remembered, frame)
+        return cls(
+            frame.topic, frame.stamp, frame_id, frame.pose, frame.shape, found, remembered, frame, gripper
+        )
 
     @property
     def from_fixed(self) -> Floats:

@@ -12,6 +12,7 @@ from typer import Option
 from dcc_perception.cli import common
 from dcc_perception.errors import DccError
 from dcc_perception.files import check_output, new_file, refuse_existing, unused_name
+from dcc_perception.grasping import outline
 from dcc_perception.inputs.pointcloud2 import Cloud
 from dcc_perception.outputs.text import describe_grasp, describe_parts
 from dcc_perception.resources import demo_frame
@@ -66,8 +67,9 @@ def demo(
         )
         name = frame["names"][np.bincount(frame["generated"][y[own], x[own]]).argmax()]
         rows.append([str(name), label, confidence, describe_grasp(answer), describe_parts(answer)])
-        caption, grasps = [f"{label} {confidence}"], [Grasp(**grasp) for grasp in answer["grasps"][:1]]
-        panels.append(panel(points[own], part_ids[own], part_names, caption, up, np.zeros(3), grasps=grasps))
+        caption = [f"{label} {confidence}"]
+        drawn = [outline(Grasp(**grasp)) for grasp in answer["grasps"][:1]]
+        panels.append(panel(points[own], part_ids[own], part_names, caption, up, np.zeros(3), grippers=drawn))
     common.print_table(rows)
     with new_file(png) as draft:
         sheet(panels, 5).save(draft)

@@ -69,6 +69,7 @@ def predict(
     as_json: common.Json = False,
 ) -> None:
     """Name the objects in each file, and label their parts."""
+    from dcc_perception.grasping.gripper import load_gripper, outline
     from dcc_perception.outputs.pictures import panel, sheet
 
     settings = common.settings_from(
@@ -91,6 +92,7 @@ def predict(
     targets = _cloud_paths(cloud, files)
     check_output(png, ".png")
     refuse_existing(png)
+    hand = load_gripper(settings.gripper, settings.gripper_width or None)
     recognizer = settings.recognizer()
     recognizer.resolve_classes(settings.classes)
 
@@ -121,9 +123,11 @@ def predict(
             if png:
                 drawn = [(reason.part_ids, explanation_lines(reason)) for reason in reasons]
                 caption = [f"{result.label} {result.confidence:.2f}", Path(name).name]
-                grasps = [] if drawn else result.best_grasps
+                grippers = [] if drawn else [outline(grasp, hand) for grasp in result.best_grasps]
                 for ids, lines in drawn or [(result.part_ids, caption)]:
-                    panels.append(panel(points, ids, result.part_names, lines, gravity, eye, grasps=grasps))
+                    panels.append(
+                        panel(points, ids, result.part_names, lines, gravity, eye, grippers=grippers)
+                    )
         if target and answers:
             points = np.concatenate([each.points for each in answers])
             ids, valid = np.concatenate([each.result.part_ids for each in answers]), valid_rows(points)
@@ -161,7 +165,6 @@ def _of_cloud(
     path: Path, viewpoint: Floats | None, settings: Settings, recognizer: "Recognizer", *, metric: bool
 ) -> _Answer:
     from dcc_perception.grasping import with_grasps
-    from dcc_perception.grasping.gripper import load_gripper
     from dcc_perception.segmentation.scenes import WHOLE_SCENE, is_whole_scene
 
     points, colours = read_coloured_cloud(path)
@@ -179,9 +182,14 @@ def _of_cloud(
     judgement = recognizer.appearance.weigh(judgement, colours=colours, warn=common.warn)
     result = recognizer.label(judgement, recognizer.resolve_classes(settings.classes or None), grasps=False)
     if metric:
-        gripper = load_gripper(settings.gripper, settings.gripper_width or None)
         result = with_grasps(
-            result, points, up, viewpoint, gripper=gripper, min_grasp_chance=settings.min_grasp_chance
+            result,
+            points,
+            up,
+            viewpoint,
+            gripper=settings.gripper,
+            gripper_width=settings.gripper_width or None,
+            min_grasp_chance=settings.min_grasp_chance,
         )
     return _Answer(str(path), points, result, judgement, up, viewpoint)
 

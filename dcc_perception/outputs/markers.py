@@ -80,7 +80,7 @@ class Markers:
             text = "?" if result.label == UNKNOWN else f"{result.label} {result.confidence:.2f}"
             names.append(self._text(text, place, up, _NAME, _WHITE))
             taken.append((place, float(place @ up) + _NAME * _LEADING))
-        grippers = [outline(grasp) for result, _ in seen for grasp in result.best_grasps]
+        grippers = [outline(grasp, scene.gripper) for result, _ in seen for grasp in result.best_grasps]
         return {
             "names": names,
             "parts": parts,

@@ -8,9 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from dcc_perception.arrays import Floats, Ints
 from dcc_perception.geometry.points import subsample, valid_rows
-from dcc_perception.grasping import outline
 from dcc_perception.outputs.palette import colour_table
-from dcc_perception.results import Grasp
 
 SIZE = 360
 _LINE = 20
@@ -39,7 +37,7 @@ def draw_points(
     up: Floats | None,
     viewpoint: Floats | None,
     rise: float = _GENTLE,
-    grasps: Sequence[Grasp] = (),
+    grippers: Sequence[Floats] = (),
 ) -> Image.Image:
     fine = 2 * SIZE
     pixels = np.full((fine, fine, 3), 255, np.uint8)
@@ -48,7 +46,7 @@ def draw_points(
     if len(rows) > 2:
         drawn = points[rows].astype(float).clip(-1e9, 1e9)
         axes = view_axes(drawn, up, viewpoint, rise)
-        seen, ends = drawn @ axes.T, np.reshape([outline(grasp) for grasp in grasps], (-1, 3)) @ axes.T
+        seen, ends = drawn @ axes.T, np.reshape(grippers, (-1, 3)) @ axes.T
         framed = np.concatenate([np.percentile(seen, (0.1, 99.9), axis=0), ends])
         low, high = framed.min(axis=0), framed.max(axis=0)
         place, ends = (
@@ -78,14 +76,14 @@ def panel(
     *,
     from_above: bool = False,
     colours: NDArray[np.uint8] | None = None,
-    grasps: Sequence[Grasp] = (),
+    grippers: Sequence[Floats] = (),
 ) -> Image.Image:
-    """An object coloured by part, over a title, more lines of text, and a key to the colours."""
+    """An object coloured by part, over a title, more lines of text, and a key. `grippers` are outlines."""
     shown = [part for part in np.unique(part_ids) if part >= 0]
     colours = colour_table(part_names) if colours is None else colours
     image = Image.new("RGB", (SIZE, SIZE + _LINE * (len(lines) + 1 + -(-len(shown) // 3))), "white")
     rise = _STEEP if from_above else _GENTLE
-    image.paste(draw_points(points, colours[part_ids], up, viewpoint, rise, grasps))
+    image.paste(draw_points(points, colours[part_ids], up, viewpoint, rise, grippers))
     pen, small = ImageDraw.Draw(image), ImageFont.load_default(14)
     for row, line in enumerate(lines):
         pen.text(

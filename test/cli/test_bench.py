@@ -7,7 +7,7 @@ import pytest
 from dcc_perception import DccError
 from dcc_perception.benchmark.camera import camera_jobs
 from dcc_perception.benchmark.footage import load_footage
-from training.measures.tracks import Collector
+from training.measures.playback import Collector
 
 
 def test_the_ratios_come_from_the_times_of_the_same_run(dcc):

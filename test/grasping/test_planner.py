@@ -19,7 +19,7 @@ from dcc_perception.motion import Motion
 from dcc_perception.recognition.labelling.whole_box import whole_boxes
 from dcc_perception.results import Grasp, Part, Recognition
 from test.grasping.views import scanned
-from training.grasps.judge import Judge
+from training.grasps.oracle import GraspOracle
 from training.measures.grasps import is_in_the_way
 from training.shapes.mesh import arc, box, cushion, cylinder, lathe, tube
 from training.shapes.shape import PARTS, Shape
@@ -66,9 +66,11 @@ def planned(name, **options):
 
 
 def true_chance(name, grasp, gripper=PRESETS["default"]):
-    judge = Judge([Body(name, Kind.OBJECT, SHAPES[name]), scenery("table", box(9, 9, 0.01).at(z=-0.01))])
+    oracle = GraspOracle(
+        [Body(name, Kind.OBJECT, SHAPES[name]), scenery("table", box(9, 9, 0.01).at(z=-0.01))]
+    )
     frame = Rotation.from_quat(grasp.quaternion).as_matrix().T
-    return judge.chances(gripper, frame[None], np.array([grasp.position]), np.array([grasp.width]))[0]
+    return oracle.chances(gripper, frame[None], np.array([grasp.position]), np.array([grasp.width]))[0]
 
 
 def grasps_by_part(name, seed=0, **options):

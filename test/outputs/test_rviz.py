@@ -1,7 +1,10 @@
+from math import dist
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from dcc_perception.grasping import Gripper
 from dcc_perception.inputs.bag_messages import make
 from dcc_perception.inputs.pointcloud2 import Cloud
 from dcc_perception.outputs.backdrop import backdrop
@@ -30,6 +33,15 @@ def test_names_parts_boxes_and_grasps_are_drawn_apart(look):
     assert np.argmax([handle.color.r, handle.color.g, handle.color.b]) == np.argmax(part_colour("handle"))
     assert len(drawn(markers, "boxes")[0].points) == 3 * 24 and drawn(markers, "grasps")
     assert len({(each.ns, each.id) for each in markers.markers}) == len(markers.markers)
+
+
+def test_a_grasp_is_drawn_with_the_fingers_of_the_gripper_that_it_is_for(look):
+    scene = look(CAN)
+    scene.gripper = Gripper(finger_length=0.11, tip=0.01)
+    tip, root = (
+        (each.x, each.y, each.z) for each in drawn(Outputs(make).markers(scene), "grasps")[0].points[:2]
+    )
+    assert dist(tip, root) == pytest.approx(0.12)
 
 
 def test_what_is_out_of_view_is_drawn_as_hidden_and_what_has_gone_is_deleted(look):

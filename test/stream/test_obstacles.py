@@ -134,7 +134,7 @@ def test_no_grasp_is_given_in_another_frame_while_tf_lacks_the_target(play):
 def test_the_gripper_clears_the_hand_that_holds_a_real_mug(recognizer, real_data):
     from training.datasets.desks import frame_points
     from training.measures.grasps import is_in_the_way
-    from training.measures.tracks import play
+    from training.measures.playback import play
 
     data = dict(np.load(real_data / "sequences" / "functo_pour.npz"))
     frames = play(recognizer, data, segment=False, poses=True, tracking=True)

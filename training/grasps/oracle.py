@@ -34,7 +34,7 @@ def _lattice(across: int, along: int) -> Floats:
 _FACES, _PAD = (_lattice(6, 14), _lattice(5, 4), _lattice(5, 4)), _lattice(5, 13)
 
 
-class Judge:
+class GraspOracle:
     def __init__(self, bodies: Sequence[Body], caster: Caster | None = None) -> None:
         self._caster = caster or Caster(bodies)
         self._is_object = np.array([*(body.kind == Kind.OBJECT for body in bodies), False])

@@ -26,12 +26,12 @@ _HIDDEN, _NOISE = (192, 96), 0.03
 _FIRST_SHARE = 0.1
 # Of an object's candidates; of those; and the best that they are drawn from.
 _KEPT, _LIKED, _AMONG = 56, 36, 70
-# The judge averages over loads and grips, so it is less sure than physics. From 668 picks of the tune meshes.
+# The oracle averages over loads and grips, so it is less sure than physics. From 668 picks of tune meshes.
 _SHARPNESS, _SHIFT = 2.0, 1.0
 
 
 def tried(recognizer: Recognizer, scenes: Iterable[int], scorer: Path | None) -> tuple[Floats, Floats]:
-    """Candidates' features, and their chances by the judge."""
+    """Candidates' features, and their chances by the oracle."""
     features, truths = [], []
     for number in scenes:
         dice = Dice(f"grasps/{number}")

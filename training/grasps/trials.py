@@ -1,4 +1,4 @@
-"""The search's own candidates in generated scenes, each with what the judge makes of it."""
+"""The search's own candidates in generated scenes, each with what the oracle makes of it."""
 
 from collections.abc import Iterator
 from dataclasses import astuple, replace
@@ -22,7 +22,7 @@ from dcc_perception.results import Recognition
 from dcc_perception.segmentation.segmenter import Segmenter
 from training.camera import Camera, sample_surface
 from training.fronts import FRONT_ODDS
-from training.grasps.judge import Judge
+from training.grasps.oracle import GraspOracle
 from training.physics.camera import INTRINSICS, render
 from training.shapes import BUILDERS
 from training.shapes.mesh import box
@@ -48,14 +48,14 @@ _QUIET = Notices(lambda _: None)
 
 class Trial(NamedTuple):
     found: Candidates
-    judge: Judge
+    oracle: GraspOracle
     to_world: Floats
 
     def chances(self, rows: Ints) -> Floats:
         found, site = self.found, self.found.site
         frames = found.frames[rows] @ site.axes @ self.to_world[:3, :3].T
         tips = moved(found.tips[rows] @ site.axes + site.origin, self.to_world)
-        return self.judge.chances(
+        return self.oracle.chances(
             found.gripper, frames, tips - frames[:, 2] * found.gripper.tip, found.widths[rows]
         )
 
@@ -85,12 +85,15 @@ def trials(recognizer: Recognizer, dice: Dice) -> Iterator[Trial]:
     except DccError:  # The camera stands inside something.
         return
     segments, supports = Segmenter((0,), _QUIET, "cpu", 1).segments(frame)
-    planner, judge = FramePlanner(frame, segments, supports, Planner(gripper), _QUIET), Judge(seen.bodies)
+    planner, oracle = (
+        FramePlanner(frame, segments, supports, Planner(gripper), _QUIET),
+        GraspOracle(seen.bodies),
+    )
     for segment in dice.sample(segments, min(len(segments), _MOST_OBJECTS)):
         result = recognizer.recognize(segment.points, frame.pose.up, frame.pose.viewpoint)
         if result.parts:
             for found in _searched(result, segment.points, planner.surroundings(segment, result), gripper):
-                yield Trial(found, judge, seen.pose)
+                yield Trial(found, oracle, seen.pose)
 
 
 def _searched(
@@ -157,4 +160,4 @@ def _of_a_cloud(recognizer: Recognizer, gripper: Gripper, dice: Dice) -> Iterato
     if (result := recognizer.recognize(*seen)).parts:
         table = (UP, 0.0) if dice.chance(0.25) else None
         for found in _searched(result, scan.points, around(*seen, table=table), gripper):
-            yield Trial(found, Judge([body, _GROUND]), np.eye(4))
+            yield Trial(found, GraspOracle([body, _GROUND]), np.eye(4))
