@@ -97,7 +97,9 @@ class _NotInstalledError(DccError):
 
 def _need(*packages: str) -> None:
     if missing := [name for name in packages if not find_spec(name)]:
-        raise _NotInstalledError(f"appearance needs {missing[0]}: pip install 'dcc_perception[appearance]'")
+        raise _NotInstalledError(
+            f"appearance needs {missing[0]}: pip install '.[appearance]' in the checkout"
+        )
 
 
 def _find(name: str) -> Path:

@@ -19,7 +19,7 @@ MAX_DEPTH = 64
 # What a term weighs before training, and in a model that was stored without it.
 DEFAULT_WEIGHTS = dict.fromkeys(TERMS, 0.5) | {"part_sizes": 0.4, "resemblance": 1.0}
 _SCORE = "score_weights."
-# It kept their weights in one tensor.
+# Format 1 kept these terms' weights in one tensor.
 _FORMAT_1_TERMS = (
     *("explained", "consensus", "visible", "expected", "optional", "foreign"),
     *("counts", "relations", "proportions", "pose", "size"),
