@@ -1,6 +1,7 @@
 """Reads a mesh, with what its file says of its unit and of which way is up."""
 
 import json
+import re
 import struct
 from collections import Counter
 from functools import cache
@@ -24,6 +25,7 @@ MESH_ENDINGS = (".obj", ".stl", ".off", ".glb", ".gltf", ".dae", ".ply")
 MAX_FACES, MAX_PIECES = 5_000_000, 10_000
 _AXES = dict(zip(("X_UP", "Y_UP", "Z_UP"), np.eye(3), strict=True))
 _GLB_HEADER = struct.Struct("<12xI4x")  # the length of the JSON that follows
+_OFF_FACES = re.compile(rb"OFF\s*\d+\s+(\d+)")
 _TRIANGLE_LIST = 4  # among glTF's modes; a strip or a fan has a face for each index
 
 
@@ -71,12 +73,20 @@ def _read(path: Path) -> Mesh:
         mesh = trimesh.load(text, "obj", trimesh.resolvers.FilePathResolver(str(path)), force="mesh")
     else:
         mesh = trimesh.load(path, force="mesh")
+    if ending == ".off" and len(mesh.faces) < _stated_faces(path):
+        raise ValueError("it has fewer faces than its header says")
     if not 0 < mesh.area * metres < np.inf:
         raise ValueError("it has no surface")
     visual = mesh.visual.to_color() if mesh.visual.kind == "texture" else mesh.visual
     painted = visual.defined and visual.vertex_colors.shape[:-1] == (len(mesh.vertices),)
     colours = np.asarray(visual.vertex_colors)[:, :3] if painted else None
     return Mesh(np.asarray(mesh.vertices), np.asarray(mesh.faces), colours, up, metres)
+
+
+def _stated_faces(off: Path) -> int:
+    """trimesh takes as many as there are."""
+    counts = _OFF_FACES.search(re.sub(rb"#[^\r\n]*", b"", off.read_bytes()))
+    return int(counts[1]) if counts else 0
 
 
 def _check_scene(path: Path, faces: int, pieces: int) -> None:

@@ -161,3 +161,13 @@ def test_an_obj_keeps_its_vertices_and_its_material_however_it_was_saved(tmp_pat
     mesh = read_mesh(tmp_path / "thing.obj")
     assert mesh.vertices[mesh.faces].tolist() == [[[0, 0, 0], [1, 0, 0], [0, 1, 0]]]
     assert mesh.colours[0].tolist() == [255, 0, 0]
+
+
+def test_an_off_file_that_was_cut_short_is_refused(tmp_path):
+    first, *rest = box().export(file_type="off").splitlines()
+    path, lines = tmp_path / "box.off", ["# was OFF 8 99", first, "# counts", *rest]
+    path.write_text("\n".join(lines))
+    assert len(read_mesh(path).faces) == 12
+    path.write_text("\n".join(lines[:-1]))
+    with pytest.raises(DccError, match="fewer faces"):
+        read_mesh(path)
