@@ -19,8 +19,8 @@ from dcc_perception.geometry.vectors import lengths
 _TRIMMED, _LEAST = 1.035, 0.85  # times the extent of the points without their strays
 _DOUBT, _HIDDEN_DOUBT, _NOISE = 0.05, 0.15, 0.0022  # shares of a side; metres for each metre of distance
 _ROOM, _MOST_ERROR = 0.3, 0.25  # of a level side's error; a planner is better served by too much
-_SAMPLES, _HEADING_STEP = 384, 4
-_STRAYS = 3  # of those, at each end of each side, that the whole box may leave out
+_SAMPLES, _HEADING_STEP = 1536, 16  # with fewer, boxes are noisier and fewer grasps are found
+_STRAYS = 15  # of those, at each end of each side, that the whole box may leave out
 _ACROSS = np.roll(np.arange(2 * QUARTER_TURN), QUARTER_TURN)
 _OVERHANG_COST, _WALL_COST = 2, 8  # against the cost of a side that looks shorter than its estimate
 _FACING_SLOPE = 4  # how soon a side that turns towards the camera is taken to hide all its growth
