@@ -124,7 +124,9 @@ class Recognizer:
         clouds, samples = list(clouds), self.model.architecture.points
         size = (batch or _batch_size(len(clouds))) if self.runner.batches else 1
         workers = self._workers if len(clouds) > 1 else Workers(1)
-        observations = observe_many(clouds, gravity, camera, workers, metric=metric, samples=samples)
+        # On a CPU the helpers have the networks to run, and sampling there would hold those up.
+        samplers = Workers(1) if self.device == "cpu" else workers
+        observations = observe_many(clouds, gravity, camera, samplers, metric=metric, samples=samples)
 
         def packed(group: list[Observation]) -> tuple[list[Observation], list[Floats]]:
             return group, [pack(each.view, metric=metric) for each in group if each.view]

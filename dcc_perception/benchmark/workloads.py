@@ -150,7 +150,7 @@ def _instant(recognizer: Recognizer, objects: list[Floats]) -> Recognizer:
             return [known[row.tobytes()] for row in rows]
 
     instant = Instant.__new__(Instant)
-    vars(instant).update(vars(recognizer))
+    vars(instant).update(vars(recognizer), device="instant")
     return instant
 
 

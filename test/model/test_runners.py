@@ -289,7 +289,7 @@ def test_a_gpu_gets_a_frames_objects_in_batches_that_overlap_with_the_cpus_work(
     recognizer, scene, monkeypatch
 ):
     batching, sizes, clouds = copy(recognizer), [], [*scene.values()] * 3
-    batching.runner = SimpleNamespace(batches=True)
+    batching.device, batching.runner = "cuda:0", SimpleNamespace(batches=True)
     monkeypatch.setattr(
         batching, "judge_rows", lambda rows: sizes.append(len(rows)) or recognizer.judge_rows(rows)
     )
