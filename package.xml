@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>dcc_perception</name>
-  <version>0.3.0</version>
+  <version>0.4.0</version>
   <description>Names objects and labels their parts in RGB-D point clouds, even for classes described only in YAML.</description>
   <maintainer email="maintainers@dcc-perception.example">dcc_perception maintainers</maintainer>
   <license>Apache-2.0</license>
