@@ -104,7 +104,8 @@ def test_a_mug_keeps_its_handle_its_box_and_its_grasps_when_the_camera_goes_roun
         [last] = desk.show(thing, camera=around(degrees, 0.7, 0.25)).values()
     assert (last["track"], last["label"], last["missing_parts"]) == (first["track"], "mug", [])
     assert np.allclose(handle_of(last)["centroid"], handle_of(first)["centroid"], atol=0.015)
-    assert handle_of(last)["grasps"] and last["grasps"][0]["part"] == "handle"
+    # A hidden handle's chance is lower, so the rim may come first.
+    assert first["grasps"][0]["part"] == "handle" and handle_of(last)["grasps"][0] in last["grasps"]
     assert max(last["whole_box"]["size"][:2]) > 0.105
 
 

@@ -1,4 +1,5 @@
 import json
+import mmap
 
 import numpy as np
 import pytest
@@ -26,7 +27,13 @@ def test_the_test_split_holds_no_tune_frame(tmp_path):
 def test_a_leak_shows_though_more_memory_was_once_in_use(recognizer, monkeypatch, capsys):
     np.ones(300_000_000, np.uint8)
     leaked = []
-    monkeypatch.setattr(tracks.Collector, "on_scene", lambda *_: leaked.append(np.ones(5_000_000, np.uint8)))
+
+    def leak(*_):
+        # Fresh pages: malloc would reuse what earlier tests freed.
+        leaked.append(mmap.mmap(-1, 5_000_000))
+        leaked[-1].write(bytes(5_000_000))
+
+    monkeypatch.setattr(tracks.Collector, "on_scene", leak)
     tracks.measure_memory(recognizer, 20)
     megabytes = json.loads(capsys.readouterr().out.rpartition(":")[2])
     assert megabytes[-1] - megabytes[0] > 40
