@@ -16,7 +16,8 @@ from dcc_perception.results import Recognition
 # The chance of a blade that a thing this flat and this long may have: half that of any partly hidden one of
 # the tune splits whose blade would be grasped.
 _TOLERATED, _FLAT, _LONG = 0.0035, 0.015, 0.1
-_MOST_TOLERATED, _THICKEST = 0.02, 0.06  # a blade may be cut out together with what it lies on
+# A blade may be cut out together with what it lies on. The same margin holds for such a bulky thing.
+_MOST_TOLERATED, _THICKEST = 0.01, 0.06
 _SHORTEST_HANDLE, _HIDDEN_CAUTION = 0.12, 8
 
 _SUBSAMPLE = 1024

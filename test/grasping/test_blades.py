@@ -169,6 +169,13 @@ def test_a_short_block_may_have_more_doubt_than_a_long_one():
     assert is_sharp(0.2) and not is_sharp(0.06)
 
 
+def test_a_bulky_thing_may_have_only_half_the_doubt_of_any_real_blade():
+    points = view(box(0.12, 0.08, 0.045))
+    lump = labelled(points, "unknown", "lump", thickness=0.045)
+    assert sharp_points(replace(lump, blade_chance=0.011), points, UP).all()
+    assert sharp_points(replace(lump, blade_chance=0.009), points, UP).mean() < 0.5
+
+
 def test_the_ends_of_what_may_be_a_bare_handle_are_kept_away_from():
     points = view(box(0.15, 0.03, 0.03))
     handle = replace(labelled(points, "pen", "barrel", thickness=0.03), blade_chance=0.008)
