@@ -77,9 +77,10 @@ class Memory:
     def is_vacated(self, look: Look, also: Mask | bool = False) -> bool:
         """Whether its place is seen to be empty. `also` are other points that cannot be its own any more."""
         # Under a flat thing lies a table at much the same depth, and so it does under the foot of any thing.
-        is_flat = self.box.size[2] < 2 * look.slack
+        is_low = self._heights < 2 * look.slack
+        is_flat = _total(~(is_low | look.through)) <= _EVIDENCE * len(is_low)  # such as a lid with a knob
         empty = look.through | (look.bare & is_flat) | also
-        telling = empty | ~(look.unseen | (look.bare & (self._heights < 2 * look.slack)))
+        telling = empty | ~(look.unseen | (look.bare & is_low))
         return _total(empty) > max(_EVIDENCE * len(empty), _EMPTY * _total(telling))
 
     def shares_on(self, look: Look, segments: int) -> Floats:

@@ -6,11 +6,12 @@ import pytest
 from dcc_perception import Perception
 from dcc_perception.grasping.planner import Planner
 from dcc_perception.stream.live_tracks import track_json
-from test.behaviour.things import LENS, aimed, around, block, bottle, can, mug, photographed, vessel
+from test.behaviour.things import LENS, aimed, around, block, bottle, can, cylinder, mug, photographed, vessel
 
 RATE = 10
 FRONT = around(180, 0.5)
 MUG, CAN = mug().turned("z", 90).at(y=0.1), can().at(y=-0.1)
+LID = (cylinder(0.09, 0.008) | cylinder(0.008, 0.05)).at(y=-0.1)
 
 
 class Desk:
@@ -64,7 +65,7 @@ def states(scene):
     return {track: each["state"] for track, each in scene.items()}
 
 
-@pytest.mark.parametrize("thing", [CAN, block(0.12, 0.08, 0.012).at(y=-0.1)], ids=["can", "flat"])
+@pytest.mark.parametrize("thing", [CAN, block(0.12, 0.08, 0.012).at(y=-0.1), LID], ids=["can", "flat", "lid"])
 def test_a_picked_object_is_gone_within_half_a_second(desk, thing):
     before = desk.show(MUG, thing)
     assert len(before) == 2 and [*desk.show(MUG, frames=RATE // 2)] == [at(MUG, before)["track"]]
