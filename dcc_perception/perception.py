@@ -9,6 +9,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from dcc_perception.arrays import Floats
+from dcc_perception.blas import one_blas_thread
 from dcc_perception.errors import Notices
 from dcc_perception.frame import Frame
 from dcc_perception.grasping.frame_planner import FramePlanner, Fresh
@@ -76,6 +77,7 @@ class Perception:
         """Now, and not when the first frame that needs it has come."""
         self._segmenter.warm_up()
 
+    @one_blas_thread()
     def step(
         self,
         depth: ArrayLike | Frame,

@@ -10,6 +10,7 @@ from typing import Literal
 from numpy.typing import ArrayLike
 
 from dcc_perception.arrays import Floats
+from dcc_perception.blas import one_blas_thread
 from dcc_perception.errors import DccError, suggestion
 from dcc_perception.geometry.points import as_vector
 from dcc_perception.grasping.deferred import with_deferred_grasps
@@ -71,6 +72,7 @@ class Recognizer:
         self._set_rules(min_confidence, score)
         self._set_prior(prior)
 
+    @one_blas_thread()
     def recognize(
         self,
         points: ArrayLike,
@@ -97,6 +99,7 @@ class Recognizer:
         judged = self.appearance.weigh(judged, hints=hints, colours=colours, image=image)
         return self.label(judged, wanted)
 
+    @one_blas_thread()
     def recognize_many(
         self,
         clouds: Iterable[ArrayLike],
@@ -148,6 +151,7 @@ class Recognizer:
         """
         return self.label_many([judgement], wanted, grasps=grasps)[0]
 
+    @one_blas_thread()
     def label_many(
         self, judgements: Sequence[Judgement], wanted: Collection[str] | None = None, *, grasps: bool = True
     ) -> list[Recognition]:
@@ -161,6 +165,7 @@ class Recognizer:
             for result, seen in zip(results, (each.observation for each in judgements), strict=True)
         ]
 
+    @one_blas_thread()
     def explain(
         self,
         points: ArrayLike,

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dcc_perception.arrays import Floats, Ints, Mask
+from dcc_perception.blas import one_blas_thread
 from dcc_perception.errors import DccError
 from dcc_perception.geometry.points import as_points, as_vector, valid_rows
 from dcc_perception.geometry.regions import Plane
@@ -41,6 +42,7 @@ class Request(NamedTuple):
     previous: Sequence[Grasp] = ()  # those that still hold are kept as they were
 
 
+@one_blas_thread()
 def with_grasps(
     recognition: Recognition,
     points: ArrayLike,

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dcc_perception.arrays import Floats, Ints
+from dcc_perception.blas import one_blas_thread
 from dcc_perception.errors import DccError
 from dcc_perception.geometry.points import MIN_POINTS
 from dcc_perception.geometry.regions import Plane, Workspace
@@ -21,6 +22,7 @@ from dcc_perception.segmentation.supports import find_supports
 _SUBSAMPLE = 64
 
 
+@one_blas_thread()
 def segment_depth(
     depth: Floats | Ints,
     intrinsics: Floats,
@@ -43,6 +45,7 @@ def segment_depth(
         return _segment(image, depth.shape, np.zeros(3), up, previous, workspace, runner)
 
 
+@one_blas_thread()
 def segment_cloud(
     points: Floats,
     camera: ArrayLike = (0, 0, 0),
