@@ -4,7 +4,7 @@ import re
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import islice
 from math import nan
 from pathlib import Path
 
@@ -13,7 +13,15 @@ import numpy as np
 from dcc_perception.arrays import Floats
 from dcc_perception.errors import DccError
 from dcc_perception.geometry.points import MAX_POINTS
-from dcc_perception.inputs.text_tables import Splitter, content_lines, heading, is_comment, splitters
+from dcc_perception.inputs.text_tables import (
+    Splitter,
+    content_lines,
+    content_of,
+    heading,
+    is_comment,
+    line_blocks,
+    splitters,
+)
 
 MAX_TITLE_LINES = 200
 MAX_COLUMNS = 16  # with no names. Coordinates, colours and normals take fewer, and a picture more.
@@ -33,41 +41,60 @@ class _Layout:
 
 def read_xyz(path: Path, colour: bool = False) -> Floats:
     """Rows of x, y and z; with `colour`, red, green and blue follow if the file has them."""
-    lines, titles = content_lines(path), list[str]()
-    for first in lines:
-        layout = None if is_comment(first[1]) else _layout(first[1], titles)
-        if layout or len(titles) == MAX_TITLE_LINES:
-            break
-        titles.append(first[1])
-    else:
-        layout = None
-    if not layout:
-        raise DccError(f"{path}: found no rows of x, y and z numbers")
-
-    values = array("d")
-    columns = [*layout.columns, *(layout.colour_columns if colour else ())]
-    for number, line in chain([first], lines):
-        if is_comment(line) or line in titles:
-            continue
-        cells = layout.split(line)
-        if not layout.named and sum(map(bool, cells)) > MAX_COLUMNS:
-            raise DccError(
-                f"{path}:{number}: {len(cells)} columns, where a cloud has a point on each row; "
-                f"{NOT_POINTS}, or else add a line that names x, y and z"
-            )
-        try:
-            if _width(cells) > layout.width and not layout.named:
-                raise ValueError
-            values.extend([_number(cells[column]) for column in columns])
-        except (IndexError, ValueError):
-            problem = f"{line[:60]!r} is not like the rows above it"
-            raise DccError(f"{path}:{number}: {problem}; correct the row, or start it with #") from None
+    first, layout, titles = _first_row(path)
+    values, columns = array("d"), [*layout.columns, *(layout.colour_columns if colour else ())]
+    for start, lines in line_blocks(path, first):
+        if (table := _plain_table(lines, layout)) is not None:
+            values.frombytes(table.take(columns, axis=1).tobytes())
+        else:
+            for number, line in content_of(path, start, lines):
+                if not (is_comment(line) or line in titles):
+                    values.extend(_row(path, number, line, layout, columns))
         if len(values) > len(columns) * MAX_POINTS:
             raise DccError(f"{path}: more than the limit of {MAX_POINTS:,} points")
     points = np.frombuffer(values).reshape(-1, len(columns))
     if not layout.named and layout.width > 3 and len(points) > 2 and (np.diff(points[:, 0]) == 1).all():
         raise DccError(f"{path}: the first column may be row numbers; add a line that names x, y and z")
     return points
+
+
+def _first_row(path: Path) -> tuple[int, _Layout, list[str]]:
+    """Its number, how to read it, and the titles above it."""
+    titles = list[str]()
+    for number, line in islice(content_lines(path), MAX_TITLE_LINES + 1):
+        if not is_comment(line) and (layout := _layout(line, titles)):
+            return number, layout, titles
+        titles.append(line)
+    raise DccError(f"{path}: found no rows of x, y and z numbers")
+
+
+def _plain_table(lines: list[str], layout: _Layout) -> Floats | None:
+    """None unless they are nothing but full rows of numbers, which numpy reads ten times as fast."""
+    if not layout.named and layout.width > MAX_COLUMNS:
+        return None
+    if layout.split.delimiter != "," and "," in "".join(lines):
+        lines = [line.replace(",", ".") for line in lines]
+    try:
+        table = np.loadtxt(lines, delimiter=layout.split.delimiter, comments=None, ndmin=2)
+    except ValueError:
+        return None
+    return table if table.shape[1] == layout.width else None
+
+
+def _row(path: Path, number: int, line: str, layout: _Layout, columns: Sequence[int]) -> list[float]:
+    cells = layout.split(line)
+    if not layout.named and sum(map(bool, cells)) > MAX_COLUMNS:
+        raise DccError(
+            f"{path}:{number}: {len(cells)} columns, where a cloud has a point on each row; "
+            f"{NOT_POINTS}, or else add a line that names x, y and z"
+        )
+    try:
+        if _width(cells) > layout.width and not layout.named:
+            raise ValueError
+        return [_number(cells[column]) for column in columns]
+    except (IndexError, ValueError):
+        problem = f"{line[:60]!r} is not like the rows above it"
+        raise DccError(f"{path}:{number}: {problem}; correct the row, or start it with #") from None
 
 
 def _number(cell: str) -> float:

@@ -126,6 +126,31 @@ def test_a_picture_with_three_channels_is_no_cloud_but_an_organised_cloud_is(tmp
     assert np.array_equal(read_cloud(tmp_path / "a.npy"), values.reshape(-1, 3))
 
 
+@given(
+    st.sampled_from([(",", "."), (";", ","), ("\t", "."), (" ", ","), (" | ", ".")]),
+    st.sampled_from(["", "# a note", "Scan 3", "\xa0"]),
+    st.integers(1, 8999),
+)
+def test_a_long_table_keeps_its_order_round_an_untidy_line_and_names_a_bad_one(
+    tmp_path_factory, style, untidy, place
+):
+    (separator, decimal), path = style, tmp_path_factory.mktemp("long") / "a.txt"
+    points = np.random.default_rng(place).normal(size=(9000, 3)).round(4)
+    rows = [separator.join(map(str, row)).replace(".", decimal) for row in points.tolist()]
+    path.write_text("\n".join(["Scan 3", *rows[:place], untidy, *rows[place:]]), "utf-8")
+    assert np.array_equal(read_cloud(path), points)
+    path.write_text("\n".join(["Scan 3", *rows[:place], *(f"{row}{separator}7" for row in rows[place:])]))
+    with pytest.raises(DccError, match=f"a.txt:{place + 2}: "):
+        read_cloud(path)
+
+
+def test_rows_of_another_width_are_refused_even_where_they_fill_a_block(tmp_path, monkeypatch):
+    monkeypatch.setattr("dcc_perception.inputs.text_tables._BLOCK", 1)
+    (tmp_path / "a.xyz").write_text(ROWS + "7 8 9 10\n")
+    with pytest.raises(DccError, match="a.xyz:4"):
+        read_cloud(tmp_path / "a.xyz")
+
+
 def test_any_number_of_columns_serves_once_they_have_names(tmp_path):
     names = ",".join(["x", "y", "z", *(f"feature{n}" for n in range(33))])
     np.savetxt(tmp_path / "a.csv", np.tile(POINTS, 12), delimiter=",", header=names)
